@@ -1,0 +1,95 @@
+// Package tree holds the one trace type that every log format is read into: a
+// tree of timed intervals with fields. Package converter produces these values
+// and package spanmap turns them into OpenTelemetry spans.
+package tree
+
+import (
+	"iter"
+	"time"
+)
+
+// A Trace is what one process logged about one piece of work: a Trace[...]
+// block, an etcd request with its companion lines, or one timed warning.
+type Trace struct {
+	// ID is the block's audit-id if that is a UUID, the ID of the request
+	// that the trace was joined to, or else a hash of the printed text.
+	ID      TraceID
+	Root    *Span
+	Emitter Emitter
+	Source  Source
+	Origin  Origin
+	// ZoneAssumed is true when neither the log nor the caller gave a time
+	// zone, so that its clock was read as UTC.
+	ZoneAssumed bool
+
+	// Joined lists the traces that hang under this one, at any depth, parents
+	// first. Only the outermost trace of a request has the list.
+	Joined []*Trace
+	// Parent is the span that Root hangs under. It is zero unless the trace
+	// is in another's Joined list.
+	Parent SpanID
+	// Evidence says why Parent was chosen, such as "key+time" or "audit-id".
+	Evidence string
+	// Aligned is what was added to the logged times to put them on the clock
+	// of the apiserver. It is zero unless alignment was asked for.
+	Aligned time.Duration
+}
+
+// All yields t and then the traces joined to it.
+func (t *Trace) All() iter.Seq[*Trace] {
+	return func(yield func(*Trace) bool) {
+		if !yield(t) {
+			return
+		}
+		for _, j := range t.Joined {
+			if !yield(j) {
+				return
+			}
+		}
+	}
+}
+
+// Main returns the span of kind [KindTrace], which is Root or, below an etcd
+// gRPC call, its child. Without one it returns Root.
+func (t *Trace) Main() *Span {
+	if t.Root.Kind == KindRequest {
+		for _, c := range t.Root.Children {
+			if c.Kind == KindTrace {
+				return c
+			}
+		}
+	}
+	return t.Root
+}
+
+// An Emitter is the family of programs whose format a trace was printed in.
+type Emitter uint8
+
+// The emitters.
+const (
+	Kubernetes Emitter = iota + 1 // any user of k8s.io/utils/trace
+	Etcd
+)
+
+// A Source is the process that wrote a trace. What the log, its envelope and
+// its path do not show is empty.
+type Source struct {
+	Service   string // "etcd", "kube-apiserver" or another component's name
+	Host      string
+	Namespace string
+	Pod       string
+	Container string
+	Member    string // etcd's member ID, in hex
+}
+
+// An Origin is where a trace was read. It has no part in IDs.
+type Origin struct {
+	// Log names the stream. Unlike File it stays the same across rotations.
+	Log  string
+	File string
+	Line int // of the block's header, or of etcd's trace line; from 1
+	// Start and End are the offsets in the stream of the first byte of the
+	// trace's first line and of the byte after its last. Lines of other
+	// traces may lie between them.
+	Start, End int64
+}
