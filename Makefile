@@ -39,7 +39,7 @@ demo: build ## Convert the sample logs (or LOGS=...) into out/, with no server
 # Built and then run, since "go run" reports Ctrl-C as a failure.
 jaeger: build ## Start Jaeger on loopback and send it the sample logs (or LOGS=...)
 	@CGO_ENABLED=0 $(GO) build -o .cache/bin/ ./internal/cmd/runjaeger
-	@exec .cache/bin/runjaeger $(if $(JAEGER_PORT),-port $(JAEGER_PORT)) -- $(LOGS)
+	@exec .cache/bin/runjaeger $(LOGS)
 
 dist: ## Write release archives and their checksums to dist/
 	$(GO) run ./internal/cmd/dist -version '$(VERSION)' $(PLATFORMS)

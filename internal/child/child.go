@@ -64,6 +64,12 @@ func (p *Process) Err() error {
 	}
 }
 
+// EndedCleanly waits for the process to end and reports whether it exited with 0.
+func (p *Process) EndedCleanly() bool {
+	<-p.done
+	return p.cmd.ProcessState.Success()
+}
+
 // WaitReady calls probe until it returns nil, the process ends or limit passes.
 func (p *Process) WaitReady(ctx context.Context, limit time.Duration, probe func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)

@@ -19,3 +19,12 @@ func FreeAddrs(n int) ([]string, error) {
 	}
 	return addrs, nil
 }
+
+// CheckFree fails if a child could not listen on addr.
+func CheckFree(addr string) error {
+	l, err := net.Listen("tcp", addr)
+	if err != nil {
+		return err
+	}
+	return l.Close()
+}
