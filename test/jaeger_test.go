@@ -1,0 +1,89 @@
+//go:build integration
+
+package test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/log2span/log2span/internal/jaeger"
+)
+
+// startJaeger runs an empty Jaeger until the test ends.
+func startJaeger(t testing.TB) *jaeger.Server {
+	t.Helper()
+	server, err := jaeger.Start(t.Context(), jaeger.Config{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Stop)
+	return server
+}
+
+// spansInJaeger reads the given traces through the query API.
+func spansInJaeger(t testing.TB, server *jaeger.Server, ids ...string) (spans []span) {
+	t.Helper()
+	for _, id := range ids {
+		trace, err := server.Trace(t.Context(), id)
+		if err != nil {
+			t.Fatal(err)
+		}
+		spans = append(spans, readSpans(t, trace)...)
+	}
+	return spans
+}
+
+// Attributes are compared too, so a warning that Jaeger adds to a span (a
+// missing parent, a child outside its parent, a repeated ID) fails the test.
+func TestJaegerGivesBackTheSamples(t *testing.T) {
+	want := convert(t, samples)
+	kinds := map[string]int{}
+	for _, s := range want {
+		kinds[s.Attributes["log2span.kind"]]++
+	}
+	if kinds["trace"] != 186 || kinds["nested"] != 48 {
+		t.Fatalf("the samples gave %v, want 186 of kind trace and 48 nested", kinds)
+	}
+	if !slices.ContainsFunc(want, func(s span) bool { return s.Start%1000 != 0 || s.End%1000 != 0 }) {
+		t.Fatal("no time has nanoseconds, so their loss would go unseen")
+	}
+
+	for _, protocol := range []string{"grpc", "http/protobuf"} {
+		t.Run(protocol, func(t *testing.T) {
+			server := startJaeger(t)
+			endpoint := server.OTLPHTTP
+			if protocol == "grpc" {
+				endpoint = server.OTLPGRPC
+			}
+			send := func() { log2span(t, "convert", samples, "--endpoint", endpoint, "--protocol", protocol) }
+
+			send()
+			sameSpans(t, spansInJaeger(t, server, traceIDs(want)...), want)
+
+			send() // a replay must add nothing that a user can see
+			sameSpans(t, spansInJaeger(t, server, traceIDs(want)...), want)
+			if found := searchJaeger(t, server, 2*len(want)); !slices.Equal(found, traceIDs(want)) {
+				t.Errorf("search finds %d traces, want the %d that were sent", len(found), len(traceIDs(want)))
+			}
+		})
+	}
+}
+
+// searchJaeger returns the IDs of up to limit traces of each service, of any age.
+func searchJaeger(t testing.TB, server *jaeger.Server, limit int) []string {
+	t.Helper()
+	services, err := server.Services(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var spans []span
+	for _, service := range services {
+		found, err := server.Search(t.Context(), service, time.Unix(1, 0), time.Now().AddDate(10, 0, 0), limit)
+		if err != nil {
+			t.Fatal(err)
+		}
+		spans = append(spans, readSpans(t, found)...)
+	}
+	return traceIDs(spans)
+}
