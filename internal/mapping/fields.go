@@ -1,0 +1,85 @@
+package mapping
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// addFields adds the printed fields under their own keys. It runs last, so
+// that a field never displaces or imitates an attribute of ours.
+func (s *Span) addFields(fields []tree.Field) {
+	for i, f := range fields {
+		if len(s.Attrs) == MaxAttrs {
+			s.DroppedAttrs += len(fields) - i
+			return
+		}
+		key := clean(f.Key, maxKey)
+		if key == "" || strings.HasPrefix(key, "log2span.") || indexOf(s.Attrs, key) >= 0 {
+			key = "field." + key
+			if indexOf(s.Attrs, key) >= 0 {
+				s.DroppedAttrs++
+				continue
+			}
+		}
+		s.addField(key, f.Value)
+	}
+}
+
+// addField adds a value with its key's type, or as text if it is not of that type.
+func (s *Span) addField(key, value string) {
+	switch FieldType(key) {
+	case Int:
+		if n, ok := parseInt(value); ok {
+			s.addInt(key, n)
+			return
+		}
+	case Bool:
+		if value == "true" {
+			s.addFlag(key, true)
+			return
+		}
+		if value == "false" {
+			s.Attrs = append(s.Attrs, Attr{Key: key, Type: Bool})
+			return
+		}
+	case String:
+	}
+	s.addText(key, value)
+}
+
+// FieldType returns the type of a printed field. It goes by key, never by
+// value, so that a pod named "1" is text and a query sees one type a key.
+func FieldType(key string) Type {
+	switch key {
+	case "len", "count", "size", "limit", "Depth", "event-count",
+		"response_count", "response_revision", "number_of_response", "req_size", "revision",
+		"readStateIndex", "appliedIndex",
+		"request count", "request size", "response count", "response size",
+		"compact-revision", "term", "entries", "bytes", "number-of-keys-compacted",
+		"current-db-size-bytes", "current-db-size-in-use-bytes",
+		"current-db-size-bytes-diff", "current-db-size-in-use-bytes-diff":
+		return Int
+	case "firstWrite", "read_only":
+		return Bool
+	}
+	return String
+}
+
+func parseInt(s string) (int64, bool) {
+	if s == "" {
+		return 0, false // common, and ParseInt's error would allocate
+	}
+	n, err := strconv.ParseInt(s, 10, 64)
+	return n, err == nil
+}
+
+func indexOf(attrs []Attr, key string) int {
+	for i := range attrs {
+		if attrs[i].Key == key {
+			return i
+		}
+	}
+	return -1
+}

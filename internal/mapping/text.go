@@ -1,0 +1,58 @@
+package mapping
+
+import "unicode/utf8"
+
+// Limits on text, in bytes. Longer text is cut and ends in an ellipsis.
+const (
+	MaxValue = 2048 // Tempo's limit, which it applies without regard to runes
+	maxKey   = 128
+	maxName  = 128
+)
+
+const ellipsis = "…"
+
+// clean returns s as valid UTF-8 of at most limit bytes. One invalid string
+// makes a receiver refuse the whole request. NUL, which ends the key of every
+// paged list, and invalid bytes are spelled \xNN.
+func clean(s string, limit int) string {
+	if len(s) <= limit && plainASCII(s) {
+		return s
+	}
+	const hex = "0123456789abcdef"
+	out := make([]byte, 0, min(len(s), limit)+len(`\x00`))
+	cut := 0 // the last boundary that leaves room for the ellipsis
+	for s != "" {
+		r, n := utf8.DecodeRuneInString(s)
+		if r == 0 || r == utf8.RuneError && n == 1 {
+			out = append(out, '\\', 'x', hex[s[0]>>4], hex[s[0]&0xf])
+		} else {
+			out = append(out, s[:n]...)
+		}
+		s = s[n:]
+		if len(out) > limit {
+			return string(out[:cut]) + ellipsis
+		}
+		if len(out) <= limit-len(ellipsis) {
+			cut = len(out)
+		}
+	}
+	return string(out)
+}
+
+// plainASCII reports whether every byte of s is in 1 to 127.
+func plainASCII(s string) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; len(s) >= 8; s = s[8:] {
+		w := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+		if (w|(w-ones))&highs != 0 { // only a zero byte borrows
+			return false
+		}
+	}
+	for i := range len(s) {
+		if s[i]-1 >= utf8.RuneSelf-1 {
+			return false
+		}
+	}
+	return true
+}
