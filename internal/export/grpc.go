@@ -1,0 +1,115 @@
+package export
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	coltracepb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/encoding/gzip"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/status"
+)
+
+type grpcTransport struct {
+	conn   *grpc.ClientConn
+	client otlptrace.Client
+}
+
+func newGRPCTransport(ctx context.Context, t *Target) (*grpcTransport, error) {
+	creds := insecure.NewCredentials()
+	if t.tls != nil {
+		creds = credentials.NewTLS(t.tls)
+	}
+	dial := []grpc.DialOption{
+		grpc.WithTransportCredentials(creds),
+		grpc.WithUserAgent("log2span"),
+		grpc.WithUnaryInterceptor(interceptGRPC),
+		// gRPC's own pauses grow to two minutes, and would hide a recovery.
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: firstBackoff, Multiplier: 1.6, Jitter: 0.2, MaxDelay: maxBackoff},
+			MinConnectTimeout: DefaultTimeout,
+		}),
+		// This drops a connection whose peer vanished. Stock servers hang up
+		// on more frequent pings.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 5 * time.Minute, Timeout: time.Minute}),
+		grpc.WithWriteBufferSize(256 << 10),
+	}
+	if t.gzip {
+		dial = append(dial, grpc.WithDefaultCallOptions(grpc.UseCompressor(gzip.Name)))
+	}
+	// With a connection of ours, the client's own reading of the environment
+	// has no say. "passthrough" looks the host up anew at each reconnection.
+	conn, err := grpc.NewClient("passthrough:///"+t.host, dial...)
+	if err != nil {
+		return nil, err
+	}
+	g := &grpcTransport{conn: conn, client: otlptracegrpc.NewClient(
+		otlptracegrpc.WithGRPCConn(conn),
+		otlptracegrpc.WithHeaders(t.headers),
+		otlptracegrpc.WithTimeout(0),
+		otlptracegrpc.WithRetry(otlptracegrpc.RetryConfig{Enabled: false}),
+	)}
+	if err := g.client.Start(ctx); err != nil {
+		_ = conn.Close() // nothing was sent on it
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *grpcTransport) upload(ctx context.Context, spans []*tracepb.ResourceSpans) outcome {
+	return observe(ctx, g.client, spans)
+}
+
+func (g *grpcTransport) close() {
+	// Every request has had its answer or been abandoned, so errors say nothing.
+	_ = g.client.Stop(context.Background())
+	_ = g.conn.Close()
+}
+
+func interceptGRPC(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+	err := invoke(ctx, method, req, reply, cc, opts...)
+	if response, ok := reply.(*coltracepb.ExportTraceServiceResponse); ok && err == nil {
+		record(ctx, acceptance(response))
+	} else {
+		record(ctx, grpcFailure(status.Convert(err)))
+	}
+	return err
+}
+
+// grpcFailure applies the table of the OTLP specification.
+func grpcFailure(s *status.Status) outcome {
+	out := outcome{verdict: refused, message: s.Code().String() + ": " + s.Message()}
+	switch s.Code() {
+	case codes.Canceled, codes.DeadlineExceeded, codes.Aborted, codes.OutOfRange, codes.Unavailable, codes.DataLoss:
+		if cause, ok := strings.CutPrefix(s.Message(), "connection error: desc = "); ok {
+			return connectionFailure(strings.TrimPrefix(strings.Trim(cause, `"`), "transport: "))
+		}
+		out.verdict = transient
+	case codes.ResourceExhausted: // final, unless it says when to retry
+	case codes.Unauthenticated, codes.PermissionDenied, codes.Unimplemented:
+		out.verdict = misdirected
+		return out
+	default:
+		// The client makes up a status for an answer that is not gRPC.
+		if strings.Contains(s.Message(), "unexpected HTTP status code") || strings.Contains(s.Message(), "content-type") {
+			out.verdict = misdirected
+		}
+		return out
+	}
+	for _, detail := range s.Details() {
+		if info, ok := detail.(*errdetails.RetryInfo); ok {
+			out.verdict, out.wait = throttled, info.GetRetryDelay().AsDuration()
+		}
+	}
+	return out
+}

@@ -1,0 +1,153 @@
+package export
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	coltracepb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	statuspb "google.golang.org/genproto/googleapis/rpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+)
+
+const (
+	maxResponse = 4 << 20 // the specification's advice
+	notOTLP     = "not an OTLP answer"
+)
+
+type httpTransport struct {
+	base   *http.Transport
+	client otlptrace.Client
+}
+
+func newHTTPTransport(ctx context.Context, t *Target) (*httpTransport, error) {
+	h := &httpTransport{base: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		TLSClientConfig:     t.tls.Clone(),
+		TLSHandshakeTimeout: DefaultTimeout,
+		ForceAttemptHTTP2:   true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute},
+		MaxIdleConnsPerHost: inFlight,
+		IdleConnTimeout:     90 * time.Second,
+	}}
+	compression := otlptracehttp.NoCompression
+	if t.gzip {
+		compression = otlptracehttp.GzipCompression
+	}
+	// Every setting is given, so that the client's own reading of the
+	// environment has no say.
+	h.client = otlptracehttp.NewClient(
+		otlptracehttp.WithHTTPClient(&http.Client{
+			Transport: h,
+			// A redirect would take the headers elsewhere, and most turn the
+			// POST into a GET that succeeds and delivers nothing.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		}),
+		otlptracehttp.WithEndpointURL(t.url()),
+		otlptracehttp.WithTLSClientConfig(nil),
+		otlptracehttp.WithEncoding(otlptracehttp.EncodingProtobuf),
+		otlptracehttp.WithHeaders(t.headers),
+		otlptracehttp.WithCompression(compression),
+		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{Enabled: false}),
+	)
+	return h, h.client.Start(ctx)
+}
+
+func (h *httpTransport) upload(ctx context.Context, spans []*tracepb.ResourceSpans) outcome {
+	return observe(ctx, h.client, spans)
+}
+
+func (h *httpTransport) close() {
+	_ = h.client.Stop(context.Background()) // fails only with its context
+	h.base.CloseIdleConnections()
+}
+
+// RoundTrip records how the exchange ended.
+func (h *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := h.base.RoundTrip(req)
+	var body []byte
+	if err == nil {
+		body, err = io.ReadAll(io.LimitReader(resp.Body, maxResponse))
+		_ = resp.Body.Close() // it was only read
+	}
+	if err != nil {
+		record(req.Context(), connectionFailure(err.Error()))
+		return nil, err
+	}
+	record(req.Context(), httpOutcome(resp, body))
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return resp, nil
+}
+
+func httpOutcome(resp *http.Response, body []byte) outcome {
+	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	code := resp.StatusCode
+	if code/100 == 2 {
+		var response coltracepb.ExportTraceServiceResponse
+		// A web UI, Jaeger's among them, answers any path with its page.
+		if mediaType == "text/html" && len(body) > 0 || strings.HasPrefix(mediaType, "application/grpc") {
+			return outcome{verdict: misdirected, message: fmt.Sprintf("HTTP %d with %s, %s", code, mediaType, notOTLP)}
+		}
+		decodeBody(mediaType, body, &response)
+		return acceptance(&response)
+	}
+
+	out := outcome{verdict: refused, message: fmt.Sprintf("HTTP %d %s", code, http.StatusText(code))}
+	var detail statuspb.Status
+	if decodeBody(mediaType, body, &detail); detail.GetMessage() != "" {
+		out.message += ": " + detail.GetMessage()
+	} else if mediaType != "application/x-protobuf" && len(body) > 0 {
+		out.message += ": " + strings.Join(strings.Fields(string(body)), " ")
+	}
+	switch code {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		out.verdict = transient
+		if out.wait = retryAfter(resp.Header.Get("Retry-After")); out.wait > 0 || code == http.StatusTooManyRequests {
+			out.verdict = throttled
+		}
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed,
+		http.StatusProxyAuthRequired, http.StatusUnsupportedMediaType, http.StatusNotImplemented:
+		out.verdict = misdirected
+	default:
+		if code/100 == 3 || connectionFailure(out.message).verdict == misdirected {
+			out.verdict = misdirected
+		}
+	}
+	return out
+}
+
+// decodeBody fills m if it can. The status code alone decides success, so a
+// body that cannot be read only leaves m empty.
+func decodeBody(mediaType string, body []byte, m proto.Message) {
+	var err error
+	switch mediaType {
+	case "application/x-protobuf":
+		err = proto.Unmarshal(body, m)
+	case "application/json":
+		err = protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(body, m)
+	}
+	if err != nil {
+		proto.Reset(m)
+	}
+}
+
+// retryAfter reads seconds or a date.
+func retryAfter(value string) time.Duration {
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return time.Until(date)
+	}
+	return 0
+}

@@ -1,0 +1,216 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+)
+
+const (
+	// DefaultPatience lets a command report a dead endpoint within 30 s.
+	DefaultPatience = 25 * time.Second
+	// DefaultTimeout is longer than OTLP's usual 10 s, since resending to a
+	// receiver that is only slow duplicates spans. It leaves room for a
+	// second attempt within DefaultPatience.
+	DefaultTimeout = 15 * time.Second
+
+	// A receiver that asks us to wait is alive, and gets this many times the patience.
+	throttledPatience = 5
+
+	firstBackoff = 100 * time.Millisecond
+	maxBackoff   = 3 * time.Second
+)
+
+// A transport makes one attempt at a time to deliver a request.
+type transport interface {
+	upload(ctx context.Context, spans []*tracepb.ResourceSpans) outcome
+	close()
+}
+
+// An outcome is how one attempt ended.
+type outcome struct {
+	verdict verdict
+	// message is the cause, or with accepted a partial success's remark. The
+	// receiver may have written it.
+	message  string
+	rejected int64         // accepted: the spans that it refused all the same
+	wait     time.Duration // throttled: the least pause it asks for
+}
+
+type verdict uint8
+
+const (
+	accepted    verdict = iota
+	transient           // worth another attempt
+	throttled           // the same, and the receiver is alive
+	refused             // final for this request
+	misdirected         // final for any request: protocol, TLS, path or credentials
+)
+
+// A sender decides whether and when a request is tried again. The clients'
+// own retrying is off: it cannot tell us what it delivered, and it counts a
+// receiver's pauses against one deadline.
+type sender struct {
+	target    *Target
+	transport transport
+	timeout   time.Duration
+	patience  time.Duration
+	forever   bool
+	counters  *counters
+
+	reportMu sync.Mutex
+	onEvent  func(Event)
+
+	mu      sync.Mutex
+	lastAck time.Time
+}
+
+func newSender(ctx context.Context, target *Target, opts Options, c *counters) (*sender, error) {
+	s := &sender{target: target, timeout: cmp.Or(target.timeout, DefaultTimeout), forever: opts.Forever, onEvent: opts.Report, counters: c}
+	s.patience = cmp.Or(opts.Patience, max(DefaultPatience, s.timeout))
+	var err error
+	if target.protocol == HTTP {
+		s.transport, err = newHTTPTransport(ctx, target)
+	} else {
+		s.transport, err = newGRPCTransport(ctx, target)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("setting up the connection to %s: %w", target, err)
+	}
+	return s, nil
+}
+
+// deliver returns nil once the receiver has answered for r, and an error when
+// no request is worth sending any more.
+func (s *sender) deliver(ctx context.Context, r *request) error {
+	spans := resourceSpans(r)
+	began := time.Now()
+	alive := began // when the last pause that the receiver asked for ended
+	var cause string
+	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		out, silent := s.attempt(ctx, spans, alive)
+		if out.verdict == accepted {
+			s.settle(r, out)
+			return nil
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		s.counters.failures.Add(1)
+		if out.verdict == refused {
+			out.rejected = int64(r.spans)
+			s.settle(r, out)
+			return nil
+		}
+		// A last attempt that was cut short says less than the one before.
+		if !silent || cause == "" {
+			cause = out.message
+		}
+
+		wait := backoff/2 + rand.N(backoff/2)
+		left := s.patience - s.quiet(alive)
+		if out.verdict == throttled {
+			wait = max(wait, out.wait)
+			left = throttledPatience*s.patience - s.quiet(began)
+			alive = time.Now().Add(wait)
+		}
+		switch {
+		case s.forever:
+		case out.verdict == misdirected:
+			return s.target.explain("", cause, out.verdict)
+		case out.verdict == throttled && wait > left:
+			return s.target.explain(fmt.Sprintf(", which asks to wait another %v", wait.Round(time.Second)), cause, out.verdict)
+		case left <= firstBackoff:
+			return s.target.explain(fmt.Sprintf(" after trying for %v", s.quiet(began).Round(time.Second)), cause, out.verdict)
+		case out.verdict == transient:
+			wait = min(wait, max(left/2, firstBackoff))
+		}
+		s.report(Event{Err: s.target.explain("", out.message, out.verdict), Wait: wait})
+		if sleep(ctx, wait) != nil {
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// attempt sends spans once. It gives up, and reports silent, when the receiver
+// has acknowledged nothing for the timeout. The clock restarts with the answer
+// to any request, since a slow receiver may be working through ours in turn.
+func (s *sender) attempt(ctx context.Context, spans []*tracepb.ResourceSpans, alive time.Time) (out outcome, silent bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	began := time.Now()
+	answer := make(chan outcome, 1)
+	go func() { answer <- s.transport.upload(ctx, spans) }()
+	for {
+		left := s.timeout - s.quiet(began)
+		if !s.forever {
+			left = min(left, s.patience-s.quiet(alive))
+		}
+		if left <= 0 {
+			break
+		}
+		select {
+		case out = <-answer:
+			return out, false
+		case <-time.After(left):
+		}
+	}
+	cancel()
+	if out = <-answer; out.verdict == accepted {
+		return out, false
+	}
+	return outcome{verdict: transient, message: fmt.Sprintf("%s in %v", noAnswer, time.Since(began).Round(100*time.Millisecond))}, true
+}
+
+// quiet returns the time since the last answer, or since t if that is later.
+func (s *sender) quiet(t time.Time) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return min(time.Since(t), time.Since(s.lastAck))
+}
+
+// settle counts a request that got its final answer. A partial success does
+// not say which spans failed, so it is never resent.
+func (s *sender) settle(r *request, out outcome) {
+	s.mu.Lock()
+	s.lastAck = time.Now()
+	s.mu.Unlock()
+
+	rejected := min(max(out.rejected, 0), int64(r.spans))
+	s.counters.rejected.Add(rejected)
+	s.counters.delivered.Add(int64(r.spans) - rejected)
+	message := s.target.printable(cmp.Or(out.message, "no reason given"))
+	if rejected > 0 {
+		s.report(Event{Err: fmt.Errorf("%s rejected %d of %d spans: %s", s.target, rejected, r.spans, message), Rejected: int(rejected)})
+	} else if out.message != "" {
+		s.report(Event{Err: errors.New(s.target.String() + " warns: " + message)})
+	}
+}
+
+func (s *sender) report(ev Event) {
+	if s.onEvent != nil {
+		s.reportMu.Lock()
+		defer s.reportMu.Unlock()
+		s.onEvent(ev)
+	}
+}
+
+// resourceSpans wraps r's bytes for the OTLP clients, which take only
+// generated structs. Protobuf copies a message's unknown fields to the wire as
+// they are, so the receiver sees an ordinary request.
+func resourceSpans(r *request) []*tracepb.ResourceSpans {
+	spans := make([]*tracepb.ResourceSpans, len(r.ends))
+	start := 0
+	for i, end := range r.ends {
+		spans[i] = new(tracepb.ResourceSpans)
+		spans[i].ProtoReflect().SetUnknown(r.body[start:end])
+		start = end
+	}
+	return spans
+}
