@@ -1,0 +1,85 @@
+// Package diagnose says what a log that holds no trace seems to be, and why it
+// may have none. It looks for words anywhere in the log's first lines, so a
+// wrapper around them does not matter.
+package diagnose
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+)
+
+// HeadSize is how much of the start of a log [Explain] wants.
+const HeadSize = 8 << 10
+
+// The explanations. Each can follow "no traces: ".
+const (
+	Empty = "it is empty"
+
+	audit = "it seems to be a Kubernetes audit log, which never holds any; " +
+		"they are in kube-apiserver's own log (its stderr)"
+	otlp     = "it seems to be OTLP/JSON, which is spans already, not a log"
+	capnslog = "it seems to be an etcd log in the capnslog format (3.3, and 3.4 by default), in which etcd prints " +
+		`no traces, only "took too long" lines; run etcd 3.4 with --logger=zap, or 3.5 or later`
+	etcd = "it seems to be an etcd log; etcd prints a trace only for a request that takes over 100 ms, " +
+		"at log level info or debug, and none for a write that timed out, so this does not prove that nothing was slow"
+	kubernetes = "it seems to be the log of kube-apiserver or another Kubernetes component; " +
+		"from 1.31 they print Trace[...] blocks only at -v=2 or above, and kube-apiserver only for a request that takes over 500 ms"
+	kubernetesNew = "it seems to be the log of Kubernetes 1.31 or later, which prints Trace[...] blocks only at -v=2 or above " +
+		"(the default is 0), and in kube-apiserver only for a request that takes over 500 ms"
+	kubernetesOld = "it seems to be the log of Kubernetes 1.30 or earlier, which prints a Trace[...] block " +
+		"only for slow work (in kube-apiserver, a request that takes over 500 ms)"
+	fragments = "it mentions traces, but none could be read; a block needs its first line, " +
+		"and an etcd trace its whole line, so convert the log as it was before grep or cut"
+	other = "it does not look like a log of etcd or kube-apiserver"
+)
+
+var (
+	capnslogLine = regexp.MustCompile(`\d\d:\d\d:\d\d\.\d{6} [CEWNID] \| [\w/]+: `)
+	zapLine      = regexp.MustCompile(`(etcdmain|etcdserver|embed|mvcc|v3rpc|rafthttp|traceutil|membership|v3compactor)/\w+\.go:\d+|etcdserver/zap_raft`)
+	klogLine     = regexp.MustCompile(`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.-]+\.go:\d+\]|"+ts"+: ?\d{13}\b`)
+	version      = regexp.MustCompile(`(?i)version"*[:=] ?"*v1\.(\d\d?)\.\d`)
+	traceMention = regexp.MustCompile(`[Tt]race\[\d+\]`)
+)
+
+// Explain describes the log that begins with head.
+func Explain(head []byte) string {
+	// Without NULs and backslashes, UTF-16 and quoted lines read as plain ones.
+	text := make([]byte, 0, len(head))
+	for _, c := range head {
+		if c != 0 && c != '\\' && c < 0x80 {
+			text = append(text, c)
+		}
+	}
+	has := func(s string) bool { return bytes.Contains(text, []byte(s)) }
+	switch {
+	case len(head) == 0 || len(head) < 8 && len(bytes.TrimSpace(text)) == 0:
+		return Empty
+	case has(`"resourceSpans"`):
+		return otlp
+	case has("audit.k8s.io/v1") && has("auditID"):
+		return audit
+	case has(" | ") && capnslogLine.Match(text):
+		return capnslog
+	case has("race[") && traceMention.Match(text):
+		return fragments
+	case !has(".go:"): // spares a bundle's other files the searches below
+		return other
+	case klogLine.Match(text):
+		return kubernetesRelease(text)
+	case zapLine.Match(text):
+		return etcd
+	}
+	return other
+}
+
+func kubernetesRelease(text []byte) string {
+	m := version.FindSubmatch(text)
+	if m == nil {
+		return kubernetes
+	}
+	if minor, _ := strconv.Atoi(string(m[1])); minor < 31 {
+		return kubernetesOld
+	}
+	return kubernetesNew
+}

@@ -1,0 +1,152 @@
+package source
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// A file is something that can be opened by itself: a file on disk, a pipe,
+// or a member of a zip whose directory is at hand.
+type file struct {
+	name  string
+	paths []string
+	named bool
+	// special is true for a device, socket, pipe or broken link in a folder.
+	special bool
+	// depth is the number of layers around it. Only a member has any.
+	depth int
+
+	// Just one of these is set.
+	seekable func() (*io.SectionReader, io.Closer, error)
+	stream   func() (io.ReadCloser, error)
+}
+
+func diskFile(e *entry) file {
+	f := file{name: e.name, named: e.named}
+	for _, p := range union([]string{e.real}, e.aliases) {
+		f.paths = append(f.paths, filepath.ToSlash(p))
+	}
+	if size := e.info.Size(); size == 0 {
+		// Files in /proc and on some FUSE mounts have content but no size.
+		f.stream = func() (io.ReadCloser, error) { return os.Open(e.name) }
+		return f
+	}
+	f.seekable = func() (*io.SectionReader, io.Closer, error) {
+		h, err := os.Open(e.name)
+		if err != nil {
+			return nil, nil, err
+		}
+		info, err := h.Stat()
+		if err != nil {
+			_ = h.Close()
+			return nil, nil, err
+		}
+		return io.NewSectionReader(h, 0, info.Size()), h, nil
+	}
+	return f
+}
+
+func stdinInput(r io.Reader) *Input {
+	if r == nil {
+		r = bytes.NewReader(nil)
+	}
+	in := &Input{Name: Stdin, Named: true, files: []file{{name: Stdin, named: true}}}
+	if rest := redirected(r); rest != nil {
+		in.Size = rest.Size()
+		in.files[0].seekable = func() (*io.SectionReader, io.Closer, error) {
+			return io.NewSectionReader(rest, 0, rest.Size()), io.NopCloser(nil), nil
+		}
+		return in
+	}
+	in.Pipe = true
+	in.files[0].stream = func() (io.ReadCloser, error) { return io.NopCloser(r), nil }
+	return in
+}
+
+// redirected returns what is left of r if it is a regular file, as with `< bundle.zip`.
+func redirected(r io.Reader) *io.SectionReader {
+	h, ok := r.(*os.File)
+	if !ok {
+		return nil
+	}
+	info, err := h.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	at, err := h.Seek(0, io.SeekCurrent)
+	if err != nil || at >= info.Size() {
+		return nil
+	}
+	return io.NewSectionReader(h, at, info.Size()-at)
+}
+
+// A lazyFile is opened by its first read. Opening a FIFO blocks until it has
+// a writer, and only a read is done where it can be given up on.
+type lazyFile struct {
+	name   string
+	mu     sync.Mutex
+	file   *os.File
+	closed bool
+}
+
+func openLazily(name string) io.ReadCloser { return &lazyFile{name: name} }
+
+func (l *lazyFile) Read(p []byte) (int, error) {
+	if l.file == nil {
+		h, err := os.Open(l.name)
+		if err != nil {
+			return 0, err
+		}
+		l.mu.Lock()
+		if l.file = h; l.closed {
+			_ = h.Close()
+		}
+		l.mu.Unlock()
+	}
+	return l.file.Read(p)
+}
+
+func (l *lazyFile) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed = true; l.file == nil {
+		return nil
+	}
+	return l.file.Close()
+}
+
+// A recorder keeps the start of a pipe, so that a small archive can be read
+// again. It is written on a decoder's goroutine.
+type recorder struct {
+	mu      sync.Mutex
+	limit   int
+	data    []byte
+	stopped bool
+}
+
+func (r *recorder) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped = r.stopped || len(r.data)+len(p) > r.limit; r.stopped {
+		r.data = nil
+	} else {
+		r.data = append(r.data, p...)
+	}
+	return len(p), nil
+}
+
+func (r *recorder) stop() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.data, r.stopped = nil, true
+}
+
+// recorded returns all that was written, or nil if that was too much.
+func (r *recorder) recorded() []byte {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.data
+}

@@ -1,0 +1,214 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Stdin is the name of standard input in messages.
+const Stdin = "stdin"
+
+// An entry is one file on disk, however many paths lead to it.
+type entry struct {
+	name    string // as the user would write it
+	real    string // absolute, without symbolic links
+	aliases []string
+	info    fs.FileInfo
+	bundles []string
+	named   bool
+}
+
+type planner struct {
+	ctx     context.Context
+	fail    func(name string, err error)
+	entries map[string]*entry // by real path
+	folders map[string]bool   // seen under the current argument, by real path
+}
+
+// Plan resolves paths to inputs, in an order that does not depend on that of
+// paths. It opens no file. A path that leads nowhere is reported to fail.
+func Plan(ctx context.Context, paths []string, stdin io.Reader, fail func(name string, err error)) []*Input {
+	p := planner{ctx: ctx, entries: map[string]*entry{}}
+	p.fail = func(name string, err error) { fail(name, explain(err)) }
+	var inputs []*Input
+	for _, arg := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		if arg == "-" {
+			inputs = append(inputs, stdinInput(stdin))
+			continue
+		}
+		p.folders = map[string]bool{}
+		p.argument(arg)
+	}
+	inputs = append(inputs, p.inputs()...)
+	slices.SortStableFunc(inputs, func(a, b *Input) int { return cmp.Compare(a.Name, b.Name) })
+	return inputs
+}
+
+func (p *planner) argument(arg string) {
+	// A file whose name has a bracket or a star in it is still that file.
+	if _, err := os.Lstat(arg); err == nil || !strings.ContainsAny(arg, "*?[{") {
+		p.follow(arg, "")
+		return
+	}
+	// Links are followed by p.follow, which knows a loop when it sees one.
+	matches, err := doublestar.FilepathGlob(arg, doublestar.WithNoFollow())
+	if err == nil && len(matches) == 0 {
+		err = errors.New("no file matches this pattern")
+	}
+	if err != nil {
+		p.fail(arg, err)
+	}
+	slices.Sort(matches)
+	for _, m := range matches {
+		p.follow(m, arg)
+	}
+}
+
+// follow adds what name leads to. bundle is empty if the user named it.
+func (p *planner) follow(name, bundle string) {
+	info, err := os.Stat(name)
+	if err != nil {
+		// Bundles are full of links to what was left out of them.
+		link, linkErr := os.Lstat(name)
+		if bundle == "" || linkErr != nil || errors.Is(err, fs.ErrPermission) {
+			p.fail(name, err)
+			return
+		}
+		info = link
+	}
+	abs, err := filepath.Abs(name)
+	if err != nil {
+		abs = name
+	}
+	resolved, err := filepath.EvalSymlinks(abs)
+	if err != nil {
+		resolved = abs // as for /dev/fd/63, which leads to "pipe:[1234]"
+	}
+	p.add(entry{name: name, real: resolved, aliases: []string{abs}, info: info}, bundle)
+}
+
+func (p *planner) add(e entry, bundle string) {
+	if e.info.IsDir() {
+		p.folder(e, cmp.Or(bundle, e.name))
+		return
+	}
+	if e.named = bundle == ""; !e.named {
+		e.bundles = []string{bundle}
+	}
+	if known := p.entries[e.real]; known != nil {
+		known.absorb(&e)
+		return
+	}
+	p.entries[e.real] = &e
+}
+
+func (e *entry) absorb(same *entry) {
+	if same.named && !e.named {
+		e.name, e.named = same.name, true
+	}
+	e.aliases = union(e.aliases, same.aliases)
+	e.bundles = union(e.bundles, same.bundles)
+}
+
+func union(a, b []string) []string {
+	for _, s := range b {
+		if !slices.Contains(a, s) {
+			a = append(a, s)
+		}
+	}
+	return a
+}
+
+func (p *planner) folder(dir entry, bundle string) {
+	if p.folders[dir.real] || p.ctx.Err() != nil {
+		return
+	}
+	p.folders[dir.real] = true
+	children, err := os.ReadDir(dir.name)
+	if err != nil {
+		p.fail(dir.name, err)
+	}
+	var links []string
+	for _, c := range children {
+		name := filepath.Join(dir.name, c.Name())
+		if c.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 { // a Windows junction is irregular
+			links = append(links, name)
+			continue
+		}
+		info, err := c.Info()
+		if err != nil {
+			p.fail(name, err)
+			continue
+		}
+		p.add(entry{
+			name: name, real: filepath.Join(dir.real, c.Name()), info: info,
+			aliases: []string{filepath.Join(dir.aliases[0], c.Name())},
+		}, bundle)
+	}
+	// Links come last, so that a file is called by its own name.
+	for _, name := range links {
+		p.follow(name, bundle)
+	}
+}
+
+// distinct returns the entries less those that are another's hard link, or
+// the same path in another case.
+func (p *planner) distinct() []*entry {
+	type stamp struct{ size, modified int64 }
+	// Unpacked archives can give thousands of files one stamp, and SameFile
+	// needs a comparison for each pair. The joiner drops any copy missed here.
+	const maxCompared = 256
+	alike := map[stamp][]*entry{}
+	var out []*entry
+	for _, key := range slices.Sorted(maps.Keys(p.entries)) {
+		e := p.entries[key]
+		s := stamp{e.info.Size(), e.info.ModTime().UnixNano()}
+		if i := slices.IndexFunc(alike[s], func(o *entry) bool { return os.SameFile(e.info, o.info) }); i >= 0 {
+			alike[s][i].absorb(e)
+			continue
+		}
+		if len(alike[s]) < maxCompared {
+			alike[s] = append(alike[s], e)
+		}
+		out = append(out, e)
+	}
+	return out
+}
+
+func (p *planner) inputs() []*Input {
+	var inputs []*Input
+	var regular []*entry
+	for _, e := range p.distinct() {
+		if e.info.Mode().IsRegular() {
+			regular = append(regular, e)
+			continue
+		}
+		// A pipe or device that nobody asked for could block for ever.
+		f := file{name: e.name, special: !e.named}
+		if e.named {
+			f.stream = func() (io.ReadCloser, error) { return openLazily(e.name), nil }
+		}
+		inputs = append(inputs, &Input{Name: e.name, Bundles: e.bundles, Named: e.named, Pipe: e.named, files: []file{f}})
+	}
+	for _, pieces := range groupRotated(regular, func(e *entry) string { return filepath.ToSlash(e.real) }) {
+		in := &Input{Name: pieces[0].name}
+		for _, e := range pieces {
+			in.Named = in.Named || e.named
+			in.Bundles = union(in.Bundles, e.bundles)
+			in.Size += e.info.Size()
+			in.files = append(in.files, diskFile(e))
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs
+}

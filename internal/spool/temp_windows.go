@@ -1,0 +1,17 @@
+package spool
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+)
+
+const tempVariable = "TMP"
+
+// Windows cannot unlink an open file, but deletes it with its last handle.
+const fileFlagDeleteOnClose = 0x04000000
+
+func createUnlinked() (*os.File, error) {
+	name := filepath.Join(os.TempDir(), "log2span-"+rand.Text())
+	return os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL|fileFlagDeleteOnClose, 0o600)
+}
