@@ -1,0 +1,125 @@
+// Package outfile writes a command's output file without destroying an input,
+// and without destroying an earlier output for nothing.
+package outfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// IsInput reports whether writing to path would destroy one of the inputs,
+// which are paths, globs or "-" for stdin. A file inside an input folder is an
+// input too, unless it is empty or begins with ours, the mark of an earlier output.
+func IsInput(path string, inputs []string, stdin io.Reader, ours string) bool {
+	out, err := os.Stat(path)
+	if err != nil || !out.Mode().IsRegular() {
+		return false
+	}
+	var folders []fs.FileInfo
+	if !replaceable(path, ours) {
+		folders = foldersAbove(path)
+	}
+	for _, input := range inputs {
+		for _, in := range stat(input, stdin) {
+			same := func(info fs.FileInfo) bool { return os.SameFile(in, info) }
+			if same(out) || slices.ContainsFunc(folders, same) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// stat returns what one input names, as far as it exists.
+func stat(input string, stdin io.Reader) []fs.FileInfo {
+	var infos []fs.FileInfo
+	add := func(info fs.FileInfo, err error) {
+		if err == nil {
+			infos = append(infos, info)
+		}
+	}
+	if file, ok := stdin.(*os.File); ok && input == "-" {
+		add(file.Stat())
+	}
+	add(os.Stat(input))
+	matches, _ := filepath.Glob(input) // a bad pattern is a plain name
+	for _, match := range matches {
+		add(os.Stat(match))
+	}
+	return infos
+}
+
+func foldersAbove(path string) []fs.FileInfo {
+	var folders []fs.FileInfo
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil {
+			folders = append(folders, info)
+		}
+	}
+	return folders
+}
+
+func replaceable(path, ours string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	head := make([]byte, len(ours))
+	_, err = io.ReadFull(f, head)
+	return errors.Is(err, io.EOF) || string(head) == ours
+}
+
+// A File is created, or emptied, by its first Write. Until then it is not
+// there to be taken for a log in an input folder, and a run that fails on a
+// mistyped input leaves the earlier output alone.
+type File struct {
+	path string
+	file *os.File
+}
+
+// New returns a File, or an error if path plainly cannot be one.
+func New(path string) (*File, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("cannot write %s: it is a folder", path)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return &File{path: path}, nil
+}
+
+func (f *File) Write(p []byte) (int, error) {
+	if f.file == nil {
+		var err error
+		if f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666); err != nil {
+			return 0, err
+		}
+	}
+	return f.file.Write(p)
+}
+
+// Close closes the file. If nothing was written, it leaves an empty file after
+// a run that went well (ok), and touches nothing otherwise.
+func (f *File) Close(ok bool) error {
+	if f.file == nil {
+		if !ok {
+			return nil
+		}
+		if _, err := f.Write(nil); err != nil {
+			return err
+		}
+	}
+	return f.file.Close()
+}

@@ -1,0 +1,112 @@
+package redact
+
+import (
+	"net"
+	"regexp"
+	"strings"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/mapping"
+)
+
+// The shapes of harmless values. Kubernetes prints fields without quoting, so
+// a value that is not of its key's shape may have swallowed the next field.
+var (
+	fieldKey     = regexp.MustCompile(`^[A-Za-z][A-Za-z _-]*$`)
+	quantity     = regexp.MustCompile(`^(-?\d+|-?([\d.]+(ns|µs|ms|s|m|h))+|-?[\d.]+ [kMGT]?B|true|false)$`)
+	uuid         = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+	memberID     = regexp.MustCompile(`^[0-9a-f]{1,16}$`)
+	identifier   = regexp.MustCompile(`^\*?[A-Za-z][\w.-]*$`)
+	resourceType = regexp.MustCompile(`^(\*?[\w.-]+|[\w.-]*/\w+, (Resource|Kind)=\w+|\{[\w.-]* \w+ \w+\})$`)
+	protocol     = regexp.MustCompile(`^HTTP/[\d.]+$`)
+	mediaTypes   = regexp.MustCompile(`^((application/(json|yaml|cbor|cbor-seq|vnd\.kubernetes\.protobuf)|\*/\*)` +
+		`(; ?(as=[A-Z]\w+|v=v\d\w*|g=\w+\.k8s\.io|stream=watch|q=[\d.]+))*(, ?|$))+$`)
+	encoder = regexp.MustCompile(`^(\{"encodeGV":"[\w./-]*","encoder":"[\w\\{}":,-]*","name":"versioning"\}|protobuf)$`)
+
+	// userAgent is client-go's form: program/version (os/arch) kubernetes/commit/suffix.
+	userAgent = regexp.MustCompile(`^([^/]+)(/v?\d+(?:\.\d+)*)([^ ]*)( \((?:linux|darwin|windows)/\w+\))?( kubernetes/(?:[0-9a-f]{7}|\$Format|unknown))?(?s:(.*))$`)
+)
+
+func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
+	v := f.Value
+	keepIf := func(shape *regexp.Regexp) string {
+		if shape.MatchString(v) {
+			return v
+		}
+		return r.name(v)
+	}
+	switch f.Key {
+	case "name", "namespace", "ID", "user", "user-name", "role", "role-name":
+		return r.names(v)
+	case "url":
+		return r.url(v)
+	case "key", "range_begin":
+		return r.key(v, from)
+	case "range_end":
+		return r.rangeEnd(v, from)
+	case "request", "request content", "response":
+		return r.message(v)
+	case "err", "error", "Reason", "prefix", "detail":
+		return r.text(v)
+	case "client", "remote":
+		return r.address(v)
+	case "user-agent":
+		return r.userAgent(v)
+	case "audit-id", "UID":
+		return keepIf(uuid)
+	case "resource", "type":
+		return keepIf(resourceType)
+	case "api-group", "group", "api-version", "subresource", "scope", "verb", "method", "operation",
+		"resourceVersionMatch", "req_type", "writer":
+		return keepIf(identifier)
+	case "protocol":
+		return keepIf(protocol)
+	case "accept", "mediaType":
+		return keepIf(mediaTypes)
+	case "encoder":
+		return keepIf(encoder)
+	case "member", "leader", "to", "from", "local-member-id", "old-leader-member-id", "new-leader-member-id":
+		return keepIf(memberID)
+	case "resourceVersion", "resource-version":
+		return keepIf(quantity)
+	}
+	// etcd names things only in the fields above; its other numbers are sizes,
+	// revisions and durations. Elsewhere a number can be a name.
+	if from == tree.Etcd || mapping.FieldType(f.Key) != mapping.String {
+		return keepIf(quantity)
+	}
+	return r.name(v)
+}
+
+// address hides the host and keeps the port, which tells connections apart.
+func (r *Redactor) address(s string) string {
+	if host, port, err := net.SplitHostPort(s); err == nil && quantity.MatchString(port) {
+		return r.name(host) + ":" + port
+	}
+	return r.name(s)
+}
+
+// userAgent keeps Kubernetes' own programs and any version. The suffix names
+// the user, as in ".../system:serviceaccount:shop:deployer".
+func (r *Redactor) userAgent(s string) string {
+	m := userAgent.FindStringSubmatch(s)
+	if m == nil {
+		return r.program(s)
+	}
+	out := r.program(m[1]) + m[2]
+	if m[3] != "" { // a vendor's or a company's build
+		out += "-" + r.name(m[3])
+	}
+	out += m[4] + m[5]
+	if suffix := strings.TrimLeft(m[6], "/ "); suffix != "" {
+		out += m[6][:len(m[6])-len(suffix)] + r.name(suffix)
+	}
+	return out
+}
+
+func (r *Redactor) program(s string) string {
+	if programs[s] {
+		return s
+	}
+	return r.name(s)
+}
