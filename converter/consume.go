@@ -1,0 +1,146 @@
+package converter
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/envelope"
+)
+
+// Most lines hold no marker and are never looked at. Every line is read only
+// at the head of a file, where a table's header or a document's first bracket
+// is; around a line that cannot be read alone; and while a record is open.
+const (
+	headBytes    = 16 << 10
+	contextBytes = 8 << 10
+	// sampleBytes is how much text is examined for a terminal's width.
+	sampleBytes = 32 << 10
+)
+
+// skippedLines are the last lines that were passed over, in case the next run
+// of lines begins with one that needs them.
+type skippedLines struct{ text []byte }
+
+func (s *skippedLines) reset() { s.text = s.text[:0] }
+
+func (s *skippedLines) add(text []byte) {
+	if len(text) >= contextBytes {
+		s.text = append(s.text[:0], lastLines(text)...)
+	} else if s.text = append(s.text, text...); len(s.text) > 2*contextBytes {
+		s.text = append(s.text[:0], lastLines(s.text)...)
+	}
+}
+
+// lastLines returns the whole lines in the last contextBytes of text.
+func lastLines(text []byte) []byte {
+	if len(text) <= contextBytes {
+		return text
+	}
+	return text[lineEnd(text, len(text)-contextBytes-1):]
+}
+
+// busy reports whether the next line is needed whatever it holds.
+func (p *Parser) busy() bool {
+	return p.rejoin.Width > 0 || p.stream.BorrowsZone() || p.unwrap.Busy()
+}
+
+// consume reads a run of lines in order, given what was found in it. next is
+// any text known to follow.
+func (p *Parser) consume(text []byte, found *findings, next []byte) {
+	base, baseLine := p.offset, p.line
+	done := p.readEach(text, next)
+	thoroughEnd := done
+	for i := range found.hits {
+		h := &found.hits[i]
+		start, end := int(h.at.Start), int(h.at.End)
+		if start < thoroughEnd {
+			continue
+		}
+		if h.record == nil {
+			context := lastLines(text[done:start])
+			if done == 0 && len(context) == start && len(p.skipped.text) > 0 {
+				p.readSkipped(text)
+			}
+			done = start - len(context)
+			p.offset, p.line = base+int64(done), baseLine+h.at.Line-1-bytes.Count(context, newline)
+			p.thorough = base + int64(end)
+			done += p.readEach(text[done:], next)
+			thoroughEnd = done
+			continue
+		}
+		h.at.Place = emitter.Place{File: p.file, Line: baseLine + h.at.Line, Start: base + h.at.Start, End: base + h.at.End}
+		p.deliver(h.record, &h.at)
+		done, p.offset, p.line = end, h.at.End, h.at.Line
+		if lastOfLine := i+1 == len(found.hits) || int(found.hits[i+1].at.Start) != start; lastOfLine && p.stream.BorrowsZone() {
+			done += p.readEach(text[done:], next)
+			thoroughEnd = done
+		}
+	}
+	if done > 0 {
+		p.skipped.reset()
+	}
+	p.skipped.add(text[done:])
+	p.offset, p.line = base+int64(len(text)), baseLine+found.lines
+}
+
+// readSkipped goes back over the lines that were passed over just before text.
+func (p *Parser) readSkipped(text []byte) {
+	skipped := p.skipped.text
+	p.thorough = p.offset
+	p.offset, p.line = p.offset-int64(len(skipped)), p.line-bytes.Count(skipped, newline)
+	p.readEach(skipped, text)
+}
+
+// readEach reads the lines of text one by one for as long as each is needed,
+// and returns how many bytes that was.
+func (p *Parser) readEach(text, next []byte) int {
+	done, sampled := 0, 0
+	for done < len(text) && (p.offset < p.thorough || p.busy()) {
+		if done >= sampled && p.rejoin.Width == 0 && (p.offset < p.thorough || !p.stream.BorrowsZone()) {
+			sample := text[done:min(len(text), done+sampleBytes)]
+			if sampled = done + sampleBytes/2; len(sample) < sampleBytes {
+				sample = slices.Concat(sample, next[:min(len(next), sampleBytes)])
+			}
+			p.rejoin.Width = p.wrapWidth(sample)
+		}
+		end := lineEnd(text, done)
+		line, at := string(bytes.TrimSuffix(text[done:end], newline)), p.nextPlace(end-done)
+		if p.rejoin.Width > 0 {
+			p.rejoin.Add(line, at)
+		} else {
+			p.unwrap.Unwrap(line, at, p.writer, 0)
+		}
+		done = end
+	}
+	return done
+}
+
+// wrapWidth returns the column at which a terminal broke the lines of sample,
+// or 0. A width is believed if mending at it makes more records whole.
+func (p *Parser) wrapWidth(sample []byte) int {
+	if markers.IndexBytes(sample) < 0 {
+		return 0
+	}
+	width := envelope.WrapWidth(sample)
+	if width == 0 {
+		return 0
+	}
+	gain := 0
+	trial := envelope.Rejoiner{Width: width, Whole: p.sifter.whole, Line: func(text string, _ emitter.Place) {
+		if p.sifter.whole(text) {
+			gain++
+		}
+	}}
+	for line := range bytes.Lines(sample) {
+		text := string(bytes.TrimSuffix(line, newline))
+		if p.sifter.whole(text) {
+			gain--
+		}
+		trial.Add(text, emitter.Place{})
+	}
+	if trial.Flush(); gain <= 0 {
+		return 0
+	}
+	return width
+}

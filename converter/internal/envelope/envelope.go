@@ -1,0 +1,261 @@
+// Package envelope takes log lines out of what runtimes, shippers, exports and
+// people wrap around them, and notes what the wrapping knows: the time, the
+// host, the pod. Envelopes nest, so each is a layer that peels itself off and
+// passes what is inside back to the top.
+package envelope
+
+import (
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
+	"github.com/log2span/log2span/converter/internal/scan"
+)
+
+// A layer removes one envelope. If the line has it, the layer calls
+// Unwrapper.peel for each line inside and returns true.
+type layer func(u *Unwrapper, l *line) bool
+
+// layers are tried in order on a line that no emitter recognises.
+func layers() []layer {
+	return []layer{
+		peelJSON,
+		peelTimestamp,
+		peelSyslog,
+		peelJournalEntry,
+		peelLogfmt,
+		peelToolPrefix,
+		peelUnknown,
+	}
+}
+
+// Markers find the lines that may hide part of a trace without showing an
+// emitter's marker: CRI fragments, journald's byte arrays, grep's colours.
+var Markers = []string{"stderr P ", "stdout P ", `"MESSAGE":[`, "\x1b[m\x1b[K"}
+
+const (
+	// MaxLine is the longest line, JSON record or CSV row that is read.
+	MaxLine = 8 << 20
+	// maxLayers bounds the envelopes and JSON levels around one line.
+	maxLayers = 32
+)
+
+// A line is text and what its envelopes so far have told.
+type line struct {
+	text     string
+	writer   emitter.Writer
+	place    emitter.Place
+	stamp    int64
+	ownStamp bool
+	depth    int
+}
+
+// A Config is what an Unwrapper works with.
+type Config struct {
+	Emitters []emitter.Emitter
+	Markers  *scan.Set
+	// Deliver takes each record. It must not keep at.
+	Deliver func(r emitter.Record, at *emitter.Context)
+	// Warn reports damage. An Unwrapper without it keeps no state and touches
+	// none of the emitters', so it can run beside others; where it would need
+	// the lines around one, Unwrap says so.
+	Warn func(at emitter.Place, cause string)
+}
+
+// An Unwrapper peels the lines of one stream.
+type Unwrapper struct {
+	Config
+	layers    []layer
+	stateless bool
+	lacking   bool // the line at hand cannot be read alone
+	streaming bool // Stream has taken part of the line at hand
+	claimed   int  // leftovers that an emitter took or warned of
+
+	lines   []*line             // by depth, so that peeling allocates nothing
+	members [][]jsonscan.Member // the same
+	writers []*emitter.Writer   // recently seen, to share
+	context emitter.Context
+
+	fragments fragments
+	document  document
+	table     table
+	entry     journalEntry
+}
+
+// New returns an Unwrapper.
+func New(cfg Config) *Unwrapper {
+	return &Unwrapper{Config: cfg, layers: layers(), stateless: cfg.Warn == nil}
+}
+
+// Unwrap takes one line, without its newline; stamp is its time or 0. It
+// reports false if a stateless Unwrapper could not read the line alone.
+func (u *Unwrapper) Unwrap(text string, at emitter.Place, w *emitter.Writer, stamp int64) bool {
+	u.lacking = false
+	// A document that later lines of another shape do not continue is over.
+	if u.document.open() && at.Line-u.document.lastLine > maxGap {
+		u.document.finish(u)
+	}
+	u.peel(&line{writer: *w, place: at, stamp: stamp, depth: -1}, text)
+	return !u.lacking
+}
+
+// inner returns a copy of l one level down, or nil beyond the limit.
+func (u *Unwrapper) inner(l *line) *line {
+	depth := l.depth + 1
+	if depth >= maxLayers {
+		u.warn(l.place, "a line was skipped: it is inside more than the limit of 32 envelopes or JSON levels")
+		return nil
+	}
+	for depth >= len(u.lines) {
+		u.lines, u.members = append(u.lines, new(line)), append(u.members, nil)
+	}
+	in := u.lines[depth]
+	*in = *l
+	in.depth = depth
+	return in
+}
+
+// peel reads text, which was found inside outer.
+func (u *Unwrapper) peel(outer *line, text string) {
+	l := u.inner(outer)
+	if l == nil || u.splitLines(l, text) {
+		return
+	}
+	l.text = clean(text)
+	if u.document.continues(u, l) || u.entry.continues(u, l) || peelCSV(u, l) {
+		return
+	}
+	if l.text = strings.TrimLeft(l.text, " \t"); l.text == "" {
+		return
+	}
+	if l.text[0] != '{' {
+		for _, e := range u.Emitters {
+			if record, verdict := e.ParseText(l.text); u.accept(l, record, verdict) {
+				return
+			}
+		}
+	}
+	for _, peel := range u.layers {
+		if peel(u, l) {
+			return
+		}
+	}
+	u.leftover(l, l.text)
+}
+
+// accept delivers an emitter's record, and reports whether the line was its own.
+func (u *Unwrapper) accept(l *line, record emitter.Record, verdict emitter.Verdict) bool {
+	switch {
+	case verdict == emitter.Foreign:
+		return false
+	case verdict == emitter.Partial && u.stateless:
+		u.lacking = true
+	case record != nil:
+		u.Deliver(record, u.contextOf(l))
+	}
+	return true
+}
+
+// leftover offers text that nothing recognised to the emitters.
+func (u *Unwrapper) leftover(l *line, text string) {
+	if u.stateless {
+		u.lacking = u.lacking || u.Markers.In(text)
+		return
+	}
+	for _, e := range u.Emitters {
+		if e.Leftover(text, u.contextOf(l)) {
+			u.claimed++
+			return
+		}
+	}
+	if !u.table.noteHeader(l, text) && strings.Contains(text, "Trace[") {
+		u.Warn(l.place, "a line of a Trace[...] block was skipped: it is cut short or damaged")
+	}
+}
+
+func (u *Unwrapper) contextOf(l *line) *emitter.Context {
+	u.context = emitter.Context{Place: l.place, Writer: u.share(&l.writer), Stamp: l.stamp, OwnStamp: l.ownStamp}
+	return &u.context
+}
+
+// share returns a lasting copy of w, the same one for lines close together.
+func (u *Unwrapper) share(w *emitter.Writer) *emitter.Writer {
+	for _, known := range u.writers {
+		if *known == *w {
+			return known
+		}
+	}
+	// Cloning lets go of the line that the names were cut from.
+	known := &emitter.Writer{Source: w.Source, Tag: strings.Clone(w.Tag)}
+	for _, name := range []*string{&known.Service, &known.Host, &known.Namespace, &known.Pod, &known.Container} {
+		*name = strings.Clone(*name)
+	}
+	u.writers = append([]*emitter.Writer{known}, u.writers[:min(len(u.writers), 15)]...)
+	return known
+}
+
+// needsState reports whether the Unwrapper must give up on a line that has to
+// be remembered.
+func (u *Unwrapper) needsState() bool {
+	u.lacking = u.lacking || u.stateless
+	return u.stateless
+}
+
+func (u *Unwrapper) warn(at emitter.Place, cause string) {
+	if !u.needsState() {
+		u.Warn(at, cause)
+	}
+}
+
+// hungry reports whether an emitter waits for a line that has no marker.
+func (u *Unwrapper) hungry() bool {
+	if u.stateless {
+		return false
+	}
+	for _, e := range u.Emitters {
+		if e.Hungry() {
+			return true
+		}
+	}
+	return false
+}
+
+// Busy reports whether the next line is needed whatever it holds.
+func (u *Unwrapper) Busy() bool {
+	return len(u.fragments.open) > 0 || u.document.open() || u.table.columns != nil || u.entry.members != nil || u.hungry()
+}
+
+// Pending returns the offset of the first line that is held, or else otherwise.
+func (u *Unwrapper) Pending(otherwise int64) int64 {
+	for _, f := range u.fragments.open {
+		otherwise = min(otherwise, f.first.place.Start)
+	}
+	if u.document.open() {
+		otherwise = min(otherwise, u.document.first.place.Start)
+	}
+	if u.table.row != nil {
+		otherwise = min(otherwise, u.table.first.place.Start)
+	}
+	if u.entry.members != nil {
+		otherwise = min(otherwise, u.entry.first.place.Start)
+	}
+	return otherwise
+}
+
+// Close reads what is held as if it were whole.
+func (u *Unwrapper) Close() {
+	// Each can hold any of the others, to a bounded depth.
+	for range maxLayers {
+		u.table.finishRow(u)
+		u.entry.finish(u)
+		u.document.finish(u)
+		u.fragments.finishAll(u)
+	}
+	u.table = table{}
+}
+
+// NextFile forgets what was true of the last file only.
+func (u *Unwrapper) NextFile() {
+	u.table.finishRow(u)
+	u.table = table{}
+}

@@ -1,0 +1,134 @@
+package envelope
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/emitter"
+)
+
+// The widths that a terminal can have.
+const (
+	minWidth = 40
+	maxWidth = 1000
+)
+
+// A Rejoiner mends the lines that a terminal broke at a fixed column.
+type Rejoiner struct {
+	Width int
+	// Line takes each mended line.
+	Line func(text string, at emitter.Place)
+	// Whole reports whether text is a record that needs nothing more.
+	Whole func(text string) bool
+
+	held  []byte
+	at    emitter.Place
+	short int // columns that the last piece lacked
+}
+
+// WrapWidth returns the width at which the lines of text may have been broken:
+// that of the longest, but for a few that were pasted in with them. It is 0 if
+// no line of that width has a sequel.
+func WrapWidth(text []byte) int {
+	var counts [maxWidth + 1]int
+	lines, longer := 0, 0
+	var previous []byte
+	for l := range bytes.Lines(text) {
+		l = bytes.TrimRight(l, "\r\n")
+		if width := utf8.RuneCount(previous); width > maxWidth {
+			longer++
+		} else if s := string(l[:min(len(l), 32)]); s != "" && !beginsLine(previous, s) {
+			counts[width]++
+		}
+		previous = l
+		lines++
+	}
+	best := 0
+	for width := maxWidth; width >= minWidth && longer <= lines/10; width-- {
+		if counts[width] > 2*counts[best] || (best == 0 && counts[width] > 0) {
+			best = width
+		}
+		counts[0] = 0
+		longer += counts[width]
+	}
+	return best
+}
+
+// Add takes the next physical line.
+func (r *Rejoiner) Add(text string, at emitter.Place) {
+	text = strings.TrimRight(text, "\r")
+	if r.held != nil {
+		if r.continuedBy(text) {
+			// Copying from a terminal drops the spaces at the end of a row.
+			r.held = append(r.held, "  "[:r.short]...)
+			r.at.End = at.End
+		} else {
+			r.Flush()
+		}
+	}
+	if r.held == nil {
+		r.at = at
+	}
+	r.held = append(r.held, text...)
+	// Terminals count characters, and fold counts bytes.
+	if r.short = r.Width - utf8.RuneCountInString(text); len(text) == r.Width {
+		r.short = 0
+	}
+	if r.short < 0 || r.short > 2 || len(r.held) > MaxLine {
+		r.Flush()
+	}
+}
+
+func (r *Rejoiner) continuedBy(next string) bool {
+	if next == "" || beginsLine(r.held, next) || sameShape(string(r.held[:min(len(r.held), shapeBytes)]), next) {
+		return false
+	}
+	return r.short == 0 || len(r.held) > 64<<10 || !r.Whole(string(r.held))
+}
+
+// Flush passes on the line that is held.
+func (r *Rejoiner) Flush() {
+	if held := r.held; held != nil {
+		r.held = nil
+		r.Line(string(held), r.at)
+	}
+}
+
+// Pending returns the offset of the line that is held, or else otherwise.
+func (r *Rejoiner) Pending(otherwise int64) int64 {
+	if r.held != nil {
+		return min(otherwise, r.at.Start)
+	}
+	return otherwise
+}
+
+// beginsLine reports whether next is plainly the start of a line and not the
+// rest of held, which would then end in a prefix or an opening quote.
+func beginsLine(held []byte, next string) bool {
+	if n := len(held); n > 0 && (held[n-1] == ' ' || held[n-1] == '"' || held[n-1] == '\t' || bytes.HasSuffix(held, []byte(`\n`))) {
+		return false
+	}
+	if _, _, ok := clock.Parse(next); ok {
+		return true
+	}
+	isKlog := len(next) > 14 && strings.IndexByte("IWEF", next[0]) >= 0 && clock.Digits(next[1:]) == 4 && next[5] == ' ' && next[8] == ':'
+	return isKlog || strings.HasPrefix(next, "Trace[") || strings.HasPrefix(next, `{"level"`) || strings.HasPrefix(next, `{"ts"`)
+}
+
+const shapeBytes = 16
+
+// sameShape reports whether two lines begin alike but for their digits, as
+// lines with one kind of prefix do.
+func sameShape(a, b string) bool {
+	if len(a) < shapeBytes || len(b) < shapeBytes {
+		return false
+	}
+	for i := range shapeBytes {
+		if a[i] != b[i] && (!clock.IsDigit(a[i]) || !clock.IsDigit(b[i])) {
+			return false
+		}
+	}
+	return true
+}

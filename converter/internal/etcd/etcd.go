@@ -1,0 +1,159 @@
+// Package etcd reads etcd's traces and the lines that go with them, from zap's
+// JSON and console encodings and from capnslog, and makes one tree of the up to
+// three lines that one request prints. The traces come from etcd's
+// pkg/traceutil, the other lines from server/etcdserver.
+package etcd
+
+import (
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// Format describes etcd's logs. Traces of 3.7 have no "trace[".
+var Format = emitter.Format{
+	Markers: []string{
+		"trace[", "step_count", "too long", "request stats", "failed to apply", "fdatasync", "sync duration of",
+		"timed out waiting for read", "send out heartbeat", "finished scheduled", "finished defrag", "opened backend",
+		"merged snapshot", "transfer finished", "periodic compaction", "new election", "became leader", "raft.node:",
+		"starting etcd server", "starting member",
+	},
+	New: func(s *emitter.Stream) emitter.Emitter {
+		return &reader{stream: s, members: map[emitter.Writer]string{}}
+	},
+}
+
+type eventKind uint8
+
+const (
+	traceLine  eventKind = iota
+	statsLine            // "request stats": the gRPC call
+	slowLine             // "apply request took too long"
+	recordLine           // any other timed line
+	memberLine           // tells the member's ID
+	otherLine            // tells the zone at most
+	brokenLine
+)
+
+// An event is one parsed line.
+type event struct {
+	span   tree.Span
+	reader *reader
+	ts     clock.Stamp
+	kind   eventKind
+	// operation is the name of the trace that the request would print.
+	operation string
+	key       string
+	note      string // a member's ID, or why the line is broken
+	applied   bool   // a slowLine that times the applying of a raft entry
+	puts      bool   // the request has a put, or the trace ran one
+	precision int64  // of the printed times
+
+	place  emitter.Place
+	stamp  int64
+	seen   int64 // Stream.Records when it came
+	parent *event
+	child  *event
+}
+
+// Add implements emitter.Record.
+func (e *event) Add(at *emitter.Context) { e.reader.add(e, at) }
+
+// ParseObject implements emitter.Emitter.
+func (r *reader) ParseObject(members []jsonscan.Member) (emitter.Record, emitter.Verdict) {
+	var entry zapEntry
+	entry.read(members)
+	return r.verdict(entry.event())
+}
+
+// ParseText implements emitter.Emitter.
+func (r *reader) ParseText(text string) (emitter.Record, emitter.Verdict) {
+	if ts, message, ok := cutCapnslog(text); ok {
+		return r.verdict(capnslogEvent(ts, message))
+	}
+	ts, message, ok := cutConsole(text)
+	if !ok {
+		return nil, emitter.Foreign
+	}
+	entry := zapEntry{ts: ts, isZap: true, message: strings.TrimSpace(message)}
+	if n := strings.Index(message, `{"`); n >= 0 {
+		members, _, status := jsonscan.Members(message[n:], nil)
+		if status != jsonscan.Whole {
+			return nil, emitter.Foreign
+		}
+		entry.message = strings.TrimSpace(message[:n])
+		entry.read(members)
+	}
+	return r.verdict(entry.event())
+}
+
+func (r *reader) verdict(e *event) (emitter.Record, emitter.Verdict) {
+	if e == nil {
+		return nil, emitter.Foreign
+	}
+	if e.kind != otherLine {
+		e.reader = r
+		return e, emitter.Whole
+	}
+	if e.ts.Zoned {
+		return emitter.Aside{Stream: r.stream, Stamp: e.ts}, emitter.Noise
+	}
+	return nil, emitter.Noise
+}
+
+// cutConsole reads the time, level and caller of --log-format=console. They
+// are set apart by tabs, which a terminal turns into spaces.
+func cutConsole(text string) (ts clock.Stamp, message string, ok bool) {
+	if ts, text, ok = clock.Parse(text); !ok || !ts.Zoned {
+		return ts, "", false
+	}
+	word := func() string {
+		text = strings.TrimLeft(text, " \t")
+		n := max(0, strings.IndexAny(text, " \t"))
+		w := text[:n]
+		text = text[n:]
+		return w
+	}
+	switch word() {
+	case "debug", "info", "warn", "error":
+		// A named logger, such as raft, comes before the caller.
+		ok = strings.Contains(word(), ".go:") || strings.Contains(word(), ".go:")
+		return ts, text, ok
+	}
+	return ts, "", false
+}
+
+// Find implements emitter.Emitter.
+func (r *reader) Find(text string) int {
+	for i := range min(len(text), 1024) {
+		if text[i] != '2' && text[i] != 'r' {
+			continue
+		}
+		if _, _, ok := cutCapnslog(text[i:]); ok {
+			return i
+		}
+		if _, _, ok := cutConsole(text[i:]); ok {
+			return i
+		}
+	}
+	return -1
+}
+
+// Leftover implements emitter.Emitter.
+func (r *reader) Leftover(text string, at *emitter.Context) bool {
+	for _, sign := range [...]string{
+		"trace[", "traceutil/", "step_count", "request stats", "apply request took", ") to execute", "slow fdatasync", `{"level":"`,
+	} {
+		if strings.Contains(text, sign) {
+			r.stream.Warn(at.Place, "an etcd line was skipped: it is cut short or its JSON is broken")
+			return true
+		}
+	}
+	return false
+}
+
+// Hungry implements emitter.Emitter. Each of etcd's records is one line.
+func (r *reader) Hungry() bool { return false }

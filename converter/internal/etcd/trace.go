@@ -1,0 +1,171 @@
+package etcd
+
+import (
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// maxSteps bounds a trace. Each printed step is a share of 100 ms, and a
+// transaction has at most 128 operations by default.
+const maxSteps = 20_000
+
+func (z *zapEntry) trace() *event {
+	number, operation := z.traceID.Raw, z.operation.Text()
+	if rest, ok := strings.CutPrefix(z.message, "trace["); ok {
+		number, operation, _ = strings.Cut(rest, "] ")
+	}
+	duration, durationOK := clock.Duration(z.duration.Text())
+	start, _, startOK := clock.Parse(z.start.Raw)
+	end, _, endOK := clock.Parse(z.end.Raw)
+	switch {
+	case operation == "":
+		return broken("trace", "operation")
+	case !durationOK || duration < 0:
+		return broken("trace", "duration")
+	case !startOK:
+		return broken("trace", "start")
+	}
+	e := &event{kind: traceLine, operation: operation, ts: end, precision: precision(start, end, z.ts)}
+	s := &e.span
+	*s = tree.Span{Kind: tree.KindTrace, Operation: operation, Number: number, Fields: splitDetail(z.detail.Text())}
+	s.Start, s.End = interval(start.Unix(), duration, e.precision)
+	if endOK {
+		narrow(s, end.Unix(), e.precision)
+	} else {
+		e.ts = start
+		e.ts.Local += duration
+	}
+	if strings.HasPrefix(z.steps.Raw, "[") {
+		e.readSteps(z.steps.Raw)
+	}
+	placeSteps(s)
+	e.describe()
+	emitter.Identify(s, start.Local, duration, number, operation)
+	return e
+}
+
+// interval returns the ends of a span from its printed start and exact duration.
+func interval(start, duration, precision int64) (from, to tree.Time) {
+	from = tree.Time{At: start + precision/2, Min: start, Max: start + precision}
+	return from, tree.Time{At: from.At + duration, Min: from.Min + duration, Max: from.Max + duration}
+}
+
+// narrow uses the printed end. It is a reading of the wall clock, and the
+// duration one of the monotonic clock, so the two can disagree: by a fraction
+// of a microsecond always, and by any amount if the wall clock jumped. Then the
+// duration is trusted and the bounds hold both.
+func narrow(s *tree.Span, end, precision int64) {
+	duration := s.End.At - s.Start.At
+	low, high := max(s.End.Min, end), min(s.End.Max, end+precision)
+	if low < high {
+		s.End.At = low + (high-low)/2
+		s.Start.At = s.End.At - duration
+	}
+	if low < high && precision > clock.Micro {
+		s.End.Min, s.End.Max = low-clock.Micro, high+clock.Micro
+		s.Start.Min, s.Start.Max = s.End.Min-duration, s.End.Max-duration
+		return
+	}
+	s.End.Min, s.End.Max = min(s.End.At, end), max(s.End.At, end+precision)
+}
+
+// readSteps reads steps such as "trace[7] 'compare' {key:a; } (duration: 1ms)".
+// Until they are placed, End.At holds each one's duration.
+func (e *event) readSteps(array string) {
+	const label = "(duration: "
+	steps := make([]tree.Span, 0, min(strings.Count(array, label), maxSteps))
+	for element := range jsonscan.Elements(array) {
+		text := element.Text()
+		from, to := strings.IndexByte(text, '\''), strings.LastIndex(text, label)
+		if from < 0 || to < from || len(steps) == maxSteps {
+			e.span.Incomplete = true
+			continue
+		}
+		duration, ok := clock.Duration(strings.TrimSuffix(text[to+len(label):], ")"))
+		if !ok {
+			e.span.Incomplete = true
+			continue
+		}
+		// One name has an apostrophe, so the name ends where the fields begin.
+		name, fields := strings.TrimRight(text[from+1:to], " "), ""
+		if n := strings.Index(name, "' {"); n >= 0 {
+			name, fields = name[:n], name[n+len("' "):]
+		} else {
+			name = strings.TrimSuffix(name, "'")
+		}
+		steps = append(steps, tree.Span{Kind: tree.KindStep, Operation: name, Fields: splitDetail(fields), End: tree.Time{At: duration}})
+	}
+	e.span.Children = make([]*tree.Span, len(steps))
+	for i := range steps {
+		e.span.Children[i] = &steps[i]
+	}
+}
+
+// splitDetail reads "{key:value; key:value; }". Values are raw key bytes, so a
+// field that holds a key ends only where the field known to follow it begins.
+func splitDetail(s string) []tree.Field {
+	s = strings.TrimSuffix(strings.TrimPrefix(s, "{"), "}")
+	if s == "" {
+		return nil
+	}
+	fields := make([]tree.Field, 0, 4)
+	for s != "" {
+		key := emitter.FieldKey(s)
+		if key == "" || len(fields) == emitter.MaxFields-1 || emitter.HasField(fields, key) {
+			if !emitter.HasField(fields, "detail") {
+				fields = append(fields, tree.Field{Key: "detail", Value: s})
+			}
+			break
+		}
+		s = s[len(key)+1:]
+		n := -1
+		switch key {
+		case "range_begin":
+			n = strings.Index(s, "; range_end:")
+		case "key":
+			n = strings.LastIndex(s, "; req_size:")
+		case "range_end":
+			if n = strings.LastIndex(s, "; response_count:"); n < 0 {
+				n = strings.LastIndex(s, "; ")
+			}
+		}
+		if n < 0 {
+			n = strings.Index(s, "; ")
+		}
+		if n < 0 {
+			return append(fields, tree.Field{Key: key, Value: s})
+		}
+		fields = append(fields, tree.Field{Key: key, Value: s[:n]})
+		s = s[n+len("; "):]
+	}
+	return fields
+}
+
+// describe notes what a trace shows of its request.
+func (e *event) describe() {
+	s := &e.span
+	switch e.operation {
+	case "range":
+		e.key = s.Field("range_begin")
+		if len(s.Fields) > 0 && !emitter.HasField(s.Fields, "response_count") && !emitter.HasField(s.Fields, "response_revision") {
+			s.Error = "the range gave no response"
+		}
+	case "put":
+		e.key, e.puts = s.Field("key"), true
+	case "transaction":
+		// A put adds the revision before the transaction adds its count.
+		e.puts = len(s.Fields) > 1 && s.Fields[1].Key == "response_revision"
+		for _, step := range s.Children {
+			if e.key == "" {
+				e.key = step.Field("key")
+			}
+			if e.key == "" {
+				e.key = step.Field("range_begin")
+			}
+		}
+	}
+}

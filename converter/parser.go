@@ -1,0 +1,199 @@
+package converter
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/envelope"
+	"github.com/log2span/log2span/converter/internal/etcd"
+	"github.com/log2span/log2span/converter/internal/klog"
+	"github.com/log2span/log2span/converter/internal/scan"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// formats are the log formats that every stream is read for.
+var formats = []emitter.Format{klog.Format, etcd.Format}
+
+// markers finds the lines that are worth parsing.
+var markers = func() *scan.Set {
+	var all []string
+	for _, f := range formats {
+		all = append(all, f.Markers...)
+	}
+	return scan.New(append(all, envelope.Markers...)...)
+}()
+
+// A Config describes one log. Its zero value is ready to use.
+type Config struct {
+	// File names the log in problems and origins.
+	File string
+	// Source is what the caller knows of the log's writer; see [SourceOfPath].
+	// What the log's envelopes say replaces it, and Service is only a hint.
+	Source tree.Source
+	// Location is the zone of lines that print none and have no envelope that
+	// proves one. If it is nil, a zoned line nearby decides, or else UTC.
+	Location *time.Location
+	// Warn, if not nil, is told of each problem.
+	Warn func(Problem)
+}
+
+// A Problem is input that could not be converted whole. Reading goes on after it.
+type Problem struct {
+	File  string
+	Line  int
+	Cause string
+	// Notice is true if nothing is known to be lost.
+	Notice bool
+}
+
+// Error returns "file:line: cause".
+func (p Problem) Error() string { return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Cause) }
+
+// SourceOfPath returns what a path in the layout of the kubelet or of
+// must-gather tells of the process that wrote the file.
+func SourceOfPath(path string) tree.Source { return envelope.SourceOfPath(path) }
+
+// A Parser converts one stream of log text. It emits traces in about the order
+// of the log; one that waits for lines that never come is up to a few hundred
+// traces late. A Parser is not safe for concurrent use.
+type Parser struct {
+	stream   emitter.Stream
+	emitters []emitter.Emitter
+	writer   *emitter.Writer
+	unwrap   *envelope.Unwrapper
+	sifter   *sifter // for text that Write is given
+	rejoin   envelope.Rejoiner
+
+	file    string
+	line    int   // lines of the file that are whole
+	offset  int64 // of the end of those lines, in the stream
+	decoder decoder
+	partial partialLine
+	skipped skippedLines
+	// thorough is the offset up to which every line is read, marker or not.
+	thorough int64
+}
+
+// NewParser returns a Parser that calls emit with each trace, which is the
+// caller's to keep. Both emit and cfg.Warn run within calls to the Parser.
+func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
+	p := &Parser{file: cfg.File, writer: &emitter.Writer{Source: cfg.Source}, thorough: headBytes}
+	p.stream = emitter.Stream{
+		Name: cfg.File, Location: cfg.Location, Emit: emit,
+		Report: func(at emitter.Place, cause string, notice bool) {
+			if cfg.Warn != nil {
+				cfg.Warn(Problem{File: at.File, Line: at.Line, Cause: cause, Notice: notice})
+			}
+		},
+	}
+	for _, f := range formats {
+		p.emitters = append(p.emitters, f.New(&p.stream))
+	}
+	p.unwrap = envelope.New(envelope.Config{Emitters: p.emitters, Markers: markers, Deliver: p.deliver, Warn: p.stream.Warn})
+	p.sifter = p.newSifter()
+	p.rejoin.Whole = p.sifter.whole
+	p.rejoin.Line = func(text string, at emitter.Place) { p.unwrap.Unwrap(text, at, p.writer, 0) }
+	return p
+}
+
+// deliver gives a record to its emitter, and now and then lets them all age.
+func (p *Parser) deliver(r emitter.Record, at *emitter.Context) {
+	r.Add(at)
+	if _, isNoise := r.(emitter.Aside); isNoise {
+		return
+	}
+	if p.stream.Records++; p.stream.Records%64 == 0 {
+		for _, e := range p.emitters {
+			e.Expire()
+		}
+	}
+}
+
+// Write takes the next bytes of the log, cut anywhere. It never fails.
+func (p *Parser) Write(b []byte) (int, error) {
+	p.decoder.write(b, p.take)
+	return len(b), nil
+}
+
+// WriteRecord takes one whole record of a log shipper: a line, or several. at
+// is the time that the shipper gives it, or zero. For offsets a record counts
+// as its text and a newline, and for line numbers as one line.
+func (p *Parser) WriteRecord(text string, at time.Time) {
+	place := p.nextPlace(len(text) + 1)
+	var stamp int64
+	if !at.IsZero() {
+		stamp = at.UnixNano()
+	}
+	switch {
+	case len(text) > envelope.MaxLine:
+		p.stream.Warn(place, lineTooLong)
+	case p.busy() || place.Start < p.thorough || markers.In(text):
+		p.unwrap.Unwrap(text, place, p.writer, stamp)
+	}
+}
+
+// nextPlace counts one more line, of that many bytes.
+func (p *Parser) nextPlace(size int) emitter.Place {
+	p.line++
+	p.offset += int64(size)
+	return emitter.Place{File: p.file, Line: p.line, Start: p.offset - int64(size), End: p.offset}
+}
+
+// NextFile says that the stream goes on in another file, as after a rotation.
+// Open blocks stay open and offsets go on; line numbers begin again.
+func (p *Parser) NextFile(name string) {
+	p.endFile()
+	p.unwrap.NextFile()
+	p.file, p.line, p.thorough, p.rejoin.Width = name, 0, p.offset+headBytes, 0
+}
+
+func (p *Parser) endFile() {
+	p.decoder.close(p.take)
+	p.endPartial()
+	p.rejoin.Flush()
+	p.skipped.reset()
+}
+
+// Offset returns how many bytes the Parser has taken. In UTF-16 text it counts
+// them as UTF-8.
+func (p *Parser) Offset() int64 { return p.offset + p.partial.size + int64(len(p.decoder.head)) }
+
+// Pending returns the offset of the first byte that may belong to a trace not
+// yet emitted. Reading again from there loses nothing.
+func (p *Parser) Pending() int64 {
+	first := min(p.rejoin.Pending(p.unwrap.Pending(p.offset)), p.stream.Pending())
+	for _, e := range p.emitters {
+		first = min(first, e.Pending())
+	}
+	return first
+}
+
+// Flush emits the traces before the offset that wait only for lines that may
+// never come: an etcd trace's companions, a line that shows the zone, the end
+// of an old block. A live reader calls it when the log has gone quiet. Half a
+// line stays, and so does a block without END until a later block has begun.
+func (p *Parser) Flush(before int64) {
+	for _, e := range p.emitters {
+		e.Release(before)
+	}
+	p.stream.ReleaseUnzoned(before)
+}
+
+// Close ends the stream: it emits all that is held and warns of what was cut.
+// It never fails.
+func (p *Parser) Close() error {
+	p.endFile()
+	p.unwrap.Close()
+	for _, e := range p.emitters {
+		e.Close()
+	}
+	p.stream.ReleaseUnzoned(p.offset + 1)
+	return nil
+}
+
+var _ interface {
+	io.WriteCloser
+	io.ReaderFrom
+} = (*Parser)(nil)

@@ -1,0 +1,89 @@
+package converter
+
+import (
+	"bytes"
+
+	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/envelope"
+)
+
+// A sifter finds the lines that hold a marker, and parses those that can be
+// read alone. It shares no state, so one can run on each core.
+type sifter struct {
+	unwrap *envelope.Unwrapper
+	writer *emitter.Writer
+	found  findings
+}
+
+// findings are what a run of lines holds.
+type findings struct {
+	hits  []hit
+	lines int
+}
+
+// A hit is one record, or a line that needs those around it. Its place is
+// counted from the start of the run.
+type hit struct {
+	record emitter.Record // nil if the line needs context
+	at     emitter.Context
+}
+
+func (p *Parser) newSifter() *sifter {
+	s := &sifter{writer: p.writer}
+	s.unwrap = envelope.New(envelope.Config{
+		Emitters: p.emitters, Markers: markers,
+		Deliver: func(r emitter.Record, at *emitter.Context) { s.found.hits = append(s.found.hits, hit{r, *at}) },
+	})
+	return s
+}
+
+var newline = []byte{'\n'}
+
+// sift returns what the lines of text hold. The result is good until the next call.
+func (s *sifter) sift(text []byte) *findings {
+	f := &s.found
+	clear(f.hits)
+	f.hits, f.lines = f.hits[:0], 0
+	end := 0
+	for end < len(text) {
+		marker := markers.IndexBytes(text[end:])
+		if marker < 0 {
+			break
+		}
+		marker += end
+		start := end + bytes.LastIndexByte(text[end:marker], '\n') + 1
+		f.lines += bytes.Count(text[end:start], newline) + 1
+		end = lineEnd(text, marker)
+		at, before := emitter.Place{Line: f.lines, Start: int64(start), End: int64(end)}, len(f.hits)
+		if !s.unwrap.Unwrap(string(text[start:end]), at, s.writer, 0) {
+			f.hits = append(f.hits[:before], hit{at: emitter.Context{Place: at}})
+		}
+	}
+	f.lines += countLines(text[end:])
+	return f
+}
+
+// whole reports whether text is a line that gives a record with no help.
+func (s *sifter) whole(text string) bool {
+	// The hits of a run may be in use, and this only looks past their end.
+	before := len(s.found.hits)
+	ok := s.unwrap.Unwrap(text, emitter.Place{}, s.writer, 0) && len(s.found.hits) > before
+	s.found.hits = s.found.hits[:before]
+	return ok
+}
+
+// lineEnd returns the offset after the line that holds text[i].
+func lineEnd(text []byte, i int) int {
+	if n := bytes.IndexByte(text[i:], '\n'); n >= 0 {
+		return i + n + 1
+	}
+	return len(text)
+}
+
+func countLines(text []byte) int {
+	n := bytes.Count(text, newline)
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		n++
+	}
+	return n
+}
