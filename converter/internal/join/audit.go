@@ -1,0 +1,139 @@
+package join
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+const (
+	// Blocks of one audit-id that are further apart than this are separate requests.
+	maxRequestGap = 10 * clock.Second
+	// Between one and two times this many audit-ids are remembered.
+	auditGeneration = 32 << 10
+	// maxLookBack is how many earlier traces a handler looks through for its blocks.
+	maxLookBack = 4096
+)
+
+// audits remembers which request last had each audit-id, since a client can
+// set the id and use it again.
+type audits struct {
+	current, previous map[uint64]request
+}
+
+type request struct {
+	start, end int64
+	id         tree.TraceID
+}
+
+// identify gives t the trace ID of its request.
+func (a *audits) identify(t *tree.Trace) {
+	auditID := t.Root.Field("audit-id")
+	if auditID == "" {
+		return
+	}
+	key, start, end := xxh3.HashString(auditID), t.Root.Start.At, t.Root.End.At
+	known, seen := a.current[key]
+	if !seen {
+		known, seen = a.previous[key]
+	}
+	if seen && start < known.end+maxRequestGap && end > known.start-maxRequestGap {
+		t.ID = known.id
+		return
+	}
+	if seen {
+		t.ID = emitter.TraceID(t.Root.ID)
+	}
+	if a.current == nil || len(a.current) >= auditGeneration {
+		a.current, a.previous = map[uint64]request{}, a.current
+	}
+	a.current[key] = request{start, end, t.ID}
+}
+
+// isHandler reports whether a block is that of an HTTP handler.
+func isHandler(root *tree.Span) bool {
+	verb, _, _ := strings.Cut(root.Operation, " ")
+	switch verb {
+	case "Get", "List", "Create", "Update", "Patch", "Delete", "WatchList":
+		return !strings.Contains(root.Operation, "etcd3")
+	}
+	return false
+}
+
+// group hangs under a handler's block the blocks that were printed apart from
+// it, as storage and webhook traces are up to Kubernetes 1.25.
+func (w *Window) group(handler *entry) {
+	root := handler.t.Root
+	if !isHandler(root) {
+		return
+	}
+	auditID := root.Field("audit-id")
+	// Estimated ends can put a block just after its handler.
+	last := w.firstAfter(handler.end + 2*clock.Milli)
+	near := w.queue[max(w.firstAfter(root.Start.Min), last-maxLookBack):last]
+	for _, e := range near {
+		if e == handler || e.parent != nil || e.t == nil || e.t.Emitter != tree.Kubernetes || isHandler(e.t.Root) || !holds(root, e.t.Root, 0) {
+			continue
+		}
+		switch own := e.t.Root.Field("audit-id"); {
+		case own != "" && own == auditID:
+			hang(e, handler, waitingStep(root, e.t.Root), "audit-id", 0)
+		case own == "" && isStorageOf(e, handler) && w.onlyPair(e, handler):
+			hang(e, handler, waitingStep(root, e.t.Root), "type+time", 0)
+			for i := range e.slots {
+				if e.slots[i].key.text == "" {
+					e.slots[i].key = keyOfURL(root)
+				}
+			}
+		}
+	}
+}
+
+// waitingStep returns the path from root to its step that holds inner, or to root.
+func waitingStep(root, inner *tree.Span) []*tree.Span {
+	for _, s := range root.Children {
+		if s.Kind == tree.KindStep && holds(s, inner, 0) {
+			return []*tree.Span{root, s}
+		}
+	}
+	return []*tree.Span{root}
+}
+
+// isStorageOf reports whether a storage block with no audit-id (up to 1.24)
+// fits a handler: one process, one kind of object, and the same interval.
+func isStorageOf(block, handler *entry) bool {
+	const startLag, endLag = 3 * clock.Milli, 2 * clock.Milli
+	b, h := block.t.Root, handler.t.Root
+	if block.source != handler.source || !strings.Contains(b.Operation, "etcd3") || !holds(h, b, 0) ||
+		b.Start.At-h.Start.At > startLag {
+		return false
+	}
+	key := keyOfURL(h)
+	if strings.Contains(b.Operation, "List") {
+		return key.scope == prefix && strings.Contains(b.Field("key")+"/", key.text+"/")
+	}
+	kind := strings.ToLower(b.Field("type") + strings.TrimPrefix(b.Operation, "GuaranteedUpdate etcd3"))
+	kind = strings.TrimSuffix(kind[strings.LastIndexByte(kind, '.')+1:], "y")
+	return key.scope != prefix && !strings.HasPrefix(h.Operation, "Get") && h.End.At-b.End.At <= endLag &&
+		kind != "" && (kind == "unstructured" || strings.Contains(urlOf(h), "/"+kind))
+}
+
+// onlyPair reports whether no other block fits the handler, and no other handler the block.
+func (w *Window) onlyPair(block, handler *entry) bool {
+	const near = 5 * clock.Milli
+	from := w.firstAfter(block.end - near)
+	return !slices.ContainsFunc(w.queue[from:min(w.firstAfter(handler.end+near), from+maxLookBack)], func(e *entry) bool {
+		switch {
+		case e == block || e == handler || e.t == nil || e.t.Emitter != tree.Kubernetes:
+			return false
+		case isHandler(e.t.Root):
+			return isStorageOf(block, e)
+		}
+		return isStorageOf(e, handler)
+	})
+}

@@ -1,0 +1,198 @@
+package join
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+const (
+	// confident is the probability that a parent needs. A wrong parent misleads
+	// someone in an outage; a missing one only fails to help.
+	confident = 0.95
+	// maxEdges bounds the slots weighed for one trace, and maxCandidates its links.
+	maxEdges      = 12
+	maxCandidates = 4
+	// maxCrowd bounds the traces looked at on each side of one.
+	maxCrowd = 256
+)
+
+// An edge is a slot that a work may belong to.
+type edge struct {
+	work     *work
+	slot     *slot
+	odds     float64 // a logarithm
+	offset   int64
+	evidence string
+}
+
+// decide settles the etcd traces of one epoch. Those of the next are weighed
+// too, since they can want the same slots.
+func (w *Window) decide(epoch, next []*entry) {
+	w.slots.prune(epoch[0].end - 2*w.skew)
+	if len(w.slots.seconds) > 0 {
+		works := w.solver.works[:0]
+		for _, entries := range [...][]*entry{epoch, next} {
+			for _, e := range entries {
+				if !e.decided && e.t != nil && e.t.Emitter == tree.Etcd && len(w.edgesOf(workOf(e))) > 0 && !e.work.applied {
+					works = append(works, e.work)
+				}
+			}
+		}
+		w.solver.solve(works)
+		for _, e := range epoch {
+			if !e.decided && e.work != nil {
+				w.settle(e.work)
+			}
+		}
+		w.solver.reset()
+	}
+	for _, e := range epoch {
+		if !e.decided && e.t != nil && e.t.Emitter == tree.Etcd {
+			w.causes.linkRequest(e)
+			if w.sources.members > 1 {
+				w.causes.noteOrigin(e, w.cfg.Wait)
+			}
+		}
+		e.decided = true
+	}
+}
+
+// edgesOf returns the free slots that fit a work, the best of each request.
+func (w *Window) edgesOf(work *work) []edge {
+	if work.sought || work.ops == 0 {
+		work.edges = slices.DeleteFunc(work.edges, func(e edge) bool { return e.slot.closed() })
+		return work.edges
+	}
+	work.sought = true
+	member := work.entry.source
+	least, most := member.offsetRange()
+	var c crowd
+	for second := (work.span.End.At - most) / clock.Second; second <= (work.span.End.At-least)/clock.Second; second++ {
+		for _, s := range w.slots.seconds[second] {
+			if s.ops&work.ops == 0 || s.visited == work || s.closed() {
+				continue
+			}
+			s.visited = work
+			offset := member.pairWith(s.entry.source).offset()
+			if work.span.Start.Max-offset < s.start.Min-offsetError {
+				continue
+			}
+			if c.starts == 0 {
+				c = w.crowdOf(work)
+			}
+			if odds, evidence, ok := score(work, s, offset, c); ok && (odds > -4 || work.applied) {
+				work.edges = append(work.edges, edge{work, s, odds, offset, evidence})
+			}
+		}
+	}
+	slices.SortStableFunc(work.edges, func(a, b edge) int { return cmp.Compare(b.odds, a.odds) })
+	kept := work.edges[:0]
+	for _, e := range work.edges {
+		request := e.slot.entry.outermost()
+		if len(kept) < maxEdges && !slices.ContainsFunc(kept, func(k edge) bool { return k.slot.entry.outermost() == request }) {
+			kept = append(kept, e)
+		}
+	}
+	work.edges = kept
+	return kept
+}
+
+func (s *slot) closed() bool { return s.entry.t == nil || (s.single && s.taken) }
+
+// crowdOf measures how busy etcd was with calls like this one.
+func (w *Window) crowdOf(work *work) crowd {
+	const reach, together = clock.Second, 10 * clock.Milli
+	at := w.firstAfter(work.entry.end - 1)
+	from, to := max(w.firstAfter(work.entry.end-reach), at-maxCrowd), min(w.firstAfter(work.entry.end+reach), at+maxCrowd)
+	alike, released := 1.0, 0.0
+	for _, e := range w.queue[from:to] {
+		if e == work.entry || e.source != work.entry.source || e.t == nil {
+			continue
+		}
+		other := workOf(e)
+		if clock.Abs(e.end-work.entry.end) < together {
+			released++
+		}
+		if other.ops&work.ops != 0 && (work.key == "" || other.key == work.key) && clock.Abs(other.span.Start.At-work.span.Start.At) < 250*clock.Milli {
+			alike++
+		}
+	}
+	c := crowd{starts: alike / 500, ends: 1.0 / 300}
+	if work.key != "" {
+		c.starts = (alike - 0.9) / 500 // most keys have no other call at all
+	}
+	if released > 0 {
+		c.ends = 1.0 / 10 // a stall lets all its calls go at once
+	}
+	return c
+}
+
+// settle gives a work its parent, or links to the requests that fit it equally.
+func (w *Window) settle(work *work) {
+	best, probability := work.chosen, 0.0
+	if work.applied {
+		best, probability = appliedIn(work)
+	} else if best != nil {
+		probability = best.probability()
+	}
+	if probability >= confident && w.adopt(best) {
+		w.Joined++
+		return
+	}
+	root := work.entry.t.Root
+	for _, e := range work.edges {
+		// A slot that another trace is sure of is no candidate.
+		sure := e.slot.holder != nil && e.slot.holder != work && e.slot.holder.chosen.probability() >= confident
+		if !work.applied && !sure && e.odds > 0 && e.odds > work.edges[0].odds-3 && len(root.Links) < maxCandidates {
+			root.Links = append(root.Links, tree.Link{Trace: e.slot.entry.outermost().t.ID, Span: e.slot.span.ID, Reason: "candidate"})
+		}
+	}
+	if len(root.Links) > 0 {
+		w.Ambiguous++
+	}
+}
+
+// appliedIn returns the slot of a write of which only the applying was logged.
+// If any member traced the write, that trace is the child and this a replica.
+func appliedIn(work *work) (*edge, float64) {
+	var found *edge
+	for i := range work.edges {
+		e := &work.edges[i]
+		if e.evidence == "op+time" || e.slot.end.At-(work.span.End.At-e.offset) > 20*clock.Milli {
+			continue
+		}
+		if found != nil || e.slot.taken || len(e.slot.rivals) > 0 {
+			return nil, 0
+		}
+		found = e
+	}
+	if found == nil {
+		return nil, 0
+	}
+	return found, 1
+}
+
+// adopt hangs a work under the innermost span of the slot's path that holds
+// it. It fails if etcd outlasted the whole request.
+func (w *Window) adopt(e *edge) bool {
+	block, child := e.slot.entry, e.work.entry
+	path := pathTo(block.t.Root, e.slot.span.ID)
+	for len(path) > 0 && !holds(path[len(path)-1], child.t.Root, e.offset) {
+		if path = path[:len(path)-1]; len(path) == 0 && block.parent != nil {
+			block, path = block.parent, pathTo(block.parent.t.Root, block.t.Parent)
+		}
+	}
+	if len(path) == 0 {
+		return false
+	}
+	e.slot.taken, e.work.offset = true, e.offset
+	if !e.work.applied {
+		tighten(path, e.slot, child.t.Root, e.offset)
+	}
+	hang(child, block, path, e.evidence, e.offset)
+	child.source.pair(block.source, w).joined++
+	return true
+}

@@ -1,0 +1,113 @@
+package join
+
+import (
+	"time"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// offsetError is how far a measured offset may be from the true one. It is
+// taken from the middle of calls, and the way there and the way back differ.
+const offsetError = 1500 * clock.Micro
+
+func doubt(offset int64) int64 {
+	if offset == 0 {
+		return 0
+	}
+	return offsetError
+}
+
+// holds reports whether outer can contain inner, whose clock is ahead by offset.
+func holds(outer, inner *tree.Span, offset int64) bool {
+	return outer.Start.Min-doubt(offset) <= inner.Start.Max-offset && inner.End.Min-offset <= outer.End.Max+doubt(offset)
+}
+
+// hang makes child a child of the last span of path, which leads down from the
+// root of parent. On one clock the estimates of both then move, within their
+// bounds, until each span lies inside its parent.
+func hang(child, parent *entry, path []*tree.Span, evidence string, offset int64) {
+	child.parent, parent.children = parent, append(parent.children, child)
+	child.t.Parent, child.t.Evidence = path[len(path)-1].ID, evidence
+	if offset == 0 {
+		enclose(parent, path, child.t.Root)
+	}
+}
+
+func enclose(parent *entry, path []*tree.Span, inner *tree.Span) {
+	// A root's duration is exact, so the child gives way to it first.
+	root := path[0]
+	by := max(0, root.Start.At-inner.Start.At) + min(0, root.End.At-inner.End.At)
+	if by = min(max(by, inner.Start.Min-inner.Start.At), inner.Start.Max-inner.Start.At); by != 0 {
+		for s := range inner.All() {
+			moveTo(&s.Start, s.Start.At+by)
+			moveTo(&s.End, s.End.At+by)
+		}
+	}
+	for _, s := range path {
+		moveTo(&s.Start, min(s.Start.At, inner.Start.At))
+		moveTo(&s.End, max(s.End.At, inner.End.At))
+	}
+	if outer := parent.parent; outer != nil {
+		enclose(outer, pathTo(outer.t.Root, parent.t.Parent), root)
+	}
+}
+
+func moveTo(t *tree.Time, at int64) { t.At, t.Min, t.Max = at, min(t.Min, at), max(t.Max, at) }
+
+// pathTo returns the spans from s down to the one with that ID, or nil.
+func pathTo(s *tree.Span, id tree.SpanID) []*tree.Span {
+	if s.ID == id {
+		return []*tree.Span{s}
+	}
+	for _, c := range s.Children {
+		if path := pathTo(c, id); path != nil {
+			return append([]*tree.Span{s}, path...)
+		}
+	}
+	return nil
+}
+
+// tighten uses the end of an etcd call for the nested traces around it, whose
+// own ends are never printed: none of them ended before it.
+func tighten(path []*tree.Span, s *slot, call *tree.Span, offset int64) {
+	// returnTime is the usual time from etcd's end to the caller's.
+	const returnTime = 300 * clock.Micro
+	ended := call.End.At - offset
+	for _, span := range path {
+		if span.Kind == tree.KindNested {
+			span.End.Min = max(span.End.Min, min(span.End.At, call.End.Min-offset-offsetError))
+			moveTo(&span.End, max(span.End.At, min(ended, span.End.Max, path[0].End.At)))
+		}
+	}
+	// A trace that only reads one key is over when the answer comes, unless a
+	// later step already shows when that was.
+	last := path[len(path)-1]
+	if len(path) < 2 || last != s.span || last.Kind != tree.KindNested || len(last.Children) > 0 || !s.single {
+		return
+	}
+	if parent := path[len(path)-2]; parent.Children[len(parent.Children)-1] == last {
+		moveTo(&last.End, min(last.End.At, max(ended+returnTime, last.End.Min)))
+	}
+}
+
+// align moves an etcd trace onto the clock of its apiserver, or of the one that
+// its member is best measured against.
+func align(e *entry) {
+	offset := e.source.bestPair().offset()
+	if e.parent != nil {
+		offset = e.work.offset
+	}
+	if offset == 0 {
+		return
+	}
+	e.t.Aligned = time.Duration(-offset)
+	e.t.Root.Shift(e.t.Aligned)
+	for s := range e.t.Root.All() {
+		s.Start.Min, s.Start.Max = s.Start.Min-offsetError, s.Start.Max+offsetError
+		s.End.Min, s.End.Max = s.End.Min-offsetError, s.End.Max+offsetError
+	}
+	if e.parent != nil {
+		enclose(e.parent, pathTo(e.parent.t.Root, e.t.Parent), e.t.Root)
+	}
+}

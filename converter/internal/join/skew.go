@@ -1,0 +1,207 @@
+package join
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+const (
+	// A slot and a work of the same key vote for an offset if their lengths
+	// agree this well, and votes agree if they are this close.
+	voteTolerance = 4 * clock.Milli
+	maxVotes      = 64
+	// maxVoters a second keep a flood cheap.
+	maxVoters  = 16
+	maxSources = 1024
+	maxPairs   = 256
+)
+
+// A source is one process's log, and so one clock.
+type source struct {
+	name  string
+	pairs []*pair // with each process of the other kind
+
+	second int64 // of the last vote, and the votes in it
+	voters int
+}
+
+type sourceKey struct {
+	log string
+	tree.Source
+}
+
+type sources struct {
+	all     map[sourceKey]*source
+	last    [2]sourceKey // by emitter, to spare the map
+	lastOf  [2]*source
+	members int // etcd sources
+	pairs   []*pair
+}
+
+func (s *sources) of(t *tree.Trace) *source {
+	i, key := 0, sourceKey{t.Origin.Log, t.Source}
+	if t.Emitter == tree.Etcd {
+		i = 1
+	}
+	if s.lastOf[i] != nil && s.last[i] == key {
+		return s.lastOf[i]
+	}
+	found := s.all[key]
+	if found == nil {
+		if s.all == nil || len(s.all) >= maxSources {
+			s.all = map[sourceKey]*source{}
+		}
+		found = &source{name: key.log}
+		if where := cmp.Or(key.Pod, key.Host, key.Container); where != "" {
+			found.name += " (" + where + ")"
+		}
+		s.all[key], s.members = found, s.members+i
+	}
+	s.last[i], s.lastOf[i] = key, found
+	return found
+}
+
+// A pair is what is known of an etcd member's clock against an apiserver's.
+type pair struct {
+	apiserver, member *source
+	votes             []vote // the latest
+	slots             int    // that had a work of their key nearby
+	joined            int
+
+	measured int64
+	support  int // votes that agreed on it, over all time
+}
+
+// A vote is the range of offsets at which a work lies inside a slot.
+type vote struct{ least, most int64 }
+
+func (v vote) middle() int64 { return v.least + (v.most-v.least)/2 }
+
+func (s *source) pairWith(apiserver *source) *pair {
+	for _, p := range s.pairs {
+		if p.apiserver == apiserver {
+			return p
+		}
+	}
+	return nil
+}
+
+func (s *source) pair(apiserver *source, w *Window) *pair {
+	p := s.pairWith(apiserver)
+	if p == nil {
+		p = &pair{apiserver: apiserver, member: s}
+		s.pairs = append(s.pairs[max(0, len(s.pairs)-maxPairs):], p)
+		w.sources.pairs = append(w.sources.pairs[max(0, len(w.sources.pairs)-maxPairs):], p)
+		apiserver.pairs = append(apiserver.pairs[max(0, len(apiserver.pairs)-maxPairs):], p)
+	}
+	return p
+}
+
+func (s *source) bestPair() *pair {
+	if len(s.pairs) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(s.pairs, func(a, b *pair) int { return cmp.Compare(a.support, b.support) })
+}
+
+func (s *source) offsetRange() (least, most int64) {
+	for _, p := range s.pairs {
+		least, most = min(least, p.measured), max(most, p.measured)
+	}
+	return least, most
+}
+
+// offset returns etcd's clock minus the apiserver's: 0 until the votes say otherwise.
+func (p *pair) offset() int64 {
+	if p == nil {
+		return 0
+	}
+	return p.measured
+}
+
+// vote looks for the work of a slot that surely has one, whatever the clocks.
+func (w *Window) vote(s *slot) {
+	apiserver := s.entry.source
+	if second := s.end.At / clock.Second; second != apiserver.second {
+		apiserver.second, apiserver.voters = second, 0
+	}
+	if apiserver.voters++; apiserver.voters > maxVoters || w.sources.members == 0 {
+		return
+	}
+	var found *work
+	var nearby []*source
+	matches := 0
+	for _, e := range w.queue[w.firstAfter(s.end.At-w.skew):w.firstAfter(s.end.At+w.skew)] {
+		if e.t == nil || e.t.Emitter != tree.Etcd {
+			continue
+		}
+		work := workOf(e)
+		if work.ops&s.ops == 0 || work.key == "" || work.applied || !s.key.fits(work) {
+			continue
+		}
+		if !slices.Contains(nearby, e.source) {
+			nearby = append(nearby, e.source)
+		}
+		if spare := (s.end.At - s.start.At) - int64(work.span.Duration()); spare > -clock.Milli && spare < voteTolerance {
+			found, matches = work, matches+1
+		}
+	}
+	for _, member := range nearby {
+		member.pair(apiserver, w).slots++
+	}
+	if matches == 1 {
+		// An estimated end counts as printed, or its bound would make the vote say nothing.
+		found.entry.source.pair(apiserver, w).add(vote{
+			least: found.span.End.Min - min(s.end.Max, s.end.At+clock.Milli),
+			most:  found.span.Start.Max - s.start.Min,
+		})
+	}
+}
+
+// add counts a vote and measures the offset again. Unrelated logs cast stray
+// votes, so most must agree; and one or two decide only in a log so short that
+// they are most of what could have been cast.
+func (p *pair) add(v vote) {
+	p.votes = append(p.votes[max(0, len(p.votes)-maxVotes+1):], v)
+	sorted := slices.SortedFunc(slices.Values(p.votes), func(a, b vote) int { return cmp.Compare(a.middle(), b.middle()) })
+	median := sorted[len(sorted)/2].middle()
+	agreeing, allowZero := 0, 0
+	for _, other := range sorted {
+		if clock.Abs(other.middle()-median) <= voteTolerance/2 {
+			if agreeing++; other.least <= 0 && other.most >= 0 {
+				allowZero++
+			}
+		}
+	}
+	switch {
+	case 2*agreeing > len(sorted) && (agreeing >= 3 || 2*agreeing >= p.slots):
+		p.support = max(p.support+1, agreeing)
+		if p.measured = median; 10*allowZero >= 9*agreeing {
+			p.measured = 0 // one clock explains it
+		}
+	case p.support < 3:
+		p.measured, p.support = 0, 0
+	}
+}
+
+// An Offset is the measured difference between two logs' clocks.
+type Offset struct {
+	APIServer, Etcd string
+	Offset          time.Duration
+	Pairs           int
+}
+
+// Offsets returns the offsets that have been measured and used.
+func (w *Window) Offsets() []Offset {
+	var offsets []Offset
+	for _, p := range w.sources.pairs {
+		if p.support > 0 && p.joined > 0 {
+			offsets = append(offsets, Offset{p.apiserver.name, p.member.name, time.Duration(p.measured).Round(100 * time.Microsecond), p.support})
+		}
+	}
+	return offsets
+}

@@ -1,0 +1,275 @@
+// Package join relates the traces of several logs: it drops copies, groups the
+// blocks of one request, hangs etcd's traces under the steps that waited for
+// them, and links requests to the causes they share.
+//
+// A trace passes three marks as the logs' time moves on. Shortly after its end
+// it is prepared: a block is grouped, and its slots, the intervals in which it
+// may have called etcd, are indexed. After the wait an etcd trace is decided.
+// A little later, once its children have been decided too, it is emitted.
+package join
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+const (
+	// maxSkew is the largest difference between two hosts' clocks that is found.
+	maxSkew = 5 * clock.Second
+	// maxHeldSpans bounds memory, to about 30 MB.
+	maxHeldSpans = 60_000
+	// After this many late traces in a row it is the window's time that is
+	// wrong: one bad date has moved it, or another log has begun.
+	maxLateRun = 64
+)
+
+// A Config describes a Window.
+type Config struct {
+	Wait             int64
+	Off, AlignClocks bool
+	Emit, Duplicate  func(*tree.Trace)
+}
+
+// Counts are a Window's running totals.
+type Counts struct{ Joined, Ambiguous, Duplicates, Late, Early int }
+
+// A Window holds the traces that may yet be joined.
+type Window struct {
+	Counts
+	cfg  Config
+	skew int64
+	now  int64
+
+	// queue[head:] is sorted by end. Entries before prepared have been
+	// prepared, and those before decided have been decided.
+	queue                   []*entry
+	head, decided, prepared int
+	byID                    map[tree.SpanID]*entry
+	spans                   int
+	lateRun                 int
+
+	sources sources
+	audits  audits
+	slots   slotIndex
+	causes  causes
+	zones   zoneSamples
+	solver  solver
+}
+
+// An entry is a trace in the window. Once it is emitted the trace is the
+// caller's, and t is nil.
+type entry struct {
+	t        *tree.Trace
+	end      int64
+	ids      [2]tree.SpanID // of its root and its main span
+	spans    int
+	source   *source
+	parent   *entry
+	children []*entry
+	prepared bool
+	decided  bool
+
+	slots []slot // of a block
+	work  *work  // of an etcd trace, once there are slots to match it with
+}
+
+// New returns an empty Window.
+func New(cfg Config) *Window {
+	return &Window{cfg: cfg, skew: min(maxSkew, cfg.Wait/4), byID: map[tree.SpanID]*entry{}}
+}
+
+// Add takes a trace.
+func (w *Window) Add(t *tree.Trace) {
+	e := &entry{t: t, end: t.Root.End.At, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: countSpans(t.Root)}
+	if w.isCopy(e) {
+		return
+	}
+	if e.end >= w.now-w.cfg.Wait {
+		w.lateRun = 0
+	} else if w.Late, w.lateRun = w.Late+1, w.lateRun+1; w.lateRun > maxLateRun {
+		w.Flush()
+		w.now, w.lateRun = 0, 0
+	}
+	e.source = w.sources.of(t)
+	w.insert(e)
+	w.Advance(e.end)
+	for w.spans > maxHeldSpans {
+		before := w.Held()
+		w.process(w.queue[w.head].end + w.cfg.Wait + w.skew + 1)
+		w.Early += before - w.Held()
+	}
+}
+
+func countSpans(s *tree.Span) int {
+	n := 1
+	for _, c := range s.Children {
+		n += countSpans(c)
+	}
+	return n
+}
+
+// isCopy drops e, or the copy of it that is held, whichever has less.
+func (w *Window) isCopy(e *entry) bool {
+	held := w.byID[e.ids[1]]
+	if held == nil && e.ids[0] != e.ids[1] {
+		held = w.byID[e.ids[0]]
+	}
+	if held == nil {
+		return false
+	}
+	dropped := e.t
+	if !held.prepared && (e.spans > held.spans || (held.t.Root.Incomplete && !e.t.Root.Incomplete)) {
+		w.forget(held)
+		dropped, held.t, held.ids, held.spans, held.source = held.t, e.t, e.ids, e.spans, w.sources.of(e.t)
+		w.remember(held)
+	}
+	if w.Duplicates++; w.cfg.Duplicate != nil {
+		w.cfg.Duplicate(dropped)
+	}
+	return true
+}
+
+func (w *Window) remember(e *entry) {
+	if w.byID[e.ids[0]] = e; e.ids[1] != e.ids[0] {
+		w.byID[e.ids[1]] = e
+	}
+	w.spans += e.spans
+}
+
+func (w *Window) forget(e *entry) {
+	if delete(w.byID, e.ids[0]); e.ids[1] != e.ids[0] {
+		delete(w.byID, e.ids[1])
+	}
+	w.spans -= e.spans
+}
+
+func (w *Window) insert(e *entry) {
+	if w.head > len(w.queue)/2 {
+		w.queue = slices.Delete(w.queue, 0, w.head)
+		w.head, w.decided, w.prepared = 0, w.decided-w.head, w.prepared-w.head
+	}
+	i := len(w.queue)
+	if i > w.head && w.queue[i-1].end > e.end {
+		i = w.firstAfter(e.end)
+	}
+	w.queue = slices.Insert(w.queue, i, e)
+	w.decided, w.prepared = min(w.decided, i), min(w.prepared, i)
+	w.remember(e)
+}
+
+// firstAfter returns the index of the first held entry that ends after t.
+func (w *Window) firstAfter(t int64) int {
+	return w.head + sort.Search(len(w.queue)-w.head, func(i int) bool { return w.queue[w.head+i].end > t })
+}
+
+// Advance moves the logs' time on.
+func (w *Window) Advance(now int64) {
+	w.now = max(w.now, now)
+	w.process(w.now)
+}
+
+// Flush emits all that is held.
+func (w *Window) Flush() { w.process(math.MaxInt64) }
+
+// Held returns how many traces are held.
+func (w *Window) Held() int { return len(w.queue) - w.head }
+
+func (w *Window) process(now int64) {
+	for ; w.prepared < len(w.queue) && w.queue[w.prepared].end < now-w.skew; w.prepared++ {
+		if e := w.queue[w.prepared]; !e.prepared {
+			e.prepared = true
+			w.prepare(e)
+		}
+	}
+	for w.decided < w.prepared && w.queue[w.decided].end < now-w.cfg.Wait {
+		// Epochs are fixed in absolute time, so that a decision does not
+		// depend on where reading began.
+		epoch := max(1, min(clock.Second, w.skew))
+		until := (w.queue[w.decided].end/epoch + 1) * epoch
+		last := min(w.firstAfter(until-1), w.prepared)
+		if !w.cfg.Off {
+			w.decide(w.queue[w.decided:last], w.queue[last:min(w.firstAfter(until+epoch), w.prepared)])
+		}
+		w.decided = last
+	}
+	for ; w.head < w.decided && w.queue[w.head].end < now-w.cfg.Wait-w.skew; w.head++ {
+		e := w.queue[w.head]
+		w.queue[w.head] = nil
+		w.forget(e)
+		if e.parent == nil {
+			w.emit(e)
+		}
+	}
+	if w.Held() == 0 {
+		w.slots = slotIndex{}
+	}
+}
+
+func (w *Window) prepare(e *entry) {
+	if e.t.Emitter == tree.Etcd {
+		if !w.cfg.Off {
+			w.causes.note(e, w.cfg.Wait)
+			w.zones.noteWork(e)
+		}
+		return
+	}
+	w.audits.identify(e.t)
+	if w.cfg.Off {
+		return
+	}
+	w.group(e)
+	e.slots = slotsOf(e)
+	w.slots.add(e, e.end-w.cfg.Wait-2*w.skew)
+	for i := range e.slots {
+		if s := &e.slots[i]; s.certain && s.key.text != "" {
+			w.vote(s)
+			w.zones.noteSlot(s)
+		}
+	}
+}
+
+// emit hands over a request.
+func (w *Window) emit(e *entry) {
+	t := e.t
+	if !w.cfg.Off {
+		w.finish(e)
+		w.gather(e, t)
+	}
+	e.t, e.slots, e.work, e.children = nil, nil, nil, nil
+	w.cfg.Emit(t)
+}
+
+// gather lists the descendants of e in the outermost trace, and gives them its ID.
+func (w *Window) gather(e *entry, outermost *tree.Trace) {
+	for _, c := range e.children {
+		c.t.ID = outermost.ID
+		outermost.Joined = append(outermost.Joined, c.t)
+		w.finish(c)
+		w.gather(c, outermost)
+		c.t, c.slots, c.work, c.children = nil, nil, nil, nil
+	}
+}
+
+// finish adds what depends on the decisions about other traces.
+func (w *Window) finish(e *entry) {
+	if e.t.Emitter != tree.Etcd {
+		w.causes.linkBlock(e)
+		return
+	}
+	w.causes.linkOrigin(e)
+	if w.cfg.AlignClocks {
+		align(e)
+	}
+}
+
+// outermost returns the entry whose trace ID e has.
+func (e *entry) outermost() *entry {
+	for e.parent != nil {
+		e = e.parent
+	}
+	return e
+}

@@ -1,0 +1,131 @@
+package join
+
+import (
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// An op is a set of the things that a call can do in etcd.
+type op uint8
+
+const (
+	opRead op = 1 << iota
+	opCreate
+	opUpdate
+	opDelete
+	opLease
+	opWrite = opCreate | opUpdate | opDelete
+)
+
+// An outcome is whether a transaction stored a value.
+type outcome uint8
+
+const (
+	eitherOutcome outcome = iota
+	stored
+	notStored // a delete, or a comparison that failed
+)
+
+// A work is what an etcd trace shows of the call behind it.
+type work struct {
+	entry         *entry
+	span          *tree.Span
+	ops           op
+	outcome       outcome
+	key, rangeEnd string
+	request       string // in protobuf's text format, if a line has it
+	// applied is true for a record of applying an entry, which every member
+	// makes, and which begins only after raft has agreed.
+	applied bool
+
+	edges  []edge
+	sought bool  // edges has been filled
+	chosen *edge // by the solver
+	offset int64 // of its clock from its parent's
+}
+
+// workOf returns the call behind an etcd trace. Its ops are 0 if there is none.
+func workOf(e *entry) *work {
+	if e.work != nil {
+		return e.work
+	}
+	root, main := e.t.Root, e.t.Main()
+	w := &work{entry: e, span: root, request: root.Field("request content")}
+	e.work = w
+	if w.request == "" || main.Ambiguous {
+		w.request = main.Field("request")
+	}
+	switch {
+	case main.Ambiguous:
+		w.span = main // neither its call's key nor its call's times are sure
+	case main.Operation == "range":
+		w.key = main.Field("range_begin")
+	default:
+		w.key = main.Field("key")
+	}
+	switch main.Operation {
+	case "range", "/etcdserverpb.KV/Range":
+		w.ops = opRead
+	case "transaction", "/etcdserverpb.KV/Txn":
+		w.ops = writeOps(w.request)
+		if main.Kind == tree.KindTrace && len(main.Fields) > 2 {
+			// A put adds the revision before the transaction adds its count.
+			if w.outcome = notStored; main.Fields[1].Key == "response_revision" {
+				w.outcome, w.ops = stored, w.ops&^opDelete
+			}
+		}
+	case "/etcdserverpb.Lease/LeaseGrant":
+		w.ops = opLease
+	case "apply request took too long":
+		if w.applied = main.Field("prefix") == ""; !w.applied {
+			w.ops = opRead
+		} else if strings.Contains(w.request, "txn:") {
+			w.ops = writeOps(w.request)
+		}
+	}
+	if w.ops == opRead {
+		if w.rangeEnd = main.Field("range_end"); w.rangeEnd == "" {
+			w.rangeEnd = textField(w.request, `range_end:"`, `"`)
+		}
+		if strings.Contains(w.request, "count_only:true") {
+			w.ops = 0 // the apiserver's own count of objects
+		}
+	}
+	return w
+}
+
+func writeOps(request string) op {
+	switch {
+	case strings.Contains(request, "request_delete_range"):
+		return opDelete
+	case !strings.Contains(request, "request_put"):
+		return opWrite
+	case number(request, "mod_revision:") == 0:
+		return opCreate
+	}
+	return opUpdate
+}
+
+// textField returns the text between name and end in a request, or "".
+func textField(request, name, end string) string {
+	_, rest, _ := strings.Cut(request, name)
+	value, _, _ := strings.Cut(rest, end)
+	return value
+}
+
+// digits returns the number that follows name in a request, as text, or "".
+func digits(request, name string) string {
+	_, rest, _ := strings.Cut(request, name)
+	return rest[:clock.Digits(rest)]
+}
+
+// number returns the number that follows name: 0 if it is absent, as protobuf
+// has it, and -1 if it is too large to matter.
+func number(request, name string) int {
+	if text := digits(request, name); text != "" {
+		return clock.Number(text)
+	}
+	return 0
+}
