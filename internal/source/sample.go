@@ -6,10 +6,8 @@ import (
 )
 
 const (
-	sampleSize = 64 << 10
-	// A file gives a sample for each sampleGap bytes, up to maxSamples.
-	sampleGap  = 16 * sampleSize
-	maxSamples = 64
+	sampleSize = 32 << 10
+	samples    = 64 // about, unless they would cover over half of the input
 )
 
 // Samples yields whole lines from places spread over the input, from its start
@@ -19,7 +17,7 @@ func (in *Input) Samples() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		buf := make([]byte, sampleSize)
 		for _, f := range in.files {
-			if f.seekable != nil && !sample(f, buf, yield) {
+			if f.seekable != nil && !sample(f, max(2*sampleSize, in.Size/samples), buf, yield) {
 				return
 			}
 		}
@@ -27,13 +25,13 @@ func (in *Input) Samples() iter.Seq[[]byte] {
 }
 
 // sample leaves errors for Read to report.
-func sample(f file, buf []byte, yield func([]byte) bool) bool {
+func sample(f file, gap int64, buf []byte, yield func([]byte) bool) bool {
 	data, closer, err := f.seekable()
 	if err != nil {
 		return true
 	}
 	defer closer.Close()
-	gaps, last := min(maxSamples, 1+data.Size()/sampleGap), max(0, data.Size()-sampleSize)
+	gaps, last := 1+data.Size()/gap, max(0, data.Size()-sampleSize)
 	for i := range gaps + 1 {
 		at := last * i / gaps
 		n, _ := data.ReadAt(buf, at)
