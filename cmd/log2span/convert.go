@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/export"
+	"github.com/log2span/log2span/internal/pipeline"
+	"github.com/log2span/log2span/internal/shift"
+	"github.com/log2span/log2span/internal/summary"
+)
+
+// interruptGrace is how long Ctrl-C waits for the spans already converted.
+const interruptGrace = 3 * time.Second
+
+type convertCommand struct {
+	input      inputFlags
+	export     exportFlags
+	output     string
+	ui         string
+	shiftToNow bool
+	retryFor   time.Duration
+}
+
+func newConvert() *cobra.Command {
+	var c convertCommand
+	cmd := &cobra.Command{
+		Use:   "convert PATH...",
+		Short: "Convert logs to spans, and send them over OTLP or write them to a file",
+		Long: `Convert the traces in etcd and kube-apiserver logs to spans. A PATH is a file, a folder, a glob,
+an archive or - for stdin. Give both programs' logs to see etcd's work inside each API request.
+
+The OTEL_EXPORTER_OTLP_* and OTEL_RESOURCE_ATTRIBUTES variables work; a flag wins over its variable.
+
+Exit codes: 0, every trace found was delivered; 1, an input could not be read or spans were
+not delivered; 2, wrong usage.`,
+		Example: `  log2span convert etcd.log apiserver.log --endpoint http://localhost:4317 --ui http://localhost:16686
+  log2span convert must-gather.tar.gz --redact --output spans.jsonl
+  kubectl logs -n kube-system etcd-cp1 | log2span convert - --output -`,
+		RunE: action(c.run),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&c.output, "output", "o", "", "write OTLP/JSON to this `FILE` (- is stdout) instead of sending")
+	flags.StringVar(&c.ui, "ui", "", "print links into the Jaeger UI at this `URL`")
+	c.input.register(cmd)
+	flags.BoolVar(&c.shiftToNow, "shift-to-now", false, "move all times so that the last span ends now, for backends that refuse old spans")
+	c.export.register(cmd)
+	flags.DurationVar(&c.retryFor, "retry-for", 0, "give up after this `DURATION` with nothing acknowledged (default "+export.DefaultPatience.String()+")")
+	return cmd
+}
+
+func (c *convertCommand) run(cmd *cobra.Command, paths []string) error {
+	cfg, err := c.input.config(cmd, paths)
+	if err != nil {
+		return err
+	}
+	opts, err := c.export.options(cmd)
+	if err != nil {
+		return err
+	}
+	if err := c.check(cmd); err != nil {
+		return err
+	}
+	opts.Patience = c.retryFor
+	dest, err := c.destination(cmd, paths)
+	if err != nil {
+		return err
+	}
+
+	read := pipeline.Run
+	if c.shiftToNow {
+		plan, err := shift.Measure(cmd.Context(), cfg)
+		if err != nil {
+			return err
+		}
+		opts.Mapping.Shift, read = plan.Shift(time.Now()), plan.Run
+	}
+	exporter, err := dest.open(opts)
+	if err != nil {
+		return err
+	}
+	defer exporter.Close()
+
+	// Giving up on the receiver must also end a wait for input.
+	ctx, cancel := context.WithCancel(cmd.Context())
+	defer cancel()
+	go func() {
+		<-exporter.Done()
+		cancel()
+	}()
+	found := summary.Summary{Mapping: opts.Mapping}
+	cfg.Idle = func() error { return exporter.Flush(ctx) }
+	result, readErr := read(ctx, cfg, c.input.redacting(func(t *tree.Trace) error {
+		found.Add(t)
+		return exporter.Add(ctx, t)
+	}))
+
+	sendErr := flush(cmd.Context(), exporter)
+	if errors.Is(sendErr, syscall.EPIPE) {
+		return sendErr
+	}
+	exporter.Close()
+	inputErr := c.input.verdict(result)
+	closeErr := dest.close(readErr == nil && inputErr == nil)
+
+	stats := exporter.Stats()
+	if stats.Delivered == 0 {
+		c.ui = "" // the links would lead nowhere
+	}
+	found.Write(cmd.ErrOrStderr(), result, dest.describe(stats), c.ui)
+	switch {
+	case readErr != nil && cmd.Context().Err() != nil:
+		readErr = errors.New("interrupted: the rest of the input was not converted")
+	case readErr != nil && sendErr != nil:
+		readErr = errors.New("the rest of the input was not converted")
+	}
+	return errors.Join(inputErr, sendErr, closeErr, undelivered(stats), readErr)
+}
+
+func (c *convertCommand) check(cmd *cobra.Command) error {
+	switch {
+	case c.retryFor < 0:
+		return usagef("--retry-for cannot be negative")
+	case cmd.Flags().Changed("output") && c.output == "":
+		return usagef("--output is empty")
+	case c.output != "" && c.export.otlp.Endpoint != "":
+		return usagef("--output writes a file instead of sending: give it or --endpoint, not both")
+	case c.ui == "":
+		return nil
+	}
+	if u, err := url.Parse(c.ui); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return usagef("--ui: want a URL such as http://localhost:16686")
+	}
+	return nil
+}
+
+// flush waits for the exporter, and after an interrupt for a little longer.
+func flush(ctx context.Context, exporter *export.Exporter) error {
+	err := exporter.Flush(ctx)
+	if err == nil || ctx.Err() == nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptGrace)
+	defer cancel()
+	if err = exporter.Flush(ctx); errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("interrupted while waiting for the receiver")
+	}
+	return err
+}
+
+func undelivered(stats export.Stats) error {
+	lost := stats.Added - stats.Delivered
+	if lost == 0 {
+		return nil
+	}
+	var rejected string
+	if stats.Rejected > 0 {
+		rejected = fmt.Sprintf(" (the receiver rejected %d)", stats.Rejected)
+	}
+	return fmt.Errorf("%d of %s not delivered%s", lost, summary.Count(stats.Added, "span"), rejected)
+}

@@ -1,0 +1,26 @@
+// Command log2span rebuilds the traces in etcd and kube-apiserver logs as
+// OpenTelemetry spans. Run "log2span help", or see docs/cli.md.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // --timezone must work in a bare container and on Windows
+
+	"github.com/go-logr/logr"
+	"go.opentelemetry.io/otel"
+)
+
+func main() {
+	// The OTLP clients read the OTEL_* variables too, to no effect, and would
+	// log complaints about ones that a flag overrides.
+	otel.SetLogger(logr.Discard())
+	// A closed pipe then fails a write, and the command ends with one of its own exit codes.
+	signal.Ignore(syscall.SIGPIPE)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

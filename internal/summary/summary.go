@@ -1,0 +1,154 @@
+// Package summary words what a conversion found and where to look at it.
+package summary
+
+import (
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/mapping"
+	"github.com/log2span/log2span/internal/pipeline"
+	"github.com/log2span/log2span/internal/safetext"
+)
+
+// maxServices bounds the services that are listed, each with a link.
+const maxServices = 8
+
+// A Summary accumulates the traces of one run. The zero value is ready to use.
+type Summary struct {
+	// Mapping gives the shift, so that times and IDs are shown as exported.
+	Mapping mapping.Options
+
+	traces, spans int
+	first, last   int64
+	services      []service
+
+	slowest struct {
+		id            tree.TraceID
+		duration      time.Duration
+		name, service string
+	}
+}
+
+type service struct {
+	name  string
+	spans int
+}
+
+// Add counts one request.
+func (s *Summary) Add(t *tree.Trace) {
+	if s.traces == 0 {
+		s.first, s.last = t.Root.Start.At, t.Root.End.At
+	}
+	if d := t.Root.Duration(); s.traces == 0 || d > s.slowest.duration {
+		s.slowest.id, s.slowest.duration = t.ID, d
+		s.slowest.name, s.slowest.service = mapping.Name(t.Root), mapping.Source(t).Service
+	}
+	s.traces++
+	for part := range t.All() {
+		s.first, s.last = min(s.first, part.Root.Start.At), max(s.last, part.Root.End.At)
+		spans := 0
+		for range part.Root.All() {
+			spans++
+		}
+		s.spans += spans
+		name := mapping.Source(part).Service
+		if i := slices.IndexFunc(s.services, func(v service) bool { return v.name == name }); i >= 0 {
+			s.services[i].spans += spans
+		} else if len(s.services) < maxServices {
+			s.services = append(s.services, service{name, spans})
+		}
+	}
+}
+
+// Traces returns the number of requests added.
+func (s *Summary) Traces() int { return s.traces }
+
+// Write prints the summary. delivery says what became of the spans. ui, if not
+// empty, is the address of a Jaeger UI to link to.
+func (s *Summary) Write(w io.Writer, read pipeline.Result, delivery, ui string) {
+	row := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(w, "  %-10s %s\n", label, safetext.Line(text))
+		}
+	}
+	fmt.Fprintf(w, "Converted %s (%s) from %s.\n", Count(s.traces, "trace"), Count(s.spans, "span"), Count(read.Files, "file"))
+	if s.traces == 0 {
+		row("skipped", skipped(read))
+		return
+	}
+
+	slices.SortFunc(s.services, func(a, b service) int { return strings.Compare(a.name, b.name) })
+	var services list
+	for _, v := range s.services {
+		services = append(services, v.name+" "+Count(v.spans, "span"))
+	}
+	row("services", services.String())
+	row("joined", joined(read))
+	row("skipped", skipped(read))
+
+	first, last := time.Unix(0, s.first).UTC(), time.Unix(0, s.last).UTC()
+	const layout = "2006-01-02 15:04:05.000"
+	row("time range", first.Format(layout)+" to "+last.Format(layout)+" UTC")
+	if shift := s.Mapping.Shift; shift != 0 {
+		first, last = first.Add(shift), last.Add(shift)
+		row("shifted to", first.Format(layout)+" to "+last.Format(layout)+" UTC, with new trace IDs")
+	}
+	id := s.Mapping.TraceID(s.slowest.id).String()
+	row("slowest", fmt.Sprintf("%s  %v  %s: %s", id, s.slowest.duration.Round(time.Millisecond), s.slowest.service, s.slowest.name))
+	row("output", delivery)
+
+	if ui = strings.TrimRight(ui, "/"); ui == "" {
+		return
+	}
+	fmt.Fprintf(w, "Open the slowest trace:\n  %s/trace/%s\nSearch the time range:\n", ui, id)
+	for _, v := range s.services {
+		// Jaeger's form keeps only minutes, so the range survives a second search if it is whole ones.
+		fmt.Fprintf(w, "  %s/search?service=%s&lookback=custom&start=%d&end=%d&limit=100\n", ui, url.QueryEscape(v.name),
+			first.Truncate(time.Minute).UnixMicro(), last.Truncate(time.Minute).Add(time.Minute).UnixMicro())
+	}
+}
+
+func joined(read pipeline.Result) string {
+	var l list
+	l.add(read.Join.Joined, "etcd trace", " under an API request")
+	l.add(read.Join.Ambiguous, "etcd trace", " linked to several that fit")
+	return l.String()
+}
+
+func skipped(read pipeline.Result) string {
+	var l list
+	l.add(read.Unreadable, "unreadable input", "")
+	l.add(read.Damaged, "damaged item", "")
+	l.add(read.PassedOver, "non-log file", "")
+	l.add(read.Join.Duplicates, "duplicate trace", "")
+	l.add(read.Filtered, "trace", " outside the filters")
+	if len(l) == 0 {
+		return "nothing"
+	}
+	return l.String()
+}
+
+// A list is phrases, of which those that count nothing are left out.
+type list []string
+
+func (l *list) add(n int, noun, rest string) {
+	if n > 0 {
+		*l = append(*l, Count(n, noun)+rest)
+	}
+}
+
+func (l *list) String() string { return strings.Join(*l, ", ") }
+
+// Count returns n and the noun, in the plural unless n is 1.
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + noun
+}
