@@ -3,12 +3,17 @@
 package test
 
 import (
+	"regexp"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/log2span/log2span/internal/jaeger"
 )
+
+const jaegerWarnings = "@jaeger@warnings"
+
+var onlyLengthened = regexp.MustCompile(`^{"values":\[{"stringValue":"Negative duration detected[^"]*"}\]}$`)
 
 // startJaeger runs an empty Jaeger until the test ends.
 func startJaeger(t testing.TB) *jaeger.Server {
@@ -21,7 +26,9 @@ func startJaeger(t testing.TB) *jaeger.Server {
 	return server
 }
 
-// spansInJaeger reads the given traces through the query API.
+// spansInJaeger reads the given traces through the query API. It undoes the one
+// change that Jaeger makes to a valid span: a span of no length, such as an
+// election's, is given 1 ns and a warning about a negative duration.
 func spansInJaeger(t testing.TB, server *jaeger.Server, ids ...string) (spans []span) {
 	t.Helper()
 	for _, id := range ids {
@@ -31,10 +38,16 @@ func spansInJaeger(t testing.TB, server *jaeger.Server, ids ...string) (spans []
 		}
 		spans = append(spans, readSpans(t, trace)...)
 	}
+	for i, s := range spans {
+		if s.End == s.Start+1 && onlyLengthened.MatchString(s.Attributes[jaegerWarnings]) {
+			spans[i].End = s.Start
+			delete(s.Attributes, jaegerWarnings)
+		}
+	}
 	return spans
 }
 
-// Attributes are compared too, so a warning that Jaeger adds to a span (a
+// Attributes are compared too, so any other warning that Jaeger adds (a
 // missing parent, a child outside its parent, a repeated ID) fails the test.
 func TestJaegerGivesBackTheSamples(t *testing.T) {
 	want := convert(t, samples)
