@@ -68,7 +68,7 @@ func TestSamples(t *testing.T) {
 			t.Errorf("%s %q is not inside its parent", s.ID(), s.GetName())
 		}
 	}
-	first.want(t, exitOK, fmt.Sprintf("(%d spans) from 5 files", len(spans)), "2026-03-31 ", " to 2026-10-26 ",
+	first.want(t, exitOK, fmt.Sprintf("(%d spans) from 5 files", len(spans)), "186 trace, 48 nested", "2026-03-31 ", " to 2026-10-26 ",
 		"http://jaeger.test/trace/"+slowest.Trace(), "http://jaeger.test/search?service=etcd&lookback=custom&start=")
 
 	if toStdout(t, samples).stdout != first.stdout {
@@ -249,6 +249,7 @@ func TestOutputFile(t *testing.T) {
 			t.Error("the file differs from stdout")
 		}
 	}
+	execute(t, nil, "convert", dir, "--output", out).want(t, exitOK, "from 1 file", "skipped    nothing")
 	execute(t, nil, "convert", filepath.Join(dir, "typo.log"), "--output", out).want(t, exitFailure)
 	if readFile(t, out) != want {
 		t.Error("a failed run destroyed the earlier output")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -30,10 +31,10 @@ func (c *convertCommand) destination(cmd *cobra.Command, inputs []string) (desti
 	case "-":
 		return destination{name: "stdout", writer: cmd.OutOrStdout()}, nil
 	}
-	if outfile.IsInput(c.output, inputs, cmd.InOrStdin(), export.JSONPrefix) {
-		return destination{}, usagef("--output %s is also an input, and would be overwritten", c.output)
+	file, err := outfile.New(c.output, inputs, cmd.InOrStdin(), export.JSONPrefix)
+	if errors.Is(err, outfile.ErrIsInput) {
+		return destination{}, usagef("--output %w", err)
 	}
-	file, err := outfile.New(c.output)
 	return destination{name: c.output, writer: file, file: file}, err
 }
 

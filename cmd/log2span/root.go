@@ -65,7 +65,7 @@ It finds formats, wrappers and archives by itself.`,
 	case err == nil:
 		return exitOK
 	case !failed:
-		printError(root.ErrOrStderr(), err)
+		notef(root.ErrOrStderr(), "%s", strings.Join(strings.Fields(err.Error()), " ")) // cobra's suggestions span lines
 		fmt.Fprintf(root.ErrOrStderr(), "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
 	case errors.Is(err, syscall.EPIPE): // the reader, such as head, has seen enough

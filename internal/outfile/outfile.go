@@ -12,27 +12,23 @@ import (
 	"slices"
 )
 
-// IsInput reports whether writing to path would destroy one of the inputs,
-// which are paths, globs or "-" for stdin. A file inside an input folder is an
-// input too, unless it is empty or begins with ours, the mark of an earlier output.
-func IsInput(path string, inputs []string, stdin io.Reader, ours string) bool {
+// ErrIsInput means that writing the output would destroy an input.
+var ErrIsInput = errors.New("is also an input, and would be overwritten")
+
+// overlap reports whether path is one of the inputs, and whether it lies in one.
+func overlap(path string, inputs []string, stdin io.Reader) (named, inFolder bool) {
 	out, err := os.Stat(path)
 	if err != nil || !out.Mode().IsRegular() {
-		return false
+		return false, false
 	}
-	var folders []fs.FileInfo
-	if !replaceable(path, ours) {
-		folders = foldersAbove(path)
-	}
+	folders := foldersAbove(path)
 	for _, input := range inputs {
 		for _, in := range stat(input, stdin) {
 			same := func(info fs.FileInfo) bool { return os.SameFile(in, info) }
-			if same(out) || slices.ContainsFunc(folders, same) {
-				return true
-			}
+			named, inFolder = named || same(out), inFolder || slices.ContainsFunc(folders, same)
 		}
 	}
-	return false
+	return named, inFolder
 }
 
 // stat returns what one input names, as far as it exists.
@@ -56,18 +52,24 @@ func stat(input string, stdin io.Reader) []fs.FileInfo {
 
 func foldersAbove(path string) []fs.FileInfo {
 	var folders []fs.FileInfo
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
+	path = resolve(path)
 	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
 		if info, err := os.Stat(dir); err == nil {
 			folders = append(folders, info)
 		}
 	}
 	return folders
+}
+
+// resolve returns the absolute path without links, as far as it can be told.
+func resolve(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	return path
 }
 
 func replaceable(path, ours string) bool {
@@ -89,8 +91,20 @@ type File struct {
 	file *os.File
 }
 
-// New returns a File, or an error if path plainly cannot be one.
-func New(path string) (*File, error) {
+// New returns a File, or an error if path plainly cannot be one. The inputs are
+// paths, globs or "-" for stdin. A file inside an input folder is an input too,
+// unless it is empty or begins with ours, the mark of an earlier output. Then
+// New removes it, since it would be read while it is being written.
+func New(path string, inputs []string, stdin io.Reader, ours string) (*File, error) {
+	named, inFolder := overlap(path, inputs, stdin)
+	if named || inFolder && !replaceable(path, ours) {
+		return nil, fmt.Errorf("%s %w", path, ErrIsInput)
+	}
+	if inFolder {
+		if err := os.Remove(resolve(path)); err != nil {
+			return nil, err
+		}
+	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil, fmt.Errorf("cannot write %s: it is a folder", path)
 	}

@@ -18,6 +18,7 @@ var (
 	memberID     = regexp.MustCompile(`^[0-9a-f]{1,16}$`)
 	identifier   = regexp.MustCompile(`^\*?[A-Za-z][\w.-]*$`)
 	resourceType = regexp.MustCompile(`^(\*?[\w.-]+|[\w.-]*/\w+, (Resource|Kind)=\w+|\{[\w.-]* \w+ \w+\})$`)
+	grpcMethod   = regexp.MustCompile(`^/\w+pb\.\w+/\w+$`)
 	protocol     = regexp.MustCompile(`^HTTP/[\d.]+$`)
 	mediaTypes   = regexp.MustCompile(`^((application/(json|yaml|cbor|cbor-seq|vnd\.kubernetes\.protobuf)|\*/\*)` +
 		`(; ?(as=[A-Z]\w+|v=v\d\w*|g=\w+\.k8s\.io|stream=watch|q=[\d.]+))*(, ?|$))+$`)
@@ -59,6 +60,8 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 	case "api-group", "group", "api-version", "subresource", "scope", "verb", "method", "operation",
 		"resourceVersionMatch", "req_type", "writer":
 		return keepIf(identifier)
+	case "response type":
+		return keepIf(grpcMethod)
 	case "protocol":
 		return keepIf(protocol)
 	case "accept", "mediaType":

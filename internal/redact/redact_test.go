@@ -60,6 +60,7 @@ func TestFields(t *testing.T) {
 			{"range_end", "/registry/pods/«shop»0"},
 			{"range_end", "/registry/pods0"},
 			{"remote", "«127.0.0.1»:4000"},
+			{"response type", "/etcdserverpb.KV/Txn"},
 			{"request content", `compare:<target:MOD key:"/registry/leases/«shop»/«lock»" mod_revision:7 > success:<request_put:<key:"/registry/leases/«shop»/«lock»" value_size:9 >> failure:<>`},
 			{"request", `key:"/registry/pods/«shop»/«web-1»\x00" range_end:"/registry/pods/«shop»0" limit:500 `},
 			{"request", `header:<ID:1 username:"«alice»" > auth_user_add:<name:«ADMIN»>`},

@@ -50,6 +50,6 @@ var vocabulary = setOf(`
 	please possibly post precondition previous put quota raft range read read-only refused rejected request
 	requested requests required reset resource resourceversion response retry revision route rpc send sending server
 	service signed size slow space stopped storage storageerror stream subresource such tcp terminated than that
-	the this time timed timeout tls to token too took transport try txn udp uid unable unauthorized unavailable
+	the this time timed timeout tls to token too took transaction transport try txn udp uid unable unauthorized unavailable
 	unexpected unknown unreachable update value version waiting was watch webhook when while with within
 	write x509 your`)

@@ -27,6 +27,7 @@ type Summary struct {
 	traces, spans int
 	first, last   int64
 	services      []service
+	kinds         [tree.KindRecord + 1]int
 
 	slowest struct {
 		id            tree.TraceID
@@ -53,8 +54,9 @@ func (s *Summary) Add(t *tree.Trace) {
 	for part := range t.All() {
 		s.first, s.last = min(s.first, part.Root.Start.At), max(s.last, part.Root.End.At)
 		spans := 0
-		for range part.Root.All() {
+		for span := range part.Root.All() {
 			spans++
+			s.kinds[span.Kind]++
 		}
 		s.spans += spans
 		name := mapping.Source(part).Service
@@ -65,9 +67,6 @@ func (s *Summary) Add(t *tree.Trace) {
 		}
 	}
 }
-
-// Traces returns the number of requests added.
-func (s *Summary) Traces() int { return s.traces }
 
 // Write prints the summary. delivery says what became of the spans. ui, if not
 // empty, is the address of a Jaeger UI to link to.
@@ -89,6 +88,13 @@ func (s *Summary) Write(w io.Writer, read pipeline.Result, delivery, ui string) 
 		services = append(services, v.name+" "+Count(v.spans, "span"))
 	}
 	row("services", services.String())
+	var kinds list
+	for kind, n := range s.kinds {
+		if n > 0 {
+			kinds = append(kinds, fmt.Sprint(n, " ", tree.Kind(kind)))
+		}
+	}
+	row("span kinds", kinds.String())
 	row("joined", joined(read))
 	row("skipped", skipped(read))
 
