@@ -43,7 +43,8 @@ var symptoms = []symptom{
 		return fmt.Sprintf("Check that a receiver listens there (OTLP's usual ports are %s for grpc and %s for http/protobuf), or write a file with --output",
 			grpcPort, httpPort)
 	}},
-	{[]string{noAnswer, "i/o timeout", "no route to host", "unreachable"}, false,
+	// gRPC closes the connection itself when no greeting comes in time.
+	{[]string{noAnswer, "use of closed network connection", "i/o timeout", "no route to host", "unreachable"}, false,
 		say("Check the address and any firewall; give a slow receiver more time with --timeout")},
 	{[]string{"server preface", "EOF", "connection reset", "broken pipe", "forcibly closed"}, false, func(t *Target) string {
 		if t.tls == nil {

@@ -87,6 +87,24 @@ func TestUnansweredRequestIsSentAgain(t *testing.T) {
 	})
 }
 
+func TestReceiverThatAnswersInTurnIsNotTimedOut(t *testing.T) {
+	t.Parallel()
+	r := otlptest.Start(t, otlptest.Config{Script: func(n int) otlptest.Reply {
+		return otlptest.Reply{Delay: time.Duration(n+1) * 600 * time.Millisecond}
+	}})
+	e := open(t, Flags{Endpoint: r.URL, Timeout: 2 * time.Second}, Options{})
+	e.limit = spansPerRead // a request for each read
+	mustSend(t, e, new(builder).reads(inFlight))
+	if got := len(r.Requests()); got != inFlight {
+		t.Errorf("%d requests, want %d", got, inFlight)
+	}
+}
+
+func TestGreetingTimeoutIsNotTakenForAHangUp(t *testing.T) {
+	const cause = "error reading server preface: read tcp 127.0.0.1:1->127.0.0.1:2: use of closed network connection"
+	wantError(t, new(Target).explain("", cause, transient), "firewall")
+}
+
 func TestRejectionsAreCountedAndNotResent(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
 		for _, c := range []struct {
