@@ -15,6 +15,7 @@ const HeadSize = 8 << 10
 // The explanations. Each can follow "no traces: ".
 const (
 	Empty = "it is empty"
+	Other = "it does not look like a log of etcd or kube-apiserver"
 
 	audit = "it seems to be a Kubernetes audit log, which never holds any; " +
 		"they are in kube-apiserver's own log (its stderr)"
@@ -31,7 +32,6 @@ const (
 		"only for slow work (in kube-apiserver, a request that takes over 500 ms)"
 	fragments = "it mentions traces, but none could be read; a block needs its first line, " +
 		"and an etcd trace its whole line, so convert the log as it was before grep or cut"
-	other = "it does not look like a log of etcd or kube-apiserver"
 )
 
 var (
@@ -64,13 +64,13 @@ func Explain(head []byte) string {
 	case has("race[") && traceMention.Match(text):
 		return fragments
 	case !has(".go:"): // spares a bundle's other files the searches below
-		return other
+		return Other
 	case klogLine.Match(text):
 		return kubernetesRelease(text)
 	case zapLine.Match(text):
 		return etcd
 	}
-	return other
+	return Other
 }
 
 func kubernetesRelease(text []byte) string {

@@ -26,7 +26,7 @@ func TestExplain(t *testing.T) {
 		`I0101 00:00:00.000001       1 server.go:147] Version: v1.30.9`:                    kubernetesOld,
 		`Trace[12]: [1.2s] [1.2s] END`:                                                     fragments,
 		`{"resourceSpans":[]}`:                                                             otlp,
-		`GET /index.html 200`:                                                              other,
+		`GET /index.html 200`:                                                              Other,
 	} {
 		for name, wrap := range wrappers {
 			if got := Explain([]byte(wrap(line))); got != want {

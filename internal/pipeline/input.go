@@ -1,9 +1,9 @@
 package pipeline
 
 import (
-	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
@@ -31,6 +31,7 @@ type input struct {
 // A logResult is what remains of a log that has been read.
 type logResult struct {
 	name     string
+	named    bool // on the command line, not found in a bundle
 	dropped  bool
 	runs     []spool.Run
 	files    int
@@ -41,6 +42,24 @@ type logResult struct {
 	traces, others int
 	// verdict explains a log with no trace.
 	verdict string
+}
+
+// foreign reports whether the file is text in a bundle that turned out to have
+// nothing to do with etcd or Kubernetes.
+func (l *logResult) foreign() bool {
+	return !l.named && l.others == 0 && (l.verdict == diagnose.Other || l.verdict == diagnose.Empty)
+}
+
+// settle leaves in logs only what counts as one, and returns the foreign files.
+func (in *input) settle() (foreign []*logResult) {
+	in.logs = slices.DeleteFunc(in.logs, func(l *logResult) bool {
+		if !l.dropped && l.foreign() {
+			in.passedOver += l.files
+			foreign = append(foreign, l)
+		}
+		return l.dropped || l.foreign()
+	})
+	return foreign
 }
 
 func (in *input) PassOver(name string, why source.Reason) {
@@ -62,7 +81,7 @@ func (in *input) Notice(name, text string) { in.messages = append(in.messages, n
 func (in *input) Open(info source.LogInfo) source.Log {
 	r := in.run
 	l := &logReader{run: r, live: info.Live, order: orderer{run: r, lookahead: r.budget.run}}
-	l.logResult = &logResult{name: info.Name}
+	l.logResult = &logResult{name: info.Name, named: in.Named && !info.Member}
 	in.logs = append(in.logs, l.logResult)
 	if in.out != nil && !info.Member {
 		l.order.out, l.order.lookahead, l.order.goesBack = in.out, in.lookahead, in.goesBack
@@ -149,9 +168,7 @@ func (h *headReader) Read(p []byte) (int, error) {
 func (l *logReader) Close() {
 	// A log that is cut short by an interrupt is not a damaged one.
 	if l.run.ctx.Err() == nil {
-		if err := l.parser.Close(); err != nil && !errors.Is(err, io.EOF) {
-			l.warn(converter.Problem{File: l.name, Cause: err.Error()})
-		}
+		_ = l.parser.Close() // it never fails
 		l.order.close()
 	}
 	for _, piece := range l.pieces {

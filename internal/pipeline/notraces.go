@@ -56,11 +56,7 @@ func (r *report) withoutTraces(inputs []*input) {
 }
 
 func (a *argument) add(in *input) *argument {
-	for _, l := range in.logs {
-		if !l.dropped {
-			a.logs = append(a.logs, l)
-		}
-	}
+	a.logs = append(a.logs, in.logs...)
 	a.passedOver, a.unreadable = a.passedOver+in.passedOver, a.unreadable+in.unreadable
 	return a
 }

@@ -23,11 +23,14 @@ func (r *report) missing(name string, err error) {
 
 func (r *report) inputs(inputs []*input) {
 	lines, unshown := 0, 0
+	var unparsed []string
 	for _, in := range inputs {
-		for _, l := range in.logs {
-			if l.dropped {
-				continue
+		for _, l := range in.settle() {
+			if l.damaged > 0 {
+				unparsed = append(unparsed, l.name)
 			}
+		}
+		for _, l := range in.logs {
 			r.Files, r.Bytes, r.Damaged = r.Files+l.files, r.Bytes+l.bytes, r.Damaged+l.damaged
 			if lines += len(l.warnings); lines > maxLines && lines > len(l.warnings) {
 				unshown += min(1, len(l.warnings))
@@ -44,6 +47,10 @@ func (r *report) inputs(inputs []*input) {
 	}
 	if unshown > 0 {
 		r.printf("the warnings of %s are not shown", count(unshown, "more log"))
+	}
+	if len(unparsed) > 0 {
+		r.printf("passed over %s with text that could not be parsed and no sign of etcd or Kubernetes, such as %s; "+
+			"name one to see its warnings", count(len(unparsed), "file"), unparsed[0])
 	}
 	r.notLogs(inputs)
 }

@@ -18,7 +18,8 @@ func TestMessages(t *testing.T) {
 	archive := tarGz("a.log", etcdLine(1), "b.log", quietLog)
 	inFolder(t, "good.log", etcdLine(1), "quiet.log", quietLog, "empty.log", "", "bin", binary, "system.journal", "LPKSHHRH",
 		"none/a.log", quietLog, "none/b.log", quietLog, "none/audit.log", auditLine, "none/bin", binary,
-		"some/a.log", quietLog, "some/b.log", etcdLine(1), "some/bin", binary,
+		"some/a.log", quietLog, "some/b.log", etcdLine(1), "some/bin", binary, "some/README", "no newline",
+		"notes/a.txt", "{\n  \"a\": \"b\",\n  \"c\" oops\n}\n",
 		"cut.tgz", archive[:len(archive)-4], "odd.tgz", tarGz("\x1b[2J.log", quietLog))
 	check(os.Mkdir("hollow", 0o700))
 	for _, c := range []struct {
@@ -33,7 +34,8 @@ func TestMessages(t *testing.T) {
 		{"bin", 0, 0, 1, []string{"bin: cannot be read: it is binary data"}},
 		{"bin good.log", 1, 1, 0, []string{"bin: passed over: it is binary data"}},
 		{"system.journal good.log", 1, 0, 1, []string{"system.journal: cannot be read: it is a binary systemd journal"}},
-		{"some", 2, 1, 0, nil},
+		{"some", 2, 2, 0, nil},
+		{"notes", 0, 1, 0, []string{"passed over 1 file with text that could not be parsed", "notes: no traces: it holds 0 logs and 1 other file"}},
 		{"none", 3, 1, 0, []string{
 			"none: no traces: it holds 3 logs and 1 other file",
 			"  none/audit.log: it seems to be a Kubernetes audit log",

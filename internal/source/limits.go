@@ -14,6 +14,8 @@ type limits struct {
 	// A log may expand to logFloor bytes plus logRatio times what was read
 	// for it. Real logs stay under 100 to 1, and gzip cannot pass 1,032.
 	logFloor, logRatio int64
+	// A leading hole of NULs is as long as the log was before, and is cheap to skip.
+	holeFloor int64
 	// The output of all the layers of an input together has a looser limit,
 	// so that a member refused by the first can still be skipped.
 	inputFloor, inputRatio int64
@@ -25,9 +27,9 @@ type limits struct {
 
 var defaultLimits = limits{
 	depth: 12, members: 250_000,
-	logFloor: 256 << 20, logRatio: 500,
-	inputFloor: 2 << 30, inputRatio: 5000,
-	stash: 16 << 20, openLogs: 8, replay: 8 << 20,
+	logFloor: 256 << 20, logRatio: 500, holeFloor: 1 << 30,
+	inputFloor: 4 << 30, inputRatio: 5000,
+	stash: 12 << 20, openLogs: 8, replay: 8 << 20,
 }
 
 // maxWindow is what `zstd --long` and `zstd --ultra -22` need, and twice what `xz -9` does.
@@ -70,12 +72,23 @@ func (w *walker) inputExceeded() bool {
 	return w.expanded.Load() > w.limits.inputFloor+w.limits.inputRatio*read
 }
 
+// expansionLimit returns a check of how much one file has yielded from now on.
+func (w *walker) expansionLimit(floor int64) func(out int64) error {
+	start := w.in.read.Load()
+	return func(out int64) error {
+		if out > floor+w.limits.logRatio*(w.in.read.Load()-start) {
+			return refusef("it expands more than %d times (if it really is a log, decompress it first)", w.limits.logRatio)
+		}
+		return nil
+	}
+}
+
 // meterLog holds one log file to its limit.
 func (w *walker) meterLog(r io.Reader) io.Reader {
-	start, out := w.in.read.Load(), int64(0)
+	limit, out := w.expansionLimit(w.limits.logFloor), int64(0)
 	return readerFunc(func(p []byte) (int, error) {
-		if out > w.limits.logFloor+w.limits.logRatio*(w.in.read.Load()-start) {
-			return 0, refusef("it expands more than %d times; if it really is a log, decompress it first", w.limits.logRatio)
+		if err := limit(out); err != nil {
+			return 0, err
 		}
 		n, err := r.Read(p)
 		out += int64(n)

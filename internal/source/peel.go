@@ -74,7 +74,7 @@ func (w *walker) identify(c *content, r io.Reader, f file) error {
 		// logrotate's copytruncate leaves a hole where the old text was. One
 		// NUL alone is the start of big-endian UTF-16.
 		if bytes.HasPrefix(head, []byte{0, 0}) {
-			if err = skipNULs(c.Reader); err == nil {
+			if err = skipNULsWithin(c.Reader, w.expansionLimit(w.limits.holeFloor)); err == nil {
 				head, err = peekHead(c.Reader, live)
 			} else {
 				head = nil

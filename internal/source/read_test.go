@@ -178,6 +178,13 @@ func TestLimits(t *testing.T) {
 		}
 		r.expect(t, logs{"stdin!bomb": got["stdin!bomb"], "stdin!good": lines}, "stdin!bomb: refused: it expands more than 500 times")
 	})
+	t.Run("hole", func(t *testing.T) {
+		l := defaultLimits
+		l.holeFloor = 1 << 10
+		hole := strings.Repeat("\x00", 8<<20) + lines
+		readSeekable(l, zipOf("bomb", zst(hole), "good", lines)).expect(t, logs{"stdin!good": lines}, "stdin!bomb: refused: it expands")
+		readSeekable(l, hole).expect(t, logs{"stdin": lines})
+	})
 	t.Run("whole input", func(t *testing.T) {
 		l := defaultLimits
 		l.inputFloor, l.inputRatio = 1<<20, 10

@@ -136,9 +136,15 @@ func isUTF16(head []byte) bool {
 }
 
 // skipNULs discards a run of NULs.
-func skipNULs(r *bufio.Reader) error {
+func skipNULs(r *bufio.Reader) error { return skipNULsWithin(r, func(int64) error { return nil }) }
+
+// skipNULsWithin stops early if limit objects to the length so far.
+func skipNULsWithin(r *bufio.Reader, limit func(int64) error) error {
 	var zeros [tarBlock]byte
-	for {
+	for skipped := int64(0); ; {
+		if err := limit(skipped); err != nil {
+			return err
+		}
 		if _, err := r.Peek(1); err != nil {
 			return err
 		}
@@ -149,7 +155,7 @@ func skipNULs(r *bufio.Reader) error {
 		}
 		rest = bytes.TrimLeft(rest, "\x00")
 		_, _ = r.Discard(len(buf) - len(rest))
-		if len(rest) > 0 {
+		if skipped += int64(len(buf)); len(rest) > 0 {
 			return nil
 		}
 	}
