@@ -56,7 +56,7 @@ type Result struct {
 	Join  converter.JoinReport
 }
 
-// budget bounds memory. A trace takes about 1.5 kB, and a quarter of that in the spool.
+// budget bounds memory. A trace takes about 1.5 kB, and a third of that in the spool.
 type budget struct {
 	feeds     int // files that are merged as they are read; the rest go through the spool
 	lookahead int // traces, over all of those, that are seen before any is merged

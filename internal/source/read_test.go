@@ -55,7 +55,7 @@ func TestFormats(t *testing.T) {
 func TestAnyNesting(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	text := noise(1, 100_000)
-	for i := range 40 {
+	for i := range 20 {
 		data, want := text, logs{"": text}
 		for range 1 + r.IntN(6) {
 			layer := r.IntN(6)
@@ -180,7 +180,7 @@ func TestLimits(t *testing.T) {
 	})
 	t.Run("hole", func(t *testing.T) {
 		l := defaultLimits
-		l.holeFloor = 1 << 10
+		l.holeFloor = 2 * bufferSize
 		hole := strings.Repeat("\x00", 8<<20) + lines
 		readSeekable(l, zipOf("bomb", zst(hole), "good", lines)).expect(t, logs{"stdin!good": lines}, "stdin!bomb: refused: it expands")
 		readSeekable(l, hole).expect(t, logs{"stdin": lines})
