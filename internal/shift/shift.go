@@ -16,10 +16,10 @@ import (
 )
 
 // Files with more spans than maxHeldFile are read twice. A pipe cannot be, so
-// it may take more memory: a span costs about half a kilobyte.
+// it may take more memory: each span held adds about 1.5 kB to the process.
 var (
-	maxHeldFile = 50_000
-	maxHeldPipe = 1_000_000
+	maxHeldFile = 10_000
+	maxHeldPipe = 250_000
 )
 
 // A Plan is the outcome of a first pass over the input.
