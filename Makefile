@@ -10,7 +10,7 @@ MODULES := $(filter-out tools/%,. $(patsubst %/go.mod,%,$(wildcard */go.mod */*/
 # $(call each,COMMAND) runs COMMAND in every module and stops at the first failure.
 each = for m in $(MODULES); do (cd $$m && echo "$$m: $(1)" && $(1)) || exit 1; done
 
-.PHONY: build test integration lint demo jaeger dist record clean help
+.PHONY: build test integration lint demo jaeger collector dist record clean help
 
 build: ## Build a static bin/log2span
 	CGO_ENABLED=0 $(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/log2span
@@ -19,7 +19,7 @@ test: ## Run the tests that need only Go (TESTFLAGS=-race adds flags)
 	@$(call each,$(GO) test $(TESTFLAGS) ./...)
 
 # One package at a time: real servers that compete for the CPU stall each other.
-integration: ## Also run the tests that need real servers on PATH (.ci/run installs them)
+integration: collector ## Also run the tests that need real servers on PATH (.ci/run installs them)
 	@$(call each,$(GO) test -tags integration -p 1 -timeout 40m $(TESTFLAGS) ./...)
 
 lint: ## Run go vet and golangci-lint
@@ -41,13 +41,23 @@ jaeger: build ## Start Jaeger on loopback and send it the sample logs (or LOGS=.
 	@CGO_ENABLED=0 $(GO) build -o .cache/bin/ ./internal/cmd/runjaeger
 	@exec .cache/bin/runjaeger $(LOGS)
 
+# The builder only writes the sources, and only when the set of modules may have
+# changed. Go itself then sees what to compile again.
+collector: .cache/collector/.generated ## Build bin/otelcol-log2span, a Collector with the connector (minutes, the first time)
+	CGO_ENABLED=0 $(GO) build -C .cache/collector -buildvcs=false -ldflags '-s -w' -o '$(CURDIR)/bin/otelcol-log2span$(shell $(GO) env GOEXE)' .
+
+.cache/collector/.generated: collector/manifest.yaml tools/collector/go.mod go.mod connector/log2spanconnector/go.mod
+	rm -rf .cache/collector && mkdir -p .cache/collector
+	CGO_ENABLED=0 $(GO) tool -modfile tools/collector/go.mod builder --config collector/manifest.yaml --skip-compilation
+	@touch $@
+
 dist: ## Write release archives and their checksums to dist/
 	$(GO) run ./internal/cmd/dist -version '$(VERSION)' $(PLATFORMS)
 
 record: ## Record testdata/faults again from a real etcd and kube-apiserver (FAULTS=... picks some)
 	$(GO) run ./internal/cmd/record -out testdata/faults $(FAULTS)
 
-clean: ## Remove bin/, dist/ and out/ (.cache/ keeps the Jaeger build)
+clean: ## Remove bin/, dist/ and out/ (.cache/ keeps Jaeger and the Collector's sources)
 	rm -rf bin dist out
 
 help: ## List these targets

@@ -1,0 +1,11 @@
+//go:generate go tool -modfile ../../tools/collector/go.mod mdatagen metadata.yaml
+
+// Package log2spanconnector is a logs-to-traces connector for the OpenTelemetry
+// Collector. It rebuilds the traces in the logs of etcd and Kubernetes as the
+// spans that the log2span command exports. docs/collector.md in the repository
+// describes its configuration.
+//
+// A record goes to the parser of its stream. The traces of a cluster's streams
+// wait in one buffer, which sorts them by time, and then in the cluster's
+// joiner. Finished requests of all clusters leave through one outbox.
+package log2spanconnector

@@ -1,0 +1,108 @@
+package log2spanconnector
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"go.uber.org/zap"
+)
+
+// A clusterKey names a cluster. All logs that name none share the zero key.
+type clusterKey struct {
+	name  string
+	known bool
+}
+
+// A fleet is the clusters that have state. Each has a lock of its own, so they
+// work in parallel. The fleet's lock is never held while taking a cluster's.
+type fleet struct {
+	*environment
+
+	mu       sync.Mutex
+	clusters map[clusterKey]*cluster
+	uses     uint64
+}
+
+// with calls work on a cluster, alone.
+func (f *fleet) with(key clusterKey, work func(*cluster)) {
+	for {
+		cl, evicted := f.find(key)
+		if evicted != nil {
+			f.metrics.ConnectorLog2spanEvictions.Add(context.Background(), 1)
+			f.log.Warn("A cluster was flushed early: there are more than max_clusters.", zap.String("cluster", evicted.key.name))
+			evicted.ifOpen(f.retire)
+		}
+		if cl.ifOpen(work) {
+			return
+		}
+	}
+}
+
+// find returns a cluster, and the one that has to make room for it, if any.
+func (f *fleet) find(key clusterKey) (cl, evicted *cluster) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if cl = f.clusters[key]; cl == nil {
+		if len(f.clusters) >= f.cfg.MaxClusters {
+			for _, other := range f.clusters {
+				if evicted == nil || other.lastUse < evicted.lastUse {
+					evicted = other
+				}
+			}
+			delete(f.clusters, evicted.key)
+		}
+		cl = newCluster(f.environment, key)
+		f.clusters[key] = cl
+		f.metrics.ConnectorLog2spanClusters.Add(context.Background(), 1)
+	}
+	f.uses++
+	cl.lastUse = f.uses
+	return cl, evicted
+}
+
+// retire flushes and forgets a cluster, whose lock is held.
+func (f *fleet) retire(cl *cluster) {
+	cl.close()
+	f.metrics.ConnectorLog2spanClusters.Add(context.Background(), -1)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.clusters[cl.key] == cl {
+		delete(f.clusters, cl.key)
+	}
+}
+
+// age lets every cluster act on the time that has passed.
+func (f *fleet) age() {
+	f.each(func(cl *cluster) {
+		if cl.age(); cl.empty() {
+			f.retire(cl)
+		}
+	})
+}
+
+func (f *fleet) close() { f.each(f.retire) }
+
+func (f *fleet) each(work func(*cluster)) {
+	f.mu.Lock()
+	all := slices.Collect(maps.Values(f.clusters))
+	f.mu.Unlock()
+	var taken atomic.Int64
+	onEachCore(func() {
+		for n := int(taken.Add(1)); n <= len(all); n = int(taken.Add(1)) {
+			all[n-1].ifOpen(work)
+		}
+	})
+}
+
+// onEachCore runs as many copies of work as can run at once, and waits for them.
+func onEachCore(work func()) {
+	var copies sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		copies.Go(work)
+	}
+	copies.Wait()
+}

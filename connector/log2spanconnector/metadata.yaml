@@ -1,0 +1,95 @@
+display_name: log2span Connector
+type: log2span
+scope_name: github.com/log2span/log2span/connector/log2spanconnector
+
+status:
+  class: connector
+  stability:
+    beta: [logs_to_traces]
+
+telemetry:
+  metrics:
+    connector_log2span_clusters:
+      enabled: true
+      stability: development
+      description: Clusters that have state in the connector.
+      unit: "{cluster}"
+      sum: {value_type: int, monotonic: false}
+    connector_log2span_damaged:
+      enabled: true
+      stability: development
+      description: Lines and blocks that could not be converted whole. The Collector's log names each.
+      unit: "{problem}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_evictions:
+      enabled: true
+      stability: development
+      description: Streams and clusters that were closed early, because of max_streams or max_clusters.
+      unit: "{eviction}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_records:
+      enabled: true
+      stability: development
+      description: Log records read.
+      unit: "{record}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_records_without_cluster:
+      enabled: true
+      stability: development
+      description: Log records that lack the cluster attribute, and whose traces are therefore not joined.
+      unit: "{record}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_spans_dropped:
+      enabled: true
+      stability: development
+      description: Spans that the next component refused for good, or had not taken by the end of shutdown.
+      unit: "{span}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_spans_held:
+      enabled: true
+      stability: development
+      description: Spans that wait for a lagging stream, a join or the next component. A crash loses them.
+      unit: "{span}"
+      sum: {value_type: int, monotonic: false}
+    connector_log2span_spans_sent:
+      enabled: true
+      stability: development
+      description: Spans that the next component accepted.
+      unit: "{span}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_streams:
+      enabled: true
+      stability: development
+      description: Log streams that have state in the connector.
+      unit: "{stream}"
+      sum: {value_type: int, monotonic: false}
+    connector_log2span_traces_ambiguous:
+      enabled: true
+      stability: development
+      description: Traces of etcd that were given links, since several requests fit.
+      unit: "{trace}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_traces_duplicate:
+      enabled: true
+      stability: development
+      description: Copies of a held trace that were dropped.
+      unit: "{trace}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_traces_early:
+      enabled: true
+      stability: development
+      description: Traces whose wait for a lagging stream or a join was cut short, to bound memory.
+      unit: "{trace}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_traces_joined:
+      enabled: true
+      stability: development
+      description: Traces of etcd that were given an apiserver parent.
+      unit: "{trace}"
+      sum: {value_type: int, monotonic: true}
+    connector_log2span_traces_late:
+      enabled: true
+      stability: development
+      description: Traces that came after their partners may have been sent.
+      unit: "{trace}"
+      sum: {value_type: int, monotonic: true}

@@ -1,0 +1,159 @@
+package log2spanconnector
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.uber.org/zap"
+
+	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// A streamKey tells apart the logs of one cluster.
+type streamKey struct{ resource, file string }
+
+// An origin is the resource that a stream's records came with. It never changes.
+type origin struct {
+	resource  pcommon.Resource
+	schemaURL string
+}
+
+// A stream is the log of one process, across batches and rotations.
+type stream struct {
+	cluster *cluster
+	key     streamKey
+	parser  *converter.Parser
+	file    string
+	traced  bool // it has given a trace
+
+	lastUse uint64
+	heard   time.Duration
+	// What came before the offset mark had come at the time marked.
+	mark   int64
+	marked time.Duration
+
+	// records counts those of the file, as the parser does. line is the last
+	// one's line if the receiver tells it, and else 0.
+	records, line int
+}
+
+func newStream(c *cluster, key streamKey, group plog.ResourceLogs, file string) *stream {
+	from := &origin{resource: pcommon.NewResource(), schemaURL: group.SchemaUrl()}
+	group.Resource().CopyTo(from.resource)
+	s := &stream{cluster: c, key: key, file: file, marked: c.now()}
+	cfg := converter.Config{
+		// The joiner keeps a clock for each name, and every node has the same paths.
+		File:   key.file + " " + key.resource,
+		Source: sourceOf(from.resource.Attributes(), file), Location: c.location, Warn: s.warn,
+	}
+	s.parser = converter.NewParser(cfg, func(t *tree.Trace) {
+		s.traced = true
+		c.merger.add(t, from)
+	})
+	s.parser.NextFile(file)
+	return s
+}
+
+func (s *stream) open(file string) {
+	if file != s.file {
+		s.parser.NextFile(file)
+		s.file, s.records, s.line = file, 0, 0
+	}
+}
+
+func (s *stream) write(record plog.LogRecord) {
+	s.records++
+	if line, ok := record.Attributes().Get("log.file.record_number"); ok {
+		s.line = int(line.Int())
+	}
+	s.parser.WriteRecord(textOf(record), timeOf(record))
+}
+
+// pending reports whether the parser holds lines.
+func (s *stream) pending() bool { return s.parser.Pending() < s.parser.Offset() }
+
+func (s *stream) useful() bool { return s.traced || s.pending() }
+
+// settle lets go of the traces that have waited long enough for other lines.
+func (s *stream) settle(now time.Duration) {
+	if now-s.marked < s.cluster.cfg.settle() {
+		return
+	}
+	if s.parser.Pending() < s.mark {
+		s.parser.Flush(s.mark)
+	}
+	s.mark, s.marked = s.parser.Offset(), now
+}
+
+func (s *stream) warn(p converter.Problem) {
+	// Reading may have begun in the middle of the file, so the parser's count is not the line.
+	place := zap.Int("record", p.Line)
+	if line := s.line - (s.records - p.Line); p.File == s.file && p.Line <= s.records && line > 0 {
+		place = zap.Int("line", line)
+	}
+	fields := []zap.Field{zap.String("cause", p.Cause), zap.String("file", p.File), place, zap.String("stream", s.key.resource)}
+	if p.Notice {
+		s.cluster.log.Info("A log needs attention.", fields...)
+		return
+	}
+	s.cluster.metrics.ConnectorLog2spanDamaged.Add(context.Background(), 1)
+	s.cluster.log.Warn("A log is damaged.", fields...)
+}
+
+// text returns an attribute as text, or "".
+func text(attrs pcommon.Map, key string) string {
+	if value, ok := attrs.Get(key); ok {
+		return value.AsString()
+	}
+	return ""
+}
+
+func fileOf(attrs pcommon.Map, otherwise string) string {
+	if path := text(attrs, "log.file.path"); path != "" {
+		return path
+	}
+	return cmp.Or(otherwise, text(attrs, "log.file.name"))
+}
+
+// rotated matches what the kubelet and logrotate add to a name: 0.log.20260428-065200.gz, etcd.log.1.
+var rotated = regexp.MustCompile(`(\.log)(?:[.-][0-9][0-9-]*)?(?:\.gz)?$`)
+
+// liveName returns the name that a file had before it was rotated.
+func liveName(file string) string {
+	if strings.HasSuffix(file, ".log") {
+		return file
+	}
+	return rotated.ReplaceAllString(file, "$1")
+}
+
+// identityOf returns a text that is equal for equal resources, whatever their
+// order. It leaves out the file, which changes at a rotation.
+func identityOf(resource pcommon.Map) string {
+	pairs := make([]string, 0, resource.Len())
+	for key, value := range resource.All() {
+		if !strings.HasPrefix(key, "log.file.") {
+			pairs = append(pairs, key+"="+strconv.Quote(value.AsString()))
+		}
+	}
+	slices.Sort(pairs)
+	return strings.Join(pairs, " ")
+}
+
+// sourceOf returns what the resource, or else the path, tells of a log's writer.
+func sourceOf(resource pcommon.Map, file string) tree.Source {
+	s := converter.SourceOfPath(file)
+	s.Service = cmp.Or(s.Service, text(resource, "service.name"))
+	s.Host = cmp.Or(text(resource, "host.name"), s.Host)
+	s.Namespace = cmp.Or(text(resource, "k8s.namespace.name"), s.Namespace)
+	s.Pod = cmp.Or(text(resource, "k8s.pod.name"), s.Pod)
+	s.Container = cmp.Or(text(resource, "k8s.container.name"), s.Container)
+	return s
+}
