@@ -12,14 +12,8 @@ import (
 type decoder struct {
 	head    []byte // held until there are enough to tell
 	decided bool
-	utf16   io.WriteCloser
-}
-
-type writerFunc func([]byte)
-
-func (f writerFunc) Write(b []byte) (int, error) {
-	f(b)
-	return len(b), nil
+	utf16   io.WriteCloser // into decoded
+	decoded bytes.Buffer
 }
 
 // plain reports whether the rest of the file needs no decoding.
@@ -27,43 +21,47 @@ func (d *decoder) plain() bool { return d.decided && d.utf16 == nil }
 
 func (d *decoder) write(b []byte, take func([]byte)) {
 	if !d.decided {
-		n := min(len(b), 4-len(d.head))
-		if d.head, b = append(d.head, b[:n]...), b[n:]; len(d.head) < 4 {
+		if len(d.head)+len(b) < 4 {
+			d.head = append(d.head, b...)
 			return
 		}
-		d.decide(take)
+		if len(d.head) > 0 {
+			b = append(d.head, b...)
+		}
+		d.decide(b)
 	}
 	if d.utf16 != nil {
-		_, _ = d.utf16.Write(b) // bad input becomes U+FFFD, and writerFunc never fails
-	} else {
-		take(b)
+		_, _ = d.utf16.Write(b) // bad input becomes U+FFFD, and a Buffer never fails
+		b = d.decoded.Next(d.decoded.Len())
 	}
+	take(b)
 }
 
 // decide goes by a byte order mark, or by the zeros in two ASCII characters.
 // The mark itself is left for the envelopes, which meet one in joined files too.
-func (d *decoder) decide(take func([]byte)) {
-	head := d.head
+func (d *decoder) decide(head []byte) {
 	d.head, d.decided = nil, true
 	zeros := func(at int) bool {
-		return len(head) == 4 && head[at] == 0 && head[at+2] == 0 && head[1-at] != 0 && head[3-at] != 0
+		return len(head) >= 4 && head[at] == 0 && head[at+2] == 0 && head[1-at] != 0 && head[3-at] != 0
 	}
 	switch {
 	case bytes.HasPrefix(head, []byte{0xff, 0xfe}) || zeros(1):
-		d.utf16 = transform.NewWriter(writerFunc(take), unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder())
+		d.utf16 = transform.NewWriter(&d.decoded, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder())
 	case bytes.HasPrefix(head, []byte{0xfe, 0xff}) || zeros(0):
-		d.utf16 = transform.NewWriter(writerFunc(take), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder())
+		d.utf16 = transform.NewWriter(&d.decoded, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder())
 	}
-	d.write(head, take)
 }
 
 // close ends the file. The next may have another encoding.
 func (d *decoder) close(take func([]byte)) {
 	if !d.decided {
-		d.decide(take)
+		head := d.head
+		d.decide(head)
+		d.write(head, take)
 	}
 	if d.utf16 != nil {
 		_ = d.utf16.Close() // as for Write
+		take(d.decoded.Bytes())
 	}
 	*d = decoder{}
 }

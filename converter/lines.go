@@ -16,16 +16,30 @@ type partialLine struct {
 	size int64 // in the stream, with what text does not hold
 	// A line over the limit is streamed if it is a JSON document, and else refused.
 	streamed, refused bool
+	// left is where the line began, if that was in the file before this one.
+	left *emitter.Place
 }
 
 // take cuts UTF-8 text into runs of whole lines.
 func (p *Parser) take(b []byte) {
+	if p.partial.left != nil && len(b) > 0 {
+		p.settleCarried(b)
+	}
 	for len(b) > 0 {
 		piece := b[:min(len(b), chunkBytes)]
 		b = b[len(piece):]
 		head, body, tail := cutChunk(piece)
 		p.takeChunk(head, body, tail, nil)
 	}
+}
+
+// settleCarried decides about half a line that a file ended in, now that the
+// next file has begun: a rotation either cut it in two, or lost its rest.
+func (p *Parser) settleCarried(next []byte) {
+	if envelope.BeginsLine(p.partial.text, string(next[:min(len(next), 64)])) {
+		p.endPartial()
+	}
+	p.partial.left = nil
 }
 
 // cutChunk returns the bytes through the first newline, the whole lines after
@@ -73,13 +87,11 @@ func (p *Parser) extendPartial(b []byte) {
 	}
 	p.rejoin.Flush()
 	at := emitter.Place{File: p.file, Line: p.line + 1, Start: p.offset, End: p.offset + l.size}
-	if !p.unwrap.Stream(string(l.text), at, p.writer) {
-		if !l.streamed {
-			p.stream.Warn(at, lineTooLong)
-		}
-		l.refused = true
+	isDocument, wanted := p.unwrap.Stream(string(l.text), at, p.writer)
+	if !isDocument {
+		p.stream.Warn(at, lineTooLong)
 	}
-	l.text, l.streamed = nil, true
+	l.text, l.streamed, l.refused = nil, true, !wanted
 }
 
 // finishPartial reads the line that has just got its newline. next is the text after it.
@@ -105,16 +117,26 @@ func (p *Parser) finishPartial(next []byte) {
 	}
 }
 
+func endsJSON(line []byte) bool {
+	line = bytes.TrimRight(line, "] ")
+	return len(line) == 0 || line[len(line)-1] == '}'
+}
+
 // endPartial reads a last line that has no newline.
 func (p *Parser) endPartial() {
 	if p.partial.size == 0 {
 		return
 	}
+	if left := p.partial.left; left != nil {
+		defer func(file string, line int) { p.file, p.line = file, line }(p.file, p.line)
+		p.file, p.line = left.File, left.Line
+	}
 	text := bytes.TrimSpace(p.partial.text)
 	// Text that was pasted or exported often ends so, and then ends a record.
-	cut := len(text) > 0 && text[len(text)-1] != '}' && text[len(text)-1] != ']' && !p.sifter.whole(string(text))
+	cut := len(text) > 0 && !endsJSON(text) && !p.sifter.whole(string(text))
+	warnings := p.warnings
 	p.finishPartial(nil)
-	if cut {
+	if p.unwrap.EndLine(); cut && p.warnings == warnings {
 		p.stream.Report(emitter.Place{File: p.file, Line: p.line}, "the last line has no newline, so the log may have been cut here", true)
 	}
 }

@@ -74,6 +74,7 @@ type Parser struct {
 	skipped skippedLines
 	// thorough is the offset up to which every line is read, marker or not.
 	thorough int64
+	warnings int
 }
 
 // NewParser returns a Parser that calls emit with each trace, which is the
@@ -83,7 +84,7 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	p.stream = emitter.Stream{
 		Name: cfg.File, Location: cfg.Location, Emit: emit,
 		Report: func(at emitter.Place, cause string, notice bool) {
-			if cfg.Warn != nil {
+			if p.warnings++; cfg.Warn != nil {
 				cfg.Warn(Problem{File: at.File, Line: at.Line, Cause: cause, Notice: notice})
 			}
 		},
@@ -142,18 +143,18 @@ func (p *Parser) nextPlace(size int) emitter.Place {
 }
 
 // NextFile says that the stream goes on in another file, as after a rotation.
-// Open blocks stay open and offsets go on; line numbers begin again.
+// Open blocks and half a line stay open, and offsets go on; line numbers begin again.
 func (p *Parser) NextFile(name string) {
-	p.endFile()
-	p.unwrap.NextFile()
-	p.file, p.line, p.thorough, p.rejoin.Width = name, 0, p.offset+headBytes, 0
-}
-
-func (p *Parser) endFile() {
 	p.decoder.close(p.take)
-	p.endPartial()
+	if l := &p.partial; l.streamed || p.sifter.whole(string(l.text)) {
+		p.endPartial()
+	} else if l.size > 0 && l.left == nil {
+		l.left = &emitter.Place{File: p.file, Line: p.line}
+	}
 	p.rejoin.Flush()
 	p.skipped.reset()
+	p.unwrap.NextFile()
+	p.file, p.line, p.thorough, p.rejoin.Width = name, 0, p.offset+headBytes, 0
 }
 
 // Offset returns how many bytes the Parser has taken. In UTF-16 text it counts
@@ -184,7 +185,9 @@ func (p *Parser) Flush(before int64) {
 // Close ends the stream: it emits all that is held and warns of what was cut.
 // It never fails.
 func (p *Parser) Close() error {
-	p.endFile()
+	p.decoder.close(p.take)
+	p.endPartial()
+	p.rejoin.Flush()
 	p.unwrap.Close()
 	for _, e := range p.emitters {
 		e.Close()

@@ -59,7 +59,7 @@ func (d *document) continues(u *Unwrapper, l *line) bool {
 	case text == "":
 		fits = true
 	case d.inString: // a mail or an editor broke the line at a space
-		fits = !beginsLine(nil, text) && !sameShape(d.first.text, text) && text[0] != '{'
+		fits = !beginsRecord(nil, text) && !sameShape(d.first.text, text) && text[0] != '{'
 	case d.frames[len(d.frames)-1].isArray:
 		fits = strings.IndexByte(`"{[]},`, text[0]) >= 0 || strings.Trim(text, "-+.0123456789, ") == "" || isKeyword(text)
 	default:
@@ -191,19 +191,20 @@ func (d *document) finish(u *Unwrapper) {
 	*d = document{}
 }
 
-// Stream takes a piece of a line that is too long to hold, and reports whether
-// the line is a JSON document, which can be read in pieces.
-func (u *Unwrapper) Stream(piece string, at emitter.Place, w *emitter.Writer) bool {
+// Stream takes a piece of a line that is too long to hold. It reports whether
+// the line is a JSON document, which can be read in pieces, and whether the
+// rest of it is wanted.
+func (u *Unwrapper) Stream(piece string, at emitter.Place, w *emitter.Writer) (isDocument, wanted bool) {
 	d := &u.document
 	if !d.open() {
-		if piece = strings.TrimLeft(piece, " \t\ufeff"); !u.streaming && (piece == "" || !beginsJSON(piece)) {
-			return false
+		if piece = strings.TrimLeft(piece, " \t"+byteOrderMark); !u.streaming && (piece == "" || !beginsJSON(piece)) {
+			return false, false
 		}
 		*d = document{first: line{writer: *w, place: at}}
 	}
 	d.first.place.End, d.lastLine, u.streaming = at.End, at.Line, true
 	d.feed(u, piece)
-	return !d.refused
+	return true, !d.refused
 }
 
 // EndStream ends the line that Stream took.

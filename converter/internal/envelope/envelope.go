@@ -7,6 +7,7 @@ package envelope
 import (
 	"strings"
 
+	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/emitter"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/internal/scan"
@@ -76,6 +77,11 @@ type Unwrapper struct {
 	writers []*emitter.Writer   // recently seen, to share
 	context emitter.Context
 
+	// Where the last line was found in a record with no key known for it. Lines
+	// without a marker are looked for there.
+	lineKey   string
+	lineIndex int
+
 	fragments fragments
 	document  document
 	table     table
@@ -84,13 +90,13 @@ type Unwrapper struct {
 
 // New returns an Unwrapper.
 func New(cfg Config) *Unwrapper {
-	return &Unwrapper{Config: cfg, layers: layers(), stateless: cfg.Warn == nil}
+	return &Unwrapper{Config: cfg, layers: layers(), stateless: cfg.Warn == nil, lineIndex: -1}
 }
 
 // Unwrap takes one line, without its newline; stamp is its time or 0. It
 // reports false if a stateless Unwrapper could not read the line alone.
 func (u *Unwrapper) Unwrap(text string, at emitter.Place, w *emitter.Writer, stamp int64) bool {
-	u.lacking = false
+	u.lacking, u.fragments.wary = false, max(0, u.fragments.wary-1)
 	// A document that later lines of another shape do not continue is over.
 	if u.document.open() && at.Line-u.document.lastLine > maxGap {
 		u.document.finish(u)
@@ -168,9 +174,14 @@ func (u *Unwrapper) leftover(l *line, text string) {
 			return
 		}
 	}
-	if !u.table.noteHeader(l, text) && strings.Contains(text, "Trace[") {
+	if !u.table.noteHeader(l, text) && hasNumberAfter(text, "Trace[") {
 		u.Warn(l.place, "a line of a Trace[...] block was skipped: it is cut short or damaged")
 	}
+}
+
+func hasNumberAfter(text, label string) bool {
+	_, rest, _ := strings.Cut(text, label)
+	return clock.Digits(rest) > 0
 }
 
 func (u *Unwrapper) contextOf(l *line) *emitter.Context {
@@ -222,7 +233,7 @@ func (u *Unwrapper) hungry() bool {
 
 // Busy reports whether the next line is needed whatever it holds.
 func (u *Unwrapper) Busy() bool {
-	return len(u.fragments.open) > 0 || u.document.open() || u.table.columns != nil || u.entry.members != nil || u.hungry()
+	return len(u.fragments.open) > 0 || u.fragments.wary > 0 || u.document.open() || u.table.columns != nil || u.entry.members != nil || u.hungry()
 }
 
 // Pending returns the offset of the first line that is held, or else otherwise.
@@ -253,6 +264,9 @@ func (u *Unwrapper) Close() {
 	}
 	u.table = table{}
 }
+
+// EndLine says that the last line was cut, so JSON that it left open is too.
+func (u *Unwrapper) EndLine() { u.document.finish(u) }
 
 // NextFile forgets what was true of the last file only.
 func (u *Unwrapper) NextFile() {

@@ -9,6 +9,8 @@ import (
 // stream of each container in a log.
 const maxFragmented = 64
 
+const waryLines = 4096
+
 // fragments joins the pieces into which runtimes split long lines.
 type fragments struct {
 	open  []*fragment
@@ -16,6 +18,9 @@ type fragments struct {
 	// terminated is true once a Docker record has ended in a newline. Some
 	// shippers strip it, and then its absence does not mean a split.
 	terminated bool
+	// wary counts down the lines that are read whatever they hold, after a
+	// piece so short that a split may fall inside a marker.
+	wary int
 }
 
 type fragment struct {
@@ -41,6 +46,9 @@ func (f *fragments) add(u *Unwrapper, l *line, stream, piece string, more bool) 
 			f.finish(u, 0)
 		}
 		i, f.open, l = len(f.open), append(f.open, &fragment{first: first, stream: stream}), &first
+	}
+	if more && len(piece) < 4<<10 {
+		f.wary = waryLines
 	}
 	open := f.open[i]
 	open.first.place.End = l.place.End
@@ -82,7 +90,7 @@ func (f *fragments) finishAll(u *Unwrapper) {
 func (f *fragments) addDocker(u *Unwrapper, l *line, stream, log string) {
 	ends := log == "" || log[len(log)-1] == '\n'
 	f.terminated = f.terminated || (ends && log != "")
-	if i := f.index(l, stream); i >= 0 && !f.terminated && beginsLine(f.open[i].text, log) {
+	if i := f.index(l, stream); i >= 0 && !f.terminated && beginsRecord(f.open[i].text, log) {
 		current := *l
 		f.finish(u, i)
 		l = &current

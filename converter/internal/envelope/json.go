@@ -92,10 +92,11 @@ func (u *Unwrapper) walk(outer *line, v jsonscan.Value) {
 // ["time", "line"], a table's row, or CloudWatch's {"field", "value"} pairs.
 func (u *Unwrapper) walkArray(l *line, array string) {
 	var row []jsonscan.Member
-	from := 0
+	from, index := 0, -1
 	for element := range jsonscan.Elements(array) {
-		if element.Scalar() {
-			if !l.noteTime(element.Raw, false) && (u.Markers.In(element.Raw) || u.hungry()) {
+		if index++; element.Scalar() {
+			if !l.noteTime(element.Raw, false) && (u.anchor(element.Raw) >= 0 || (index == u.lineIndex && !u.stateless)) {
+				u.lineIndex = index
 				u.peel(l, element.Text())
 			}
 			continue
@@ -167,7 +168,6 @@ func (u *Unwrapper) walkMembers(outer *line, members []jsonscan.Member, whole bo
 
 // walkInside looks for lines in the members that are not the message.
 func (u *Unwrapper) walkInside(l *line, r *record) (found bool) {
-	busy := !u.stateless && (u.hungry() || len(u.fragments.open) > 0)
 	line := l.place.Line
 	for i := range r.members {
 		m := &r.members[i]
@@ -175,17 +175,18 @@ func (u *Unwrapper) walkInside(l *line, r *record) (found bool) {
 			continue // Elasticsearch repeats the text in "fields" and "highlight"
 		}
 		if m.Scalar() {
-			if found || !u.Markers.In(m.Raw) {
+			if found || (u.anchor(m.Raw) < 0 && (u.stateless || m.Key != u.lineKey || r.message != nil)) {
 				continue
 			}
-		} else if !u.Markers.In(m.Raw) && (!busy || r.message != nil) {
+			u.lineKey = m.Key
+		} else if !u.Markers.In(m.Raw) && (u.stateless || r.message != nil) {
 			continue
 		}
 		if n := strings.Index(l.text, m.Raw[:min(len(m.Raw), 64)]); n > 0 && !m.Scalar() {
 			l.place.Line = line + strings.Count(l.text[:n], "\n")
 		}
 		u.walk(l, m.Value)
-		found = true
+		found = found || m.Scalar() || u.Markers.In(m.Raw)
 	}
 	return found
 }

@@ -68,7 +68,7 @@ func cutSyslogTime(s string) (stamp int64, rest string, ok bool) {
 // cutWeekdayTime reads "2024-02-07 14:21:41 CET", which follows a weekday.
 func cutWeekdayTime(s string) (stamp int64, rest string, ok bool) {
 	local, rest, ok := clock.Parse(s)
-	if !ok {
+	if !ok || local.Zoned || s[10] != ' ' {
 		return 0, s, false
 	}
 	zone, rest := cutWord(rest)

@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const byteOrderMark = "\ufeff"
+
 // splitLines peels each line of a text that holds several, such as a block in
 // one JSON string.
 func (u *Unwrapper) splitLines(l *line, text string) bool {
@@ -36,7 +38,7 @@ func unescapeSyslog(text string) string {
 func clean(text string) string {
 	text = strings.TrimRight(text, "\r\n")
 	if text != "" && (text[0] == 0 || text[0] == 0xef) {
-		text = strings.TrimPrefix(strings.TrimLeft(text, "\x00"), "\ufeff")
+		text = strings.TrimPrefix(strings.TrimLeft(text, "\x00"), byteOrderMark)
 	}
 	if strings.IndexByte(text, 0x1b) >= 0 {
 		text = withoutColours(text)

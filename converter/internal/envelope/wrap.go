@@ -13,6 +13,8 @@ import (
 const (
 	minWidth = 40
 	maxWidth = 1000
+	// After this many lines that were not broken, the paste is over.
+	maxUnbroken = 1000
 )
 
 // A Rejoiner mends the lines that a terminal broke at a fixed column.
@@ -25,45 +27,46 @@ type Rejoiner struct {
 
 	held  []byte
 	at    emitter.Place
-	short int // columns that the last piece lacked
+	short int  // columns that the last piece lacked
+	trims bool // a piece has lacked some, so this is a terminal
+	// unbroken counts the lines since one was mended.
+	unbroken int
 }
 
 // WrapWidth returns the width at which the lines of text may have been broken:
 // that of the longest, but for a few that were pasted in with them. It is 0 if
 // no line of that width has a sequel.
 func WrapWidth(text []byte) int {
-	var counts [maxWidth + 1]int
-	lines, longer := 0, 0
+	var all, broken [maxWidth + 2]int // by width; the last counts any longer
+	lines := 0
 	var previous []byte
 	for l := range bytes.Lines(text) {
-		l = bytes.TrimRight(l, "\r\n")
-		if width := utf8.RuneCount(previous); width > maxWidth {
-			longer++
-		} else if s := string(l[:min(len(l), 32)]); s != "" && !beginsLine(previous, s) {
-			counts[width]++
+		l = bytes.TrimPrefix(bytes.TrimRight(l, "\r\n"), []byte(byteOrderMark))
+		width := min(utf8.RuneCount(previous), maxWidth+1)
+		if all[width]++; len(l) > 0 && !BeginsLine(previous, string(l[:min(len(l), 32)])) {
+			broken[width]++
 		}
 		previous = l
 		lines++
 	}
-	best := 0
+	best, most, longer := 0, 0, all[maxWidth+1]
 	for width := maxWidth; width >= minWidth && longer <= lines/10; width-- {
-		if counts[width] > 2*counts[best] || (best == 0 && counts[width] > 0) {
-			best = width
+		if broken[width] > 2*most {
+			best, most = width, broken[width]
 		}
-		counts[0] = 0
-		longer += counts[width]
+		longer += all[width]
 	}
 	return best
 }
 
 // Add takes the next physical line.
 func (r *Rejoiner) Add(text string, at emitter.Place) {
-	text = strings.TrimRight(text, "\r")
+	text = strings.TrimPrefix(strings.TrimRight(text, "\r"), byteOrderMark)
 	if r.held != nil {
 		if r.continuedBy(text) {
 			// Copying from a terminal drops the spaces at the end of a row.
 			r.held = append(r.held, "  "[:r.short]...)
-			r.at.End = at.End
+			r.at.End, r.unbroken, r.trims = at.End, 0, r.trims || r.short > 0
 		} else {
 			r.Flush()
 		}
@@ -73,16 +76,19 @@ func (r *Rejoiner) Add(text string, at emitter.Place) {
 	}
 	r.held = append(r.held, text...)
 	// Terminals count characters, and fold counts bytes.
-	if r.short = r.Width - utf8.RuneCountInString(text); len(text) == r.Width {
+	if r.short = r.Width - utf8.RuneCountInString(text); len(text) == r.Width && !r.trims {
 		r.short = 0
 	}
 	if r.short < 0 || r.short > 2 || len(r.held) > MaxLine {
 		r.Flush()
+		if r.unbroken++; r.unbroken > maxUnbroken {
+			r.Width, r.unbroken = 0, 0
+		}
 	}
 }
 
 func (r *Rejoiner) continuedBy(next string) bool {
-	if next == "" || beginsLine(r.held, next) || sameShape(string(r.held[:min(len(r.held), shapeBytes)]), next) {
+	if next == "" || BeginsLine(r.held, next) {
 		return false
 	}
 	return r.short == 0 || len(r.held) > 64<<10 || !r.Whole(string(r.held))
@@ -104,9 +110,14 @@ func (r *Rejoiner) Pending(otherwise int64) int64 {
 	return otherwise
 }
 
-// beginsLine reports whether next is plainly the start of a line and not the
+// BeginsLine reports whether next is a line of its own and not the rest of held.
+func BeginsLine(held []byte, next string) bool {
+	return beginsRecord(held, next) || sameShape(string(held[:min(len(held), shapeBytes)]), next)
+}
+
+// beginsRecord reports whether next is plainly the start of a line and not the
 // rest of held, which would then end in a prefix or an opening quote.
-func beginsLine(held []byte, next string) bool {
+func beginsRecord(held []byte, next string) bool {
 	if n := len(held); n > 0 && (held[n-1] == ' ' || held[n-1] == '"' || held[n-1] == '\t' || bytes.HasSuffix(held, []byte(`\n`))) {
 		return false
 	}

@@ -120,8 +120,11 @@ func cutConsole(text string) (ts clock.Stamp, message string, ok bool) {
 	switch word() {
 	case "debug", "info", "warn", "error":
 		// A named logger, such as raft, comes before the caller.
-		ok = strings.Contains(word(), ".go:") || strings.Contains(word(), ".go:")
-		return ts, text, ok
+		for range 2 {
+			if strings.Contains(word(), ".go:") {
+				return ts, text, true
+			}
+		}
 	}
 	return ts, "", false
 }
@@ -144,15 +147,16 @@ func (r *reader) Find(text string) int {
 
 // Leftover implements emitter.Emitter.
 func (r *reader) Leftover(text string, at *emitter.Context) bool {
-	for _, sign := range [...]string{
-		"trace[", "traceutil/", "step_count", "request stats", "apply request took", ") to execute", "slow fdatasync", `{"level":"`,
-	} {
-		if strings.Contains(text, sign) {
-			r.stream.Warn(at.Place, "an etcd line was skipped: it is cut short or its JSON is broken")
-			return true
-		}
+	// The signs are ones that prose about these logs does not show.
+	_, number, _ := strings.Cut(text, "trace[")
+	ours := clock.Digits(number) > 0 || strings.HasPrefix(text, `{"level":"`)
+	for _, sign := range [...]string{"traceutil/trace.go:", `step_count":`, `time spent":`, `expected-duration":`, "s) to execute"} {
+		ours = ours || strings.Contains(text, sign)
 	}
-	return false
+	if ours {
+		r.stream.Warn(at.Place, "an etcd line was skipped: it is cut short or its JSON is broken")
+	}
+	return ours
 }
 
 // Hungry implements emitter.Emitter. Each of etcd's records is one line.

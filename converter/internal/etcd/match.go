@@ -3,20 +3,20 @@ package etcd
 import (
 	"cmp"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/converter/tree"
 )
 
 const (
 	// slack allows for the wall clock and the monotonic one being read apart.
 	slack = 20 * clock.Micro
-	// A call begins microseconds before its trace and ends just after it. A
-	// stall can widen one of the two gaps, but not both, beyond this.
-	maxLag = 100 * clock.Milli
 	// maxPairs bounds the candidates kept for one line in a flood.
 	maxPairs = 16
+	// alone is the cost of leaving two lines unpaired.
+	alone = 100
+	// doubtful is the difference in cost under which either of two pairings may
+	// be right: odds of under about ten to one.
+	doubtful = 2.3
 )
 
 // A matcher finds the lines that belong to one request. Its slices are reused.
@@ -25,10 +25,14 @@ type matcher struct {
 	pairs                   []pair
 }
 
-// A pair is two lines that may be of one request. The lower the cost, the better they fit.
+// A costFunc returns how badly two lines fit, as the negative logarithm of a
+// likelihood, and false if they cannot be of one request.
+type costFunc func(outer, inner *event) (float64, bool)
+
+// A pair is two lines that may be of one request.
 type pair struct {
 	outer, inner *event
-	cost         int64
+	cost         float64
 }
 
 // match chains the events by parent and child: call, trace, warning.
@@ -57,7 +61,7 @@ func (m *matcher) match(events []*event) {
 }
 
 // assign pairs free lines of two kinds, the best fits first.
-func (m *matcher) assign(outers, inners []*event, cost func(outer, inner *event) (int64, bool)) {
+func (m *matcher) assign(outers, inners []*event, cost costFunc) {
 	clear(m.pairs)
 	m.pairs = m.pairs[:0]
 	byCost := func(a, b pair) int { return cmp.Compare(a.cost, b.cost) }
@@ -67,8 +71,7 @@ func (m *matcher) assign(outers, inners []*event, cost func(outer, inner *event)
 		}
 		first := len(m.pairs)
 		for _, outer := range outers {
-			if inner.span.End.Min > outer.span.End.Max+slack || inner.span.Start.Max < outer.span.Start.Min-slack ||
-				outer.child != nil || outer.operation != inner.operation {
+			if !contains(outer, inner) || outer.child != nil || outer.operation != inner.operation {
 				continue
 			}
 			if c, ok := cost(outer, inner); ok {
@@ -84,71 +87,55 @@ func (m *matcher) assign(outers, inners []*event, cost func(outer, inner *event)
 	slices.SortStableFunc(m.pairs, byCost)
 	for _, p := range m.pairs {
 		if p.outer.child == nil && p.inner.parent == nil {
-			p.outer.child, p.inner.parent = p.inner, p.outer
+			link(p.outer, p.inner)
+		}
+	}
+	// The best fit of one line can be the only fit of another.
+	for range 2 {
+		for _, p := range m.pairs {
+			if p.inner.parent == p.outer {
+				continue
+			}
+			if extra, rest := p.exchange(cost); extra < 0 {
+				outer, inner := p.inner.parent, p.outer.child
+				link(outer, nil)
+				link(nil, inner)
+				if link(p.outer, p.inner); rest {
+					link(outer, inner)
+				}
+			}
 		}
 	}
 }
 
-// knownKey returns the key of a line's request, if it or its warning shows one.
-func (e *event) knownKey() string {
-	if e.key == "" && e.child != nil {
-		return e.child.key
-	}
-	return e.key
+func contains(outer, inner *event) bool {
+	return inner.span.End.Min <= outer.span.End.Max+slack && inner.span.Start.Max >= outer.span.Start.Min-slack
 }
 
-// sameKey reports whether two keys can be the same. A trace's detail loses invalid UTF-8.
-func sameKey(a, b string) bool {
-	return a == b || a == "" || b == "" || !utf8.ValidString(a) || !utf8.ValidString(b)
+func link(outer, inner *event) {
+	if outer != nil {
+		outer.child = inner
+	}
+	if inner != nil {
+		inner.parent = outer
+	}
 }
 
-// warningCost fits a "took too long" line to a trace. For a range the two time
-// the same work. An applied entry begins where the trace's raft step ends, and
-// a read-only transaction's where agreement does.
-func warningCost(trace, warning *event) (int64, bool) {
-	t, w := &trace.span, &warning.span
-	readOnly := trace.operation == "range" || t.Field("read_only") == "true"
-	if w.Duration() > t.Duration() || readOnly == warning.applied {
-		return 0, false
-	}
-	begins := t.Start.At
-	if trace.operation == "range" {
-		if !sameKey(trace.key, warning.key) {
-			return 0, false
+// exchange returns what it would cost to take p instead of the pairs that its
+// lines are in, and whether their partners can then be paired with each other.
+func (p pair) exchange(cost costFunc) (extra float64, rest bool) {
+	costOf := func(outer, inner *event) (float64, bool) {
+		if outer != nil && inner != nil && contains(outer, inner) {
+			if c, ok := cost(outer, inner); ok {
+				return c, true
+			}
 		}
-	} else if len(t.Children) > 0 && (t.Children[0].Operation == raftStep || t.Children[0].Operation == agreeStep) {
-		begins = t.Children[0].End.At
-		if int64(w.Duration()) > t.End.At-begins+clock.Milli {
-			return 0, false
-		}
+		return alone, false
 	}
-	off := clock.Abs(w.Start.At - begins)
-	return off + clock.Abs(t.End.At-w.End.At)/4, off < maxLag || t.End.At-w.End.At < buildDelay
-}
-
-// callCost fits a trace, or a warning that has none, to a gRPC call.
-func callCost(call, inner *event) (int64, bool) {
-	c, s := &call.span, &inner.span
-	startLag, endLag := clock.Abs(s.Start.At-c.Start.At), clock.Abs(c.End.At-s.End.At)
-	key := inner.knownKey()
-	switch {
-	case s.Duration() > c.Duration(), inner.puts && !call.puts:
-		return 0, false
-	case !sameKey(call.key, key) && (inner.operation == "range" || inner.key == ""):
-		// A transaction's step may show another key than its first, so only
-		// a warning's key, or a range's, rules a call out.
-		return 0, false
-	case inner.kind == slowLine && (call.key != key || inner.applied && endLag > maxLag):
-		return 0, false
-	case min(startLag, endLag) > maxLag:
-		return 0, false
-	}
-	// Exact durations tell calls apart where times have milliseconds only.
-	cost := int64(c.Duration()-s.Duration())/8 + max(0, startLag-call.precision)
-	if key == "" || key != call.key {
-		cost += clock.Micro
-	}
-	return cost, true
+	ofInner, _ := costOf(p.inner.parent, p.inner)
+	ofOuter, _ := costOf(p.outer, p.outer.child)
+	ofRest, rest := costOf(p.inner.parent, p.outer.child)
+	return p.cost + ofRest - ofInner - ofOuter, rest
 }
 
 // markAmbiguous marks the writes whose key comes from a call that another
@@ -160,17 +147,7 @@ func (m *matcher) markAmbiguous() {
 		if chosen == nil || chosen == p.outer || trace.knownKey() != "" || chosen.key == p.outer.key {
 			continue
 		}
-		now, _ := callCost(chosen, trace)
-		swapped := p.cost
-		if rival := p.outer.child; rival != nil {
-			theirs, _ := callCost(p.outer, rival)
-			instead, possible := callCost(chosen, rival)
-			if !possible {
-				continue
-			}
-			now, swapped = now+theirs, swapped+instead
-		}
-		if swapped < now+now/2+slack && trace.span.Kind == tree.KindTrace {
+		if extra, _ := p.exchange(callCost); extra < doubtful {
 			trace.span.Ambiguous = true
 		}
 	}

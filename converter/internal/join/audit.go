@@ -107,10 +107,10 @@ func waitingStep(root, inner *tree.Span) []*tree.Span {
 // isStorageOf reports whether a storage block with no audit-id (up to 1.24)
 // fits a handler: one process, one kind of object, and the same interval.
 func isStorageOf(block, handler *entry) bool {
-	const startLag, endLag = 3 * clock.Milli, 2 * clock.Milli
+	const maxStartLag, maxEndLag = 3 * clock.Milli, 2 * clock.Milli
 	b, h := block.t.Root, handler.t.Root
 	if block.source != handler.source || !strings.Contains(b.Operation, "etcd3") || !holds(h, b, 0) ||
-		b.Start.At-h.Start.At > startLag {
+		b.Start.At-h.Start.At > maxStartLag {
 		return false
 	}
 	key := keyOfURL(h)
@@ -119,7 +119,7 @@ func isStorageOf(block, handler *entry) bool {
 	}
 	kind := strings.ToLower(b.Field("type") + strings.TrimPrefix(b.Operation, "GuaranteedUpdate etcd3"))
 	kind = strings.TrimSuffix(kind[strings.LastIndexByte(kind, '.')+1:], "y")
-	return key.scope != prefix && !strings.HasPrefix(h.Operation, "Get") && h.End.At-b.End.At <= endLag &&
+	return key.scope != prefix && !strings.HasPrefix(h.Operation, "Get") && h.End.At-b.End.At <= maxEndLag &&
 		kind != "" && (kind == "unstructured" || strings.Contains(urlOf(h), "/"+kind))
 }
 

@@ -112,7 +112,7 @@ func (c *causes) linkRequest(e *entry) {
 		}
 	}
 	for _, other := range c.others[firstEndingAfter(c.others, s.Start.At):] {
-		held := false
+		var held bool
 		switch other.link.Reason {
 		case "election":
 			held = raft != nil && other.overlap(raft.Start.At, raft.End.At) >= 0
@@ -146,7 +146,7 @@ func (c *causes) linkLoops(read, agreement *tree.Span, member *source) {
 func (c *causes) linkBlock(e *entry) {
 	for i := range e.slots {
 		s := &e.slots[i]
-		if !s.certain || s.taken {
+		if !s.certain || s.taken || (s.span.Kind != tree.KindStep && !s.single) {
 			continue
 		}
 		for _, other := range c.others[firstEndingAfter(c.others, s.start.At-maxSkew):] {
@@ -164,7 +164,7 @@ func (c *causes) linkBlock(e *entry) {
 
 // signature identifies a write on every member that applies it.
 func signature(w *work) uint64 {
-	return xxh3.HashString(w.key + "\x00" + digits(w.request, "mod_revision:") + "\x00" + digits(w.request, "value_size:"))
+	return xxh3.HashString(w.key + "\x00" + w.compared + "\x00" + digits(w.request, "value_size:"))
 }
 
 // noteOrigin remembers e if it is a write that a client made on its member.

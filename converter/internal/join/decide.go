@@ -11,7 +11,7 @@ import (
 const (
 	// confident is the probability that a parent needs. A wrong parent misleads
 	// someone in an outage; a missing one only fails to help.
-	confident = 0.95
+	confident = 0.9
 	// maxEdges bounds the slots weighed for one trace, and maxCandidates its links.
 	maxEdges      = 12
 	maxCandidates = 4
@@ -70,6 +70,7 @@ func (w *Window) edgesOf(work *work) []edge {
 	member := work.entry.source
 	least, most := member.offsetRange()
 	var c crowd
+	fitted := false
 	for second := (work.span.End.At - most) / clock.Second; second <= (work.span.End.At-least)/clock.Second; second++ {
 		for _, s := range w.slots.seconds[second] {
 			if s.ops&work.ops == 0 || s.visited == work || s.closed() {
@@ -80,11 +81,14 @@ func (w *Window) edgesOf(work *work) []edge {
 			if work.span.Start.Max-offset < s.start.Min-offsetError {
 				continue
 			}
-			if c.starts == 0 {
+			if c.rate == 0 {
+				w.learnKey(work)
 				c = w.crowdOf(work)
 			}
-			if odds, evidence, ok := score(work, s, offset, c); ok && (odds > -4 || work.applied) {
-				work.edges = append(work.edges, edge{work, s, odds, offset, evidence})
+			if odds, evidence, ok := score(work, s, offset, c); ok {
+				if fitted = true; odds > -4 || work.applied {
+					work.edges = append(work.edges, edge{work, s, odds, offset, evidence})
+				}
 			}
 		}
 	}
@@ -97,6 +101,9 @@ func (w *Window) edgesOf(work *work) []edge {
 		}
 	}
 	work.edges = kept
+	if work.key != "" && int64(work.span.Duration()) >= printed && !work.applied {
+		member.seen.add(fitted)
+	}
 	return kept
 }
 
@@ -104,28 +111,36 @@ func (s *slot) closed() bool { return s.entry.t == nil || (s.single && s.taken) 
 
 // crowdOf measures how busy etcd was with calls like this one.
 func (w *Window) crowdOf(work *work) crowd {
-	const reach, together = clock.Second, 10 * clock.Milli
+	const reach, around, together = clock.Second, 500 * clock.Milli, 10 * clock.Milli
 	at := w.firstAfter(work.entry.end - 1)
 	from, to := max(w.firstAfter(work.entry.end-reach), at-maxCrowd), min(w.firstAfter(work.entry.end+reach), at+maxCrowd)
-	alike, released := 1.0, 0.0
+	c := crowd{rate: unkeyedRate, nearby: 4 * keyedRate}
+	switch {
+	case work.key == "":
+	case work.ops == opCreate || work.ops == opDelete:
+		c.rate = keyedRate / 8 // an object has one of each in its life
+	default:
+		c.rate = keyedRate
+	}
 	for _, e := range w.queue[from:to] {
 		if e == work.entry || e.source != work.entry.source || e.t == nil {
 			continue
 		}
 		other := workOf(e)
-		if clock.Abs(e.end-work.entry.end) < together {
-			released++
+		c.released = c.released || clock.Abs(e.end-work.entry.end) < together
+		if other.ops&work.ops == 0 || clock.Abs(other.span.Start.At-work.span.Start.At) > around {
+			continue
 		}
-		if other.ops&work.ops != 0 && (work.key == "" || other.key == work.key) && clock.Abs(other.span.Start.At-work.span.Start.At) < 250*clock.Milli {
-			alike++
+		weight := 1 / milliseconds(2*around)
+		if int64(other.span.Duration()) >= printed {
+			weight /= 4 // it has a slot of its own, so the solver counts it
 		}
-	}
-	c := crowd{starts: alike / 500, ends: 1.0 / 300}
-	if work.key != "" {
-		c.starts = (alike - 0.9) / 500 // most keys have no other call at all
-	}
-	if released > 0 {
-		c.ends = 1.0 / 10 // a stall lets all its calls go at once
+		if work.key == "" || other.key == work.key {
+			c.rate += weight
+		}
+		if collection(other.key) == collection(work.key) {
+			c.nearby += weight
+		}
 	}
 	return c
 }
@@ -190,7 +205,7 @@ func (w *Window) adopt(e *edge) bool {
 	}
 	e.slot.taken, e.work.offset = true, e.offset
 	if !e.work.applied {
-		tighten(path, e.slot, child.t.Root, e.offset)
+		tighten(path, child.t.Root, e.offset)
 	}
 	hang(child, block, path, e.evidence, e.offset)
 	child.source.pair(block.source, w).joined++

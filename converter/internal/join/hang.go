@@ -69,25 +69,14 @@ func pathTo(s *tree.Span, id tree.SpanID) []*tree.Span {
 }
 
 // tighten uses the end of an etcd call for the nested traces around it, whose
-// own ends are never printed: none of them ended before it.
-func tighten(path []*tree.Span, s *slot, call *tree.Span, offset int64) {
-	// returnTime is the usual time from etcd's end to the caller's.
-	const returnTime = 300 * clock.Micro
-	ended := call.End.At - offset
-	for _, span := range path {
-		if span.Kind == tree.KindNested {
-			span.End.Min = max(span.End.Min, min(span.End.At, call.End.Min-offset-offsetError))
-			moveTo(&span.End, max(span.End.At, min(ended, span.End.Max, path[0].End.At)))
+// own ends are never printed: none of them ended before it. It is no upper
+// bound, since an answer can wait long in a busy apiserver.
+func tighten(path []*tree.Span, call *tree.Span, offset int64) {
+	for i, s := range path {
+		if s.Kind == tree.KindNested {
+			moveTo(&s.End, max(s.End.At, min(call.End.At-offset, s.End.Max, path[i-1].End.At)))
+			s.End.Min = max(s.End.Min, min(s.End.At, call.End.Min-offset-offsetError))
 		}
-	}
-	// A trace that only reads one key is over when the answer comes, unless a
-	// later step already shows when that was.
-	last := path[len(path)-1]
-	if len(path) < 2 || last != s.span || last.Kind != tree.KindNested || len(last.Children) > 0 || !s.single {
-		return
-	}
-	if parent := path[len(path)-2]; parent.Children[len(parent.Children)-1] == last {
-		moveTo(&last.End, min(last.End.At, max(ended+returnTime, last.End.Min)))
 	}
 }
 

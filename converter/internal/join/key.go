@@ -102,12 +102,12 @@ func (k key) fits(w *work) bool {
 	if k.scope == object {
 		return strings.HasSuffix(w.key, k.text)
 	}
-	if strings.HasSuffix(w.key[:max(0, strings.LastIndexByte(w.key, '/'))], k.text) {
+	if strings.HasSuffix(collection(w.key), k.text) {
 		return true // a new object, a list by name, or one of a collection being deleted
 	}
 	// A list from the cache first asks for the revision, by the resource's own key.
-	return k.scope == prefix && (strings.HasSuffix(w.key, k.text) || strings.HasSuffix(w.key, k.text[:strings.LastIndexByte(k.text, '/')]) &&
-		strings.Count(k.text, "/") > 1)
+	return k.scope == prefix && (strings.HasSuffix(w.key, k.text) ||
+		collection(k.text) != "" && strings.HasSuffix(w.key, collection(k.text)))
 }
 
 // continuation returns the revision and the end of the first key that a list's
@@ -128,3 +128,6 @@ func continuation(token string) (revision, start string) {
 	}
 	return revision, start
 }
+
+// collection returns a key without its last name.
+func collection(key string) string { return key[:max(0, strings.LastIndexByte(key, '/'))] }

@@ -5,73 +5,116 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/converter/tree"
 )
 
 // maxOverrun is how long etcd may go on with a call that its caller gave up.
 const maxOverrun = 50 * clock.Milli
 
-// A crowd is how many other calls look like one, which says how often chance
-// alone would give the same fit.
+// printed is how long a request lasts before the apiserver prints its block.
+const printed = 500 * clock.Milli
+
+// The rates, a millisecond, of other calls where the log shows none nearby.
+const (
+	keyedRate   = 0.02 / 1000 // for one key
+	unkeyedRate = 1.0 / 1000
+)
+
+// A crowd says how often chance alone would put a call like this one in a slot.
 type crowd struct {
-	starts float64 // a millisecond, of calls of its kind that a slot cannot tell from it
-	ends   float64 // the chance, a millisecond, that such a call ends when it does
+	rate     float64 // of calls, a millisecond, that a slot could not tell from it
+	nearby   float64 // the same, for a slot that shows the collection but not the name
+	released bool    // it ended together with others, as when a stall is over
 }
 
-// score returns the log of the odds that w was called in s, and the evidence.
-// ok is false if it cannot have been. etcd's clock is ahead by offset.
+// A lagShape is a distribution of the time between an edge of a slot and the
+// same edge of its work. Most lags are the network and rounding, but a busy
+// scheduler gives a long tail, and a frozen process or another call in the
+// same slot can give any lag at all.
+type lagShape struct {
+	scale, tail float64 // of a Lomax distribution, in milliseconds
+}
+
+var (
+	startLag = lagShape{scale: 2, tail: 0.8}
+	// The answers that a stall releases at once queue in the apiserver.
+	endLag = lagShape{scale: 6, tail: 0.9}
+)
+
+// density returns the chance, a millisecond, of that lag in a slot of that length.
+func (l lagShape) density(lag, length float64, single bool) float64 {
+	anywhere := 0.15
+	if !single {
+		anywhere = 0.35
+	}
+	return (1-anywhere)*l.tail/l.scale*math.Pow(1+math.Abs(lag)/l.scale, -l.tail-1) + anywhere/length
+}
+
+func milliseconds(d int64) float64 { return float64(d) / float64(clock.Milli) }
+
+// score returns the log of the odds that w was called in s, against its being
+// some other call that fell there, and the evidence. ok is false if it cannot
+// have been. etcd's clock is ahead by offset.
 func score(w *work, s *slot, offset int64, c crowd) (odds float64, evidence string, ok bool) {
-	start, end := w.span.Start.At-offset, w.span.End.At-offset
 	if w.ops&s.ops == 0 || w.span.Start.Max-offset < s.start.Min-doubt(offset) || w.span.End.Min-offset > s.end.Max+maxOverrun {
 		return 0, "", false
 	}
-	evidence, rate := "op+time", c.starts
-	if w.key != "" && s.key.text != "" {
-		if !s.key.fits(w) {
-			return 0, "", false
-		}
+	evidence, rate := "op+time", c.rate
+	switch {
+	case w.key == "":
+	case s.key.text == "":
+		rate = max(rate, unkeyedRate) // the crowd was counted by a key that the block does not show
+	case !s.key.fits(w):
+		return 0, "", false
+	case s.key.scope == unnamed:
+		evidence, rate = "key+time", c.nearby
+	default:
 		evidence = "key+time"
-		if s.key.scope == unnamed {
-			rate *= 4
-		}
-	} else if w.key != "" {
-		rate *= 16 // the crowd was counted by a key that the block does not show
 	}
 	ratio, more := details(w, s)
 	if ratio == 0 {
 		return 0, "", false
 	}
-	length := float64(s.end.At-s.start.At) / float64(clock.Milli)
-	ratio *= lagDensity(start-s.start.At, s.start, s.single, length) / rate
+	if w.keyByRevision && s.key.text != "" {
+		more = "+revision"
+	}
+	length := max(100, milliseconds(s.end.At-s.start.At))
+	ratio *= startLag.density(milliseconds(w.span.Start.At-offset-s.start.At), length, s.single) / rate
+
+	lag := milliseconds(s.end.At - (w.span.End.At - offset))
+	ends, byChance := endLag.density(lag, length, s.single), 2/length
+	if c.released {
+		// Every call that a stall held ends then, whoever made it.
+		byChance = byChance/2 + lagShape{scale: 4 * endLag.scale, tail: endLag.tail}.density(lag, length, true)/2
+	}
 	if w.span.End.Min-offset > s.end.Max+doubt(offset) {
-		ratio *= overrunDensity(w) / c.ends
-	} else {
-		ratio *= lagDensity(s.end.At-end, s.end, s.single, length) / c.ends
+		ends = overrunDensity(w)
 	}
-	if !s.certain {
-		ratio /= 3
-	}
-	return math.Log(ratio), evidence + more, true
+	return math.Log(ratio * ends / byChance * priorOdds(w, s)), evidence + more, true
 }
 
-// lagDensity returns the chance, a millisecond, that etcd's work lies that far
-// inside an edge of its slot. Most lags are the network and the rounding; some
-// are a busy scheduler; the rest are a process that stood still, or other work
-// in the same slot, and can be anything.
-func lagDensity(lag int64, edge tree.Time, single bool, length float64) float64 {
-	near, busy, anywhere := 0.72, 0.18, 0.10
-	if !single {
-		near, busy, anywhere = 0.55, 0.20, 0.25
+// priorOdds weighs what it would take for w and s not to belong together. A
+// slot that surely called etcd would need its trace to be missing, and a call
+// over the apiserver's threshold would need its block to be. Both are rare if
+// the logs are whole, and usual if they are those of a part of the cluster.
+func priorOdds(w *work, s *slot) float64 {
+	odds := 1.0
+	switch traced := s.entry.source.seen.level(); {
+	case traced == hardlyAny:
+		return 0.02
+	case traced == some:
+		return odds
+	case s.certain && s.single:
+		odds = 10
+	case s.certain:
+		odds = 3
 	}
-	ms := float64(lag) / float64(clock.Milli)
-	if ms < -1-float64(min(edge.Uncertainty(), 1500000))/float64(clock.Milli) {
-		near, busy = 0, 0
+	if int64(w.span.Duration()) >= printed && w.entry.source.seen.level() == most {
+		odds *= 10
 	}
-	ms = math.Abs(ms - 0.4)
-	return near*math.Exp(-ms/1.0)/2 + busy*math.Exp(-ms/12)/12 + anywhere/max(length, 100)
+	return odds
 }
 
-// overrunDensity is lagDensity for work that outlasted its slot, as only a call
+// overrunDensity is the density of the lag for work that outlasted its slot, as only a call
 // that was given up does.
 func overrunDensity(w *work) float64 {
 	if w.span.Error != "" {
@@ -83,9 +126,11 @@ func overrunDensity(w *work) float64 {
 // details returns by what factor the rest of the evidence changes the odds,
 // and its name if it counts for the pair.
 func details(w *work, s *slot) (ratio float64, evidence string) {
-	const unlikely = 0.02
-	if s.outcome != eitherOutcome && w.outcome != eitherOutcome && s.outcome != w.outcome {
-		return unlikely, ""
+	switch {
+	case s.outcome == notStored && w.outcome == stored:
+		return 0.01, "" // a write that worked is not tried again
+	case s.outcome == stored && w.outcome == notStored:
+		return 0.2, "" // the retry may have been too short to print, or the request failed
 	}
 	if w.ops != opRead || s.span.Field("limit") == "" {
 		// Only a list sets a limit, but a cached Get does too.

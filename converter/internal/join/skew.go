@@ -24,6 +24,8 @@ const (
 type source struct {
 	name  string
 	pairs []*pair // with each process of the other kind
+	// seen is how many of its slow calls the other kind of log shows too.
+	seen coverage
 
 	second int64 // of the last vote, and the votes in it
 	voters int
@@ -134,24 +136,30 @@ func (w *Window) vote(s *slot) {
 	}
 	var found *work
 	var nearby []*source
-	matches := 0
+	matches, covered, traced := 0, false, false
 	for _, e := range w.queue[w.firstAfter(s.end.At-w.skew):w.firstAfter(s.end.At+w.skew)] {
 		if e.t == nil || e.t.Emitter != tree.Etcd {
 			continue
 		}
 		work := workOf(e)
-		if work.ops&s.ops == 0 || work.key == "" || work.applied || !s.key.fits(work) {
+		if covered = true; work.ops&s.ops == 0 || work.key == "" || work.applied || !s.key.fits(work) {
 			continue
 		}
 		if !slices.Contains(nearby, e.source) {
 			nearby = append(nearby, e.source)
 		}
+		offset := e.source.pairWith(apiserver).offset()
+		traced = traced || (work.span.Start.Max-offset >= s.start.Min-offsetError && work.span.End.Min-offset <= s.end.Max+offsetError)
 		if spare := (s.end.At - s.start.At) - int64(work.span.Duration()); spare > -clock.Milli && spare < voteTolerance {
 			found, matches = work, matches+1
 		}
 	}
 	for _, member := range nearby {
 		member.pair(apiserver, w).slots++
+	}
+	// Where etcd's log has nothing at all, it may just not reach this far.
+	if covered {
+		apiserver.seen.add(traced)
 	}
 	if matches == 1 {
 		// An estimated end counts as printed, or its bound would make the vote say nothing.

@@ -123,6 +123,8 @@ func (s *slotter) walk(trace *tree.Span, k key) {
 			from = c.End
 		}
 	}
+	// A request that writes and shows no write did it last, unless it failed first.
+	r.certain = r.certain || (r.ops&opWrite != 0 && !slices.ContainsFunc(s.slots, func(s slot) bool { return s.certain && s.ops&opWrite != 0 }))
 	s.add(slot{span: trace, start: from, end: trace.End, key: k}, r)
 }
 
@@ -131,7 +133,7 @@ func overlap(a, b *tree.Span) int64 { return min(a.End.At, b.End.At) - max(a.Sta
 // addStep adds the slot of a step, by what its name says it waited for.
 func (s *slotter) addStep(trace *tree.Span, i int, r role, k key) {
 	step := trace.Children[i]
-	result := eitherOutcome
+	var result outcome
 	switch step.Operation {
 	case "Txn call succeeded", "Txn call completed", "Txn call failed", "Txn call finished", "Transaction committed":
 		r = role{ops: r.ops & opWrite, certain: true, single: true}
@@ -139,6 +141,7 @@ func (s *slotter) addStep(trace *tree.Span, i int, r role, k key) {
 			r.ops |= opCreate // an update may create
 		}
 		// Only a conflict makes an update try again.
+		result = stored
 		if slices.ContainsFunc(trace.Children[i+1:], func(c *tree.Span) bool { return c.Operation == step.Operation }) {
 			result = notStored
 		}
@@ -148,9 +151,10 @@ func (s *slotter) addStep(trace *tree.Span, i int, r role, k key) {
 		r = role{ops: opRead} // it reads again if the cached object was stale
 	case "TransformToStorage succeeded", "Transaction prepared":
 		r = role{ops: r.ops &^ opWrite}
-	case "About to write a response", "Listing from storage done", "Object stored in database", "Object deleted from database",
-		"Write to database call succeeded", "Write to database call finished", "Write to database call failed",
-		"About to apply patch", "watchCache fresh enough":
+	case "Listing from storage done", "Object stored in database", "Object deleted from database",
+		"Write to database call succeeded", "Write to database call finished", "Write to database call failed":
+		r.certain = true
+	case "About to write a response", "About to apply patch", "watchCache fresh enough":
 	default:
 		return
 	}
@@ -158,6 +162,9 @@ func (s *slotter) addStep(trace *tree.Span, i int, r role, k key) {
 }
 
 func (s *slotter) add(n slot, r role) {
+	if n.key.scope == unnamed {
+		r.ops &= opCreate | opLease // nobody can read a name that is not yet given
+	}
 	if n.end.Max-n.start.Min >= minSlot && r.ops != 0 {
 		n.entry, n.ops, n.certain, n.single = s.entry, r.ops, r.certain, r.single
 		s.slots = append(s.slots, n)

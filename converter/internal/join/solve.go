@@ -107,7 +107,9 @@ func (e *edge) probability() float64 {
 	if e.slot.single {
 		for _, rival := range e.slot.rivals {
 			// An exchange of the two has been counted above.
-			if gain, fallback := rival.gain(); rival != e && fallback == nil {
+			gain, fallback := rival.gain()
+			exchange := fallback != nil && rival.work.chosen != nil && fallback.slot == rival.work.chosen.slot
+			if rival != e && !exchange {
 				against += math.Exp(gain)
 			}
 		}

@@ -42,7 +42,8 @@ type Window struct {
 	Counts
 	cfg  Config
 	skew int64
-	now  int64
+	// now is the logs' time, and reached the latest that it has been.
+	now, reached int64
 
 	// queue[head:] is sorted by end. Entries before prepared have been
 	// prepared, and those before decided have been decided.
@@ -88,9 +89,12 @@ func (w *Window) Add(t *tree.Trace) {
 	if w.isCopy(e) {
 		return
 	}
+	if e.end < w.reached-w.cfg.Wait {
+		w.Late++
+	}
 	if e.end >= w.now-w.cfg.Wait {
 		w.lateRun = 0
-	} else if w.Late, w.lateRun = w.Late+1, w.lateRun+1; w.lateRun > maxLateRun {
+	} else if w.lateRun++; w.lateRun > maxLateRun {
 		w.Flush()
 		w.now, w.lateRun = 0, 0
 	}
@@ -168,7 +172,7 @@ func (w *Window) firstAfter(t int64) int {
 
 // Advance moves the logs' time on.
 func (w *Window) Advance(now int64) {
-	w.now = max(w.now, now)
+	w.now, w.reached = max(w.now, now), max(w.reached, now)
 	w.process(w.now)
 }
 
@@ -225,7 +229,7 @@ func (w *Window) prepare(e *entry) {
 	e.slots = slotsOf(e)
 	w.slots.add(e, e.end-w.cfg.Wait-2*w.skew)
 	for i := range e.slots {
-		if s := &e.slots[i]; s.certain && s.key.text != "" {
+		if s := &e.slots[i]; s.certain && s.single && s.key.text != "" {
 			w.vote(s)
 			w.zones.noteSlot(s)
 		}

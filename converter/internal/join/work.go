@@ -36,6 +36,10 @@ type work struct {
 	outcome       outcome
 	key, rangeEnd string
 	request       string // in protobuf's text format, if a line has it
+	// made is the revision that a write made, and compared the one that it
+	// expected its key to have.
+	made, compared string
+	keyByRevision  bool
 	// applied is true for a record of applying an entry, which every member
 	// makes, and which begins only after raft has agreed.
 	applied bool
@@ -73,7 +77,7 @@ func workOf(e *entry) *work {
 		if main.Kind == tree.KindTrace && len(main.Fields) > 2 {
 			// A put adds the revision before the transaction adds its count.
 			if w.outcome = notStored; main.Fields[1].Key == "response_revision" {
-				w.outcome, w.ops = stored, w.ops&^opDelete
+				w.outcome, w.ops, w.made = stored, w.ops&^opDelete, main.Fields[1].Value
 			}
 		}
 	case "/etcdserverpb.Lease/LeaseGrant":
@@ -84,6 +88,9 @@ func workOf(e *entry) *work {
 		} else if strings.Contains(w.request, "txn:") {
 			w.ops = writeOps(w.request)
 		}
+	}
+	if w.ops&opWrite != 0 && w.key != "" {
+		w.compared = digits(w.request, "mod_revision:")
 	}
 	if w.ops == opRead {
 		if w.rangeEnd = main.Field("range_end"); w.rangeEnd == "" {
@@ -128,4 +135,20 @@ func number(request, name string) int {
 		return clock.Number(text)
 	}
 	return 0
+}
+
+// learnKey finds the key of a write that shows none: the next write to that key
+// compares against the revision that this one made.
+func (w *Window) learnKey(write *work) {
+	const maxLookAhead = 2048
+	if write.key != "" || write.made == "" {
+		return
+	}
+	later := w.queue[w.firstAfter(write.entry.end-clock.Second):w.prepared]
+	for _, e := range later[:min(len(later), maxLookAhead)] {
+		if e.source == write.entry.source && e.t != nil && workOf(e).compared == write.made {
+			write.key, write.keyByRevision = e.work.key, true
+			return
+		}
+	}
 }

@@ -58,7 +58,8 @@ func (e ends) estimate(s *tree.Span, later []*tree.Span, parent *tree.Span) tree
 	end := tree.Time{At: max(limit.At, reached.At), Min: min(reached.Min, limit.Max), Max: limit.Max}
 	// After the step that finishes the work only decoding is left. But a
 	// handler's step that waited for s beyond that shows a retry.
-	if n := len(s.Children); n > 0 && finishes(s.Children[n-1].Operation) && !stored && !(e.cut && isUpdate(s.Operation) && len(later) == 0) {
+	mayGoOn := stored || (e.cut && isUpdate(s.Operation) && len(later) == 0)
+	if n := len(s.Children); n > 0 && finishes(s.Children[n-1].Operation) && !mayGoOn {
 		end.At = reached.At
 	}
 	moveTo(&end, min(end.At, max(end.Max, reached.At)))
@@ -138,7 +139,7 @@ func finishes(step string) bool {
 	switch step {
 	case "Txn call succeeded", "Txn call completed", "Txn call failed", "Transaction committed",
 		"decode succeeded", "decode failed", "Request completed", "HTTP Request failed",
-		"Write call succeeded", "Write call failed", "Write call finished", "Resized result", "Filtered items":
+		"Write call succeeded", "Write call failed", "Write call finished", "watchCache fresh enough", "Resized result", "Filtered items":
 		return true
 	}
 	return false

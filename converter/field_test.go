@@ -1,0 +1,63 @@
+package converter_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// checkFieldCases converts each file that dir/expected.json lists.
+func checkFieldCases(t *testing.T, dir string) {
+	var expected map[string]struct {
+		Note   string
+		Traces []struct {
+			ID, Op, Start string
+			Duration      *time.Duration `json:"duration_ns"`
+			Steps         []string
+		}
+	}
+	if err := json.Unmarshal(readFile(t, dir+"/expected.json"), &expected); err != nil || len(expected) == 0 {
+		t.Fatalf("%d cases, error %v", len(expected), err)
+	}
+	for file, want := range expected {
+		t.Run(file, func(t *testing.T) {
+			got := map[string]*tree.Trace{}
+			for _, trace := range convert(t, readFile(t, dir+"/"+file), converter.Config{}).traces {
+				if trace.Main().Kind == tree.KindTrace {
+					got[trace.Main().Number] = trace
+				}
+			}
+			if len(got) != len(want.Traces) {
+				t.Errorf("got %d traces, want %d", len(got), len(want.Traces))
+			}
+			for _, w := range want.Traces {
+				trace := got[w.ID]
+				if trace == nil {
+					t.Fatalf("no trace %s", w.ID)
+				}
+				s := trace.Main()
+				var steps []string
+				for item := range s.All() {
+					steps = append(steps, item.Operation)
+				}
+				start := s.Start.UTC().Format("2006-01-02T15:04:05.000000000")[:len(w.Start)-1] + "Z"
+				if s.Operation != w.Op || start != w.Start || !slices.Equal(steps[1:], w.Steps) {
+					t.Errorf("got %s at %s with %q, want %+v", s.Operation, start, steps[1:], w)
+				}
+				if s.Incomplete != (w.Duration == nil) || (w.Duration != nil && s.Duration() != *w.Duration) {
+					t.Errorf("%s lasts %v, incomplete: %v; want %v", w.ID, s.Duration(), s.Incomplete, w.Duration)
+				}
+				if assumed := strings.Contains(want.Note, "UTC assumed"); trace.ZoneAssumed != assumed {
+					t.Errorf("%s: ZoneAssumed is %v", w.ID, trace.ZoneAssumed)
+				}
+			}
+		})
+	}
+}
+
+func TestFieldCases(t *testing.T) { checkFieldCases(t, "testdata/field") }
