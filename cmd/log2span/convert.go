@@ -132,10 +132,13 @@ func (c *convertCommand) check(cmd *cobra.Command) error {
 		return usagef("--output is empty")
 	case c.output != "" && c.export.otlp.Endpoint != "":
 		return usagef("--output writes a file instead of sending: give it or --endpoint, not both")
-	case c.ui == "":
-		return nil
 	}
-	if u, err := url.Parse(c.ui); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	return checkUI(c.ui)
+}
+
+// checkUI validates --ui, which may be empty.
+func checkUI(ui string) error {
+	if u, err := url.Parse(ui); ui != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return usagef("--ui: want a URL such as http://localhost:16686")
 	}
 	return nil

@@ -20,6 +20,8 @@ import (
 // its work in [action].
 var commands = []func() *cobra.Command{
 	newConvert,
+	newShow,
+	newReport,
 }
 
 // The exit codes.

@@ -128,7 +128,7 @@ func (r *run) deliver(batches <-chan batch, sink func(*tree.Trace) error, filter
 			if r.ctx.Err() != nil {
 				return nil
 			}
-			if !r.keeps(t.Root) {
+			if !r.Keeps(t.Root) {
 				*filtered++
 			} else if err := sink(t); err != nil {
 				return err
@@ -143,7 +143,8 @@ func (r *run) deliver(batches <-chan batch, sink func(*tree.Trace) error, filter
 	return nil
 }
 
-func (c *Config) keeps(root *tree.Span) bool {
+// Keeps reports whether a request passes Since, Until and MinDuration.
+func (c *Config) Keeps(root *tree.Span) bool {
 	return root.Duration() >= c.MinDuration &&
 		(c.Since.IsZero() || !root.End.UTC().Before(c.Since)) &&
 		(c.Until.IsZero() || !root.Start.UTC().After(c.Until))

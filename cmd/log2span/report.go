@@ -1,0 +1,136 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/outfile"
+	"github.com/log2span/log2span/internal/pipeline"
+	"github.com/log2span/log2span/internal/report"
+	"github.com/log2span/log2span/internal/report/page"
+	"github.com/log2span/log2span/internal/termtext"
+)
+
+type reportCommand struct {
+	input inputFlags
+	top   int
+	json  bool
+	html  string
+	ui    string
+}
+
+func newReport() *cobra.Command {
+	var c reportCommand
+	cmd := &cobra.Command{
+		Use:   "report PATH...",
+		Short: "Say what was slow, when and why",
+		Long: `Say what was slow in etcd and kube-apiserver logs, when and why: findings with their evidence,
+incidents, and what cost the most time. PATH and the filters are those of convert. No backend is needed.
+Give the apiserver's log and every etcd member's: each shows causes that the others cannot.`,
+		Example: `  log2span report etcd.log apiserver.log
+  log2span report must-gather.tar.gz --redact --html report.html
+  log2span report logs/ --since 2h --json | jq '.findings[0]'`,
+		RunE: action(c.run),
+	}
+	flags := cmd.Flags()
+	flags.IntVarP(&c.top, "top", "n", report.DefaultRows, "the length of each list in the text")
+	flags.BoolVar(&c.json, "json", false, "print JSON instead of text")
+	flags.StringVar(&c.html, "html", "", "also write one self-contained page to this `FILE` (- is stdout, instead of the text)")
+	flags.StringVar(&c.ui, "ui", "", "link the page's traces to the Jaeger UI at this `URL`")
+	c.input.register(cmd)
+	return cmd
+}
+
+func (c *reportCommand) check(cmd *cobra.Command) error {
+	switch {
+	case c.top < 1:
+		return usagef("--top must be 1 or more")
+	case cmd.Flags().Changed("html") && c.html == "":
+		return usagef("--html is empty")
+	case c.html == "-" && c.json:
+		return usagef("--json and --html - cannot both go to stdout")
+	case c.html == "" && c.ui != "":
+		return usagef("--ui puts links in the page, so it needs --html")
+	}
+	return checkUI(c.ui)
+}
+
+func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
+	cfg, err := c.input.config(cmd, paths)
+	if err == nil {
+		err = c.check(cmd)
+	}
+	if err != nil {
+		return err
+	}
+	var file *outfile.File
+	if c.html != "" && c.html != "-" {
+		if file, err = outfile.New(c.html, paths, cmd.InOrStdin(), page.Prefix); errors.Is(err, outfile.ErrIsInput) {
+			return usagef("--html %w", err)
+		} else if err != nil {
+			return err
+		}
+	}
+	var requests *page.Requests
+	var observe func(*analysis.Request)
+	if c.html != "" {
+		requests = page.NewRequests()
+		observe = requests.Add
+	}
+	doc, result, err := c.analyze(cmd, cfg, observe)
+	if err != nil {
+		return err
+	}
+	inputErr := c.input.verdict(result)
+	if inputErr != nil && result.Files == 0 {
+		return inputErr // "no slow requests" would mislead, and an earlier page is worth more
+	}
+
+	// The page goes first, so that a reader who stops early, as head does, cannot prevent it.
+	stdout, options := cmd.OutOrStdout(), page.Options{UI: strings.TrimRight(c.ui, "/"), Version: buildVersion()}
+	var pageErr error
+	if file != nil {
+		pageErr = errors.Join(page.Write(file, doc, requests, options), file.Close(true))
+	}
+	switch {
+	case c.html == "-":
+		err = page.Write(stdout, doc, requests, options)
+	case c.json:
+		err = doc.WriteJSON(stdout)
+	default:
+		_, err = io.WriteString(stdout, doc.Text(termtext.Detect(stdout), c.top))
+	}
+	if file != nil && pageErr == nil {
+		notef(cmd.ErrOrStderr(), "the page is in %s", c.html)
+	}
+	return errors.Join(inputErr, pageErr, err)
+}
+
+// analyze applies the filters itself. The pipeline would drop an election for
+// being short, and would make etcd look silent by dropping its traces.
+func (c *reportCommand) analyze(cmd *cobra.Command, cfg pipeline.Config, observe func(*analysis.Request)) (*report.Document, pipeline.Result, error) {
+	filters, filtered := cfg, 0
+	cfg.Since, cfg.Until, cfg.MinDuration = time.Time{}, time.Time{}, 0
+	analyzer := analysis.New(analysis.Config{Observe: observe, Keep: func(root *tree.Span) bool {
+		kept := filters.Keeps(root)
+		if !kept {
+			filtered++
+		}
+		return kept
+	}})
+	result, err := pipeline.Run(cmd.Context(), cfg, c.input.redacting(func(t *tree.Trace) error {
+		analyzer.Add(t)
+		return nil
+	}))
+	if err != nil {
+		return nil, result, err
+	}
+	result.Filtered = filtered
+	return report.New(analyzer.Finish(result.Join.ZoneShift), result), result, nil
+}

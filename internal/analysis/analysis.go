@@ -1,0 +1,197 @@
+// Package analysis says why the requests in a log were slow, in memory that
+// does not grow with the log.
+//
+// Each request is cut into pieces by its innermost spans (cut.go, steps.go).
+// Requests are held in a window, where a piece can take its cause from what else
+// went on at that instant (scene.go, stall.go). Each instant of slow time is
+// then split among the requests that were waiting (meter.go), and added up
+// (tally.go, incident.go, tables.go) and put into words (wording.go).
+package analysis
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// The bounds of the window.
+const (
+	maxHeld   = 8192    // requests, and separately events
+	maxPieces = 1 << 17 // pieces and steps of those requests
+)
+
+const (
+	millisecond = int64(time.Millisecond)
+	second      = int64(time.Second)
+)
+
+// Config varies an analysis.
+type Config struct {
+	// Keep, if set, picks the requests to report on. The rest still serve as evidence.
+	Keep func(root *tree.Span) bool
+	// Observe, if set, is told of each request once its causes are decided.
+	// The window then holds whole traces, and so takes more memory.
+	Observe func(*Request)
+}
+
+// An Analyzer takes requests in about the order of their ends.
+type Analyzer struct {
+	cfg       Config
+	window    int // maxHeld, except in tests
+	processes processes
+	held      []*item
+	pieces    int
+	events    []*event
+	counted   track // the latest of the slow time that has been handed out
+
+	report    Report
+	start     int64
+	end       int64
+	tallies   [Causes]*tally
+	unfrozen  *tally // EtcdWait and FrozenEtcd as one, should the clocks turn out to disagree
+	seen      [eventKinds]EventCount
+	incidents incidents
+	tables    tables
+}
+
+// New returns an Analyzer.
+func New(cfg Config) *Analyzer {
+	a := &Analyzer{
+		cfg: cfg, window: maxHeld, start: math.MaxInt64, end: math.MinInt64,
+		unfrozen: newTally(), incidents: newIncidents(), tables: newTables(),
+	}
+	for c := range a.tallies {
+		a.tallies[c] = newTally()
+	}
+	return a
+}
+
+// Add takes one outermost trace.
+func (a *Analyzer) Add(t *tree.Trace) {
+	kept := a.cfg.Keep == nil || a.cfg.Keep(t.Root)
+	if IsStream(t) {
+		if kept {
+			a.report.Streams++
+		}
+		return
+	}
+	role := roleOf(t)
+	e := a.eventOf(t, role)
+	if e != nil {
+		if e.counted = kept; kept {
+			count := &a.seen[e.kind]
+			count.Count, count.Longest = count.Count+1, max(count.Longest, t.Root.Duration())
+		}
+		a.events = append(a.events, e)
+	}
+	if role != background {
+		it := a.cut(t, role, e)
+		it.done = !kept
+		a.held, a.pieces = append(a.held, it), a.pieces+it.size()
+	}
+	if len(a.held) >= a.window || len(a.events) >= a.window || a.pieces >= maxPieces {
+		a.advance()
+	}
+}
+
+// advance settles the older part of the window, and frees at least a quarter of whatever is full.
+func (a *Analyzer) advance() {
+	a.sort()
+	n := a.quietPoint()
+	if len(a.events) >= a.window {
+		// The older half of the events is about to go, so what it may explain is settled now.
+		for last := a.events[len(a.events)/2].end; n < len(a.held) && a.held[n].start <= last; {
+			n++
+		}
+	}
+	a.settle(n)
+
+	// The last of the settled stay as evidence for those that follow.
+	drop := n - min(n/4, a.window/8)
+	for _, it := range a.held[:drop] {
+		a.pieces -= it.size()
+		for _, p := range it.parts {
+			p.process.forget(mark{at: p.end, trouble: true})
+		}
+	}
+	a.held = slices.Delete(a.held, 0, drop)
+	if len(a.events) >= a.window {
+		drop = len(a.events) / 2
+		for _, e := range a.events[:drop] {
+			e.process.forget(e.mark())
+		}
+		a.events = slices.Delete(a.events, 0, drop)
+	}
+}
+
+func (a *Analyzer) sort() {
+	slices.SortStableFunc(a.held, func(x, y *item) int { return cmp.Compare(x.end, y.end) })
+	slices.SortStableFunc(a.events, func(x, y *event) int { return cmp.Compare(x.end, y.end) })
+}
+
+// quietPoint returns how many items to settle: from a half to three quarters,
+// up to the longest pause, so that a stall is seldom cut in two.
+func (a *Analyzer) quietPoint() int {
+	n := len(a.held)
+	best, longest, nextStart := n, int64(math.MinInt64), int64(math.MaxInt64)
+	for i := n - 1; i >= max(1, n/2); i-- {
+		nextStart = min(nextStart, a.held[i].start)
+		if pause := nextStart - a.held[i-1].end; i <= n*3/4 && pause > longest {
+			best, longest = i, pause
+		}
+	}
+	return best
+}
+
+// settle decides and counts the first n items.
+func (a *Analyzer) settle(n int) {
+	batch := slices.DeleteFunc(slices.Clone(a.held[:n]), func(it *item) bool { return it.done })
+	if len(batch) == 0 {
+		return
+	}
+	scene := newScene(a.held, a.events, &a.processes)
+	slices.SortStableFunc(batch, func(x, y *item) int { return cmp.Compare(x.start, y.start) })
+	meters := a.measure(batch)
+	stalls := findStalls(batch)
+	for _, it := range batch {
+		a.count(it, meters[it.role], scene, stalls[it])
+		it.done, it.trace = true, nil
+	}
+	for _, it := range a.held {
+		it.resolved = nil
+	}
+}
+
+// Finish returns the report. zoneShift is that of the join's report.
+func (a *Analyzer) Finish(zoneShift time.Duration) *Report {
+	a.sort()
+	a.settle(len(a.held))
+	r := &a.report
+	if a.start <= a.end {
+		r.Start, r.End = utc(a.start), utc(a.end)
+	}
+	if r.ClocksDisagree = zoneShift != 0; r.ClocksDisagree {
+		a.tallies[EtcdWait], a.tallies[FrozenEtcd] = a.unfrozen, newTally()
+	}
+	r.Findings, r.OtherTime = a.findings()
+	r.Events = []EventCount{}
+	for kind, count := range a.seen {
+		if count.Name = eventNames[kind]; count.Count > 0 && count.Name != "" {
+			r.Events = append(r.Events, count)
+		}
+	}
+	a.incidents.finish(r)
+	a.tables.finish(r)
+	r.Notes = a.notes()
+	return r
+}
+
+func (r *Report) portion(d time.Duration) Portion {
+	if r.SlowTime == 0 {
+		return Portion{}
+	}
+	return Portion{Time: d, Share: math.Round(min(1, float64(d)/float64(r.SlowTime))*1e6) / 1e6}
+}

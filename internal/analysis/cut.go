@@ -1,0 +1,182 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/mapping"
+)
+
+// gapName stands for a step where the log printed none.
+const gapName = "(unaccounted)"
+
+// An item is what the window holds of a request or a witness.
+type item struct {
+	interval
+	Description
+	id    tree.TraceID
+	trace *tree.Trace // only if it is observed
+	role  role
+	list  bool
+	read  size
+	// timedOut is true if it has a webhook call that seems to have.
+	timedOut bool
+	parts    []*part // the outermost first
+	steps    []step
+	// pieces cover the interval exactly once. resolved does too, after the scene has had its say.
+	pieces, resolved []piece
+	// done is true if it has been counted, or is not to be.
+	done bool
+}
+
+func (it *item) size() int { return len(it.pieces) + len(it.steps) }
+
+// A part is one of the traces of a request.
+type part struct {
+	interval // on its own clock
+	process  *process
+	file     string
+	line     int
+	// skew is what puts its times on the clock of the outermost trace.
+	skew   int64
+	failed bool
+}
+
+// A step is the duration of a printed step or nested trace, or all the gaps of a trace.
+type step struct {
+	service, name string
+	duration      int64
+}
+
+// A piece is a stretch of a request's time with one cause.
+type piece struct {
+	interval
+	part     *part
+	step     string
+	webhook  string
+	event    *event // what it is put down to, if anything
+	place    place
+	cause    Cause
+	inferred bool
+}
+
+// own returns the piece's interval on the clock of the process that logged it.
+func (p *piece) own() interval { return p.moved(-p.part.skew) }
+
+// Where spans overlap, the one that knows most has the time: a webhook call, then etcd, then the innermost.
+const (
+	etcdRank    = 1 << 10
+	webhookRank = 1 << 20
+)
+
+type claim struct {
+	piece
+	rank int
+}
+
+// A cutter collects the claims of one request's spans on its time.
+type cutter struct {
+	*item
+	claims []claim
+	// parents are the spans that a joined trace can hang under.
+	parents map[tree.SpanID]claim
+	part    *part
+	write   bool
+	other   bool
+}
+
+// cut turns a trace into an item. e is the event that it also is, or nil.
+func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
+	it := &item{interval: interval{t.Root.Start.At, t.Root.End.At}, Description: Describe(t), id: t.ID, role: r}
+	if a.cfg.Observe != nil && r == request {
+		it.trace = t
+	}
+	it.list = t.Emitter == tree.Kubernetes && (strings.HasPrefix(it.Name, "List") || strings.HasPrefix(it.Name, "cacher list"))
+	c := cutter{item: it, other: ofOtherComponent(it.Name)}
+	if len(t.Joined) > 0 {
+		c.parents = map[tree.SpanID]claim{}
+	}
+	for tr := range t.All() {
+		root := tr.Root
+		c.part = &part{
+			interval: interval{root.Start.At, root.End.At}, process: a.processes.of(tr),
+			file: keepPath(tr.Origin.File), line: tr.Origin.Line, failed: root.Error != "",
+		}
+		it.parts, it.read = append(it.parts, c.part), it.read.max(sizeOf(root))
+		outer, joined := c.parents[tr.Parent]
+		if joined && c.part.process.etcd { // its clock can be another host's
+			c.part.skew = max(min(0, outer.end-root.End.At), outer.start-root.Start.At)
+		}
+		main := tr.Main()
+		c.write = main.Operation == "put" || main.Field("read_only") == "false"
+		c.walk(root, outer)
+	}
+
+	slices.SortStableFunc(c.claims, func(x, y claim) int { return cmp.Compare(y.rank, x.rank) })
+	var cv canvas
+	cv.reset(it.interval)
+	for _, cl := range c.claims {
+		if cl.event = e; e != nil && e.kind == slowSync {
+			cl.place, cl.cause = inOther, WALSync
+		}
+		cv.paint(cl.piece)
+	}
+	it.pieces = slices.Clone(cv.pieces)
+	return it
+}
+
+func (c *cutter) walk(s *tree.Span, outer claim) {
+	process, name := c.part.process, keep(mapping.Name(s))
+	cl := claim{rank: outer.rank + 2, piece: piece{
+		interval: interval{s.Start.At, s.End.At}.moved(c.part.skew), part: c.part, step: name,
+	}}
+	switch {
+	case process.etcd:
+		cl.place, cl.rank = etcdPlace(s, c.write), max(cl.rank, etcdRank)
+	case c.other:
+		cl.place = inOther
+	default:
+		cl.place = apiserverPlace(s, name, outer.place)
+	}
+	switch cl.cause = firstGuess[cl.place]; {
+	case c.other:
+		cl.cause = Component
+	case process.etcd && cl.place == inCompute:
+		cl.cause = Backend
+	case cl.place == inWebhook && s.Kind == tree.KindStep:
+		cl.webhook, cl.step = outer.webhook, outer.step
+	case cl.place == inWebhook:
+		cl.webhook = keep(cmp.Or(s.Field("webhook"), s.Field("custom-resource-definition"), strings.TrimPrefix(name, "Call ")))
+		cl.rank += webhookRank
+		c.timedOut = c.timedOut || timedOut(s)
+	}
+	if s.Kind == tree.KindStep {
+		cl.rank-- // a nested trace beside it knows better
+	}
+
+	switch {
+	case cl.place == inGap || cl.place == inWrite && s.Kind != tree.KindStep:
+		cl.step = gapName
+		if gaps := int64(s.Unaccounted()); gaps >= millisecond {
+			c.steps = append(c.steps, step{process.service, gapName, gaps})
+		}
+	case cl.place != inWebhook || s.Kind != tree.KindStep:
+		c.steps = append(c.steps, step{process.service, name, cl.length()})
+	}
+	c.claims = append(c.claims, cl)
+	if c.parents != nil {
+		c.parents[s.ID] = cl
+	}
+	for _, child := range s.Children {
+		c.walk(child, cl)
+	}
+}
+
+// timedOut reports whether a webhook call ended without an answer at a whole
+// number of seconds, which is how timeoutSeconds is set. The log prints no error.
+func timedOut(call *tree.Span) bool {
+	d := int64(call.Duration())
+	return len(call.Children) == 0 && d >= second-millisecond && (d+millisecond)%second <= 50*millisecond
+}
