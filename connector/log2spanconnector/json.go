@@ -11,8 +11,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
-// This file writes parsed records back as JSON. encoding/json would spell large
-// numbers with an exponent, replace the raw bytes of etcd's keys and lose the
+// This file writes parsed records back as JSON. encoding/json would replace
+// the raw bytes in etcd's keys, refuse a whole record for one NaN, and lose the
 // order of keys by which the parser knows a format.
 
 // leadingKeys come first, as etcd and Docker write them. Parsing has lost the order.
@@ -73,7 +73,11 @@ func appendJSON(b []byte, v pcommon.Value, depth int) []byte {
 	case kind == pcommon.ValueTypeBool:
 		return strconv.AppendBool(b, v.Bool())
 	case kind == pcommon.ValueTypeDouble && !math.IsNaN(v.Double()) && !math.IsInf(v.Double(), 0):
-		// JSON parsers make a float64 of every number, also of a trace's.
+		// JSON parsers make a float64 of every number, also of a trace's. One
+		// that has lost digits by it keeps its exponent, and so looks inexact.
+		if math.Abs(v.Double()) > 1<<53 {
+			return strconv.AppendFloat(b, v.Double(), 'e', -1, 64)
+		}
 		return strconv.AppendFloat(b, v.Double(), 'f', -1, 64)
 	case kind == pcommon.ValueTypeMap && depth < maxDepth:
 		return append(appendMembers(append(b, '{'), v.Map(), depth), '}')

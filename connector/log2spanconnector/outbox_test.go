@@ -1,0 +1,158 @@
+package log2spanconnector
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/log2span/log2span/converter"
+)
+
+var errDown = errors.New("the backend is down")
+
+func down(context.Context) error { return errDown }
+
+func hung(ctx context.Context) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func TestRetriedLogsAreReadOnce(t *testing.T) {
+	apiserver, _ := longPair(t)
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t, func(c *Config) { c.MaxHeldSpans = 1 })
+		var calls atomic.Int64
+		r.failWith(func(context.Context) error {
+			if calls.Add(1)%3 != 0 {
+				return errDown
+			}
+			return nil
+		})
+		refusals := 0
+		for lines := range slices.Chunk(apiserver, 3) {
+			for {
+				err := r.ConsumeLogs(t.Context(), logsOf("a", "apiserver.log", lines...))
+				if err == nil {
+					break
+				}
+				require.ErrorIs(t, err, errDown)
+				require.False(t, consumererror.IsPermanent(err))
+				refusals++
+			}
+			time.Sleep(100 * time.Millisecond)
+		}
+		r.stop()
+		assert.Positive(t, refusals)
+		assert.Equal(t, len(apiserver), r.metric("records"))
+		assert.Zero(t, r.metric("damaged")+r.metric("traces_duplicate")+r.metric("spans_dropped"))
+		assert.Len(t, r.rows("a"), len(expected(t, converter.JoinConfig{}, apiserver)))
+	})
+}
+
+// While logs cannot get in, their silence says nothing.
+func TestAnOutageCostsNoJoin(t *testing.T) {
+	apiserver, etcd := pair(t)
+	for _, hangs := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			r, over := start(t, nil), make(chan struct{})
+			r.failWith(func(context.Context) error {
+				if hangs {
+					<-over
+				}
+				return errDown
+			})
+			r.send("other", "apiserver.log", block...)
+			time.Sleep(82 * time.Second)
+			r.send("a", "etcd.log", etcd...)
+			time.Sleep(10 * time.Minute)
+			r.failWith(nil)
+			close(over)
+			r.send("a", "apiserver.log", apiserver...)
+			time.Sleep(2 * time.Minute)
+			r.has("a", joined(t, apiserver, etcd))
+			r.has("other", expected(t, converter.JoinConfig{}, block))
+		})
+	}
+}
+
+// overflowing returns a connector with the spans of block ready to send.
+func overflowing(t *testing.T) *rig {
+	r := start(t, func(c *Config) { c.MaxHeldSpans, c.Timezone = 1, "UTC" })
+	r.send("first", "apiserver.log", block...)
+	return r
+}
+
+func TestAPermanentErrorIsPassedBackAndCostsOnlyItsSpans(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := overflowing(t)
+		r.failWith(func(context.Context) error { return consumererror.NewPermanent(errDown) })
+		err := r.ConsumeLogs(t.Context(), logsOf("second", "apiserver.log", block...))
+		require.ErrorIs(t, err, errDown)
+		require.True(t, consumererror.IsPermanent(err))
+		r.failWith(nil)
+		r.stop()
+		assert.Empty(t, r.rows("first"))
+		assert.Len(t, r.rows("second"), 2)
+		assert.Equal(t, 2, r.metric("spans_dropped"))
+		assert.Equal(t, 1, r.logs.FilterMessageSnippet("dropped").Len())
+	})
+}
+
+func TestSpansCarryACallersDeadlineButNotItsValues(t *testing.T) {
+	type tenant struct{}
+	synctest.Test(t, func(t *testing.T) {
+		r := overflowing(t)
+		r.failWith(func(ctx context.Context) error {
+			assert.Nil(t, ctx.Value(tenant{}))
+			return hung(ctx)
+		})
+		ctx, cancel := context.WithTimeout(context.WithValue(t.Context(), tenant{}, "second"), time.Millisecond)
+		defer cancel()
+		require.Error(t, r.ConsumeLogs(ctx, logsOf("second", "apiserver.log", block...)))
+		r.failWith(nil)
+		r.stop()
+		assert.Len(t, r.rows("first"), 2)
+		assert.Empty(t, r.rows("second"))
+	})
+}
+
+func TestShutdownEndsAndSaysWhatItLost(t *testing.T) {
+	for _, fault := range []func(context.Context) error{down, hung} {
+		synctest.Test(t, func(t *testing.T) {
+			r := overflowing(t)
+			r.failWith(fault)
+			time.Sleep(time.Minute)
+			began := time.Now()
+			require.ErrorContains(t, r.Shutdown(t.Context()), "2 spans were not delivered")
+			assert.Equal(t, shutdownPatience, time.Since(began))
+			assert.Equal(t, 2, r.metric("spans_dropped"))
+			assert.Zero(t, r.metric("spans_held"))
+		})
+	}
+}
+
+func TestBatchesFitAStockReceiver(t *testing.T) {
+	_, etcd := pair(t)
+	r := start(t, nil)
+	for i := range 100 {
+		r.send(fmt.Sprint(i), "etcd.log", etcd...)
+	}
+	r.stop()
+	total := 0
+	for _, traces := range r.sink.AllTraces() {
+		size := new(ptrace.ProtoMarshaler).TracesSize(traces)
+		assert.Less(t, size, 2*batchBytes)
+		total += size
+	}
+	assert.Greater(t, total, 4<<20)
+}
