@@ -42,7 +42,7 @@ func lastLines(text []byte) []byte {
 
 // busy reports whether the next line is needed whatever it holds.
 func (p *Parser) busy() bool {
-	return p.rejoin.Width > 0 || p.stream.BorrowsZone() || p.unwrap.Busy()
+	return p.rejoin.Width > 0 || p.stream.SeeksZone() || p.unwrap.Busy()
 }
 
 // consume reads a run of lines in order, given what was found in it. next is
@@ -72,7 +72,7 @@ func (p *Parser) consume(text []byte, found *findings, next []byte) {
 		h.at.Place = emitter.Place{File: p.file, Line: baseLine + h.at.Line, Start: base + h.at.Start, End: base + h.at.End}
 		p.deliver(h.record, &h.at)
 		done, p.offset, p.line = end, h.at.End, h.at.Line
-		if lastOfLine := i+1 == len(found.hits) || int(found.hits[i+1].at.Start) != start; lastOfLine && p.stream.BorrowsZone() {
+		if lastOfLine := i+1 == len(found.hits) || int(found.hits[i+1].at.Start) != start; lastOfLine && p.stream.SeeksZone() {
 			done += p.readEach(text[done:], next)
 			thoroughEnd = done
 		}
@@ -97,7 +97,7 @@ func (p *Parser) readSkipped(text []byte) {
 func (p *Parser) readEach(text, next []byte) int {
 	done, sampled := 0, 0
 	for done < len(text) && (p.offset < p.thorough || p.busy()) {
-		if done >= sampled && p.rejoin.Width == 0 && (p.offset < p.thorough || !p.stream.BorrowsZone()) {
+		if done >= sampled && p.rejoin.Width == 0 {
 			sample := text[done:min(len(text), done+sampleBytes)]
 			if sampled = done + sampleBytes/2; len(sample) < sampleBytes {
 				sample = slices.Concat(sample, next[:min(len(next), sampleBytes)])

@@ -28,7 +28,6 @@ type zones struct {
 	fitted        int64 // the zone of the last fit
 
 	neighbour clock.Stamp // the last zoned line, if Zoned
-	borrowed  bool        // a neighbour's zone has been used
 	waiting   []*tree.Trace
 	gaveUp    bool // waiting overflowed since the last zoned line
 
@@ -87,9 +86,9 @@ func (s *Stream) NoteZone(next clock.Stamp) {
 	z.waiting, z.neighbour, z.gaveUp = nil, next, false
 }
 
-// BorrowsZone reports whether traces take their zone from other lines, all of
-// which are then worth reading.
-func (s *Stream) BorrowsZone() bool { return s.zones.borrowed }
+// SeeksZone reports whether traces wait for a zoned line in a stream that has
+// such lines. Any line is then worth reading.
+func (s *Stream) SeeksZone() bool { return len(s.zones.waiting) > 0 && s.zones.neighbour.Zoned }
 
 // ReleaseUnzoned emits the traces before the offset that wait for a zone.
 func (s *Stream) ReleaseUnzoned(before int64) {
@@ -118,7 +117,6 @@ func (s *Stream) emitBeside(t *tree.Trace, line clock.Stamp) {
 	// A line from another day is a better guess than UTC, but proves nothing.
 	proven := line.Zoned && distance(t, line) < clock.Day
 	t.ZoneAssumed = !proven && line.Offset == 0
-	s.zones.borrowed = s.zones.borrowed || proven
 	s.emitIn(t, line.Offset)
 }
 

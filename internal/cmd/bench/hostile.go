@@ -1,0 +1,55 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// hostile times the inputs that are made to exhaust a parser.
+func (b *bench) hostile() error {
+	const head = `I0304 10:00:02.000460 1 trace.go:236] Trace[%d]: "Get" url:/api/v1/nodes/n (04-Mar-2026 10:00:01.100) (total time: 900ms):` + "\n"
+	repeat := func(first, text string, times int) func(*bufio.Writer) {
+		return func(w *bufio.Writer) {
+			fmt.Fprint(w, first)
+			for range int(float64(times) * b.scale) {
+				fmt.Fprint(w, text)
+			}
+		}
+	}
+	for _, c := range []struct {
+		title string
+		write func(*bufio.Writer)
+	}{
+		{"a 1 GB line", repeat("", strings.Repeat("Trace[1]: ", 100), mb)},
+		{"a 1 GB line of JSON records", repeat("[", `{"message":"`+strings.Repeat("x", 985)+`"},`, mb)},
+		{"100,000 levels of nesting", repeat(fmt.Sprintf(head, 1), `Trace[1]: ["Create etcd3" 860ms (10:00:01.140)`+"\n", 100_000)},
+		{"a million blocks that never end", func(w *bufio.Writer) {
+			for i := range int(mb * b.scale) {
+				fmt.Fprintf(w, head, i)
+			}
+		}},
+	} {
+		path := filepath.Join(b.dir, "hostile.log")
+		f, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		w := bufio.NewWriter(f)
+		c.write(w)
+		if err := errors.Join(w.Flush(), f.Close()); err != nil {
+			return err
+		}
+		fmt.Printf("\n%s\n", c.title)
+		took, err := b.race(b.convert("log2span", path))
+		if err != nil {
+			return err
+		}
+		b.atMost(c.title+": seconds", took[0].wall.Seconds(), 10)
+		b.atMost(c.title+": MB", took[0].rss, 200)
+	}
+	return nil
+}
