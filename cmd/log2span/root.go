@@ -20,6 +20,7 @@ import (
 // its work in [action].
 var commands = []func() *cobra.Command{
 	newConvert,
+	newFollow,
 	newShow,
 	newReport,
 }

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/export"
+	"github.com/log2span/log2span/internal/follow"
+	"github.com/log2span/log2span/internal/follow/metrics"
+	"github.com/log2span/log2span/internal/follow/tail"
+	"github.com/log2span/log2span/internal/summary"
+)
+
+type followCommand struct {
+	read   readFlags
+	export exportFlags
+	state  string
+	from   string
+	listen string
+}
+
+func newFollow() *cobra.Command {
+	var c followCommand
+	cmd := &cobra.Command{
+		Use:   "follow GLOB... --state DIR",
+		Short: "Follow growing logs and send their spans over OTLP, until SIGTERM",
+		Long: `Follow etcd and kube-apiserver logs through rotation, and send their spans over OTLP. Quote each GLOB,
+so that files that appear later are found; a folder stands for every *.log below it.
+
+Every span is delivered at least once: the position in --state moves only past what the receiver has
+acknowledged, and while the receiver is down nothing is read. With both programs' logs, a trace
+waits --join-wait for its partners before it is sent.
+
+Exit codes: 0, stopped by SIGTERM or Ctrl-C; 1, could not start; 2, wrong usage.`,
+		Example: `  log2span follow '/var/log/pods/kube-system_etcd-*/etcd/*.log' \
+    '/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log' \
+    --state /var/lib/log2span --endpoint http://collector:4317 --listen :9464`,
+		RunE: action(c.run),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&c.state, "state", "", "keep the position in this `DIR` (required)")
+	flags.StringVar(&c.from, "from", "start", "`WHERE` to begin when there is no state yet: start or end")
+	flags.StringVar(&c.listen, "listen", "", "serve /metrics, /healthz and /readyz on this `ADDR`, such as :9464")
+	c.read.register(cmd)
+	c.export.register(cmd)
+	complete(cmd, "from", "start", "end")
+	return cmd
+}
+
+func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Config, error) {
+	var err error
+	switch {
+	case len(patterns) == 0:
+		err = usagef("no input: name the logs to follow, as files, folders or quoted globs")
+	case slices.Contains(patterns, "-"):
+		err = usagef("follow needs files that it can read again; for stdin, use: log2span convert -")
+	case c.state == "":
+		err = usagef("--state is required: it names the folder that keeps the position across restarts")
+	case c.from != "start" && c.from != "end":
+		err = usagef("--from %q: want start or end", c.from)
+	default:
+		err = c.read.check()
+	}
+	if err != nil {
+		return follow.Config{}, err
+	}
+	if _, _, err := net.SplitHostPort(c.listen); err != nil && cmd.Flags().Changed("listen") {
+		return follow.Config{}, usagef("--listen %q: want an address such as :9464 or 127.0.0.1:9464", c.listen)
+	}
+	finder, err := tail.NewFinder(patterns, c.state)
+	if err != nil {
+		return follow.Config{}, usageError{err}
+	}
+	var filtered *tree.Trace
+	redact := c.read.redacting(func(t *tree.Trace) error {
+		filtered = t
+		return nil
+	})
+	return follow.Config{
+		Finder: finder, StateDir: c.state, FromEnd: c.from == "end",
+		Location: c.read.location, MinDuration: c.read.minDuration, Join: c.read.join,
+		Filter: func(t *tree.Trace) *tree.Trace {
+			_ = redact(t) // the sink above never fails
+			return filtered
+		},
+		Note: func(text string) { notef(cmd.ErrOrStderr(), "%s", text) },
+	}, nil
+}
+
+func (c *followCommand) run(cmd *cobra.Command, patterns []string) error {
+	cfg, err := c.config(cmd, patterns)
+	if err != nil {
+		return err
+	}
+	opts, err := c.export.options(cmd)
+	if err != nil {
+		return err
+	}
+	target, err := c.export.target(cmd)
+	if err != nil {
+		return err
+	}
+	opts.Forever = true
+	if cfg.Exporter, err = export.New(target, opts); err != nil {
+		return err
+	}
+	cfg.Metrics = metrics.New(buildVersion(), cfg.Exporter.Stats)
+	if c.listen != "" {
+		listener, err := net.Listen("tcp", c.listen)
+		if err != nil {
+			cfg.Exporter.Close()
+			return fmt.Errorf("--listen: %w", err)
+		}
+		server := cfg.Metrics.Server()
+		defer server.Close()
+		go func() { _ = server.Serve(listener) }() // it retries by itself, and ends with Close
+		cfg.Note("serving /metrics, /healthz and /readyz on http://" + listener.Addr().String())
+	}
+
+	// A disk that hangs must not hold up the end: the state is sound at every moment.
+	abandoned := make(chan struct{})
+	defer context.AfterFunc(cmd.Context(), func() { time.AfterFunc(follow.Grace+2*time.Second, func() { close(abandoned) }) })()
+	done := make(chan error, 1)
+	go func() { done <- followAndReport(cmd.Context(), cfg, target) }()
+	select {
+	case err = <-done:
+		return err
+	case <-abandoned:
+		cfg.Note("stopped while waiting for the disk; the next run may send some spans again")
+		return nil
+	}
+}
+
+func followAndReport(ctx context.Context, cfg follow.Config, target *export.Target) error {
+	status, err := follow.Run(ctx, cfg)
+	cfg.Exporter.Close()
+	if err != nil {
+		return err
+	}
+	stats := cfg.Exporter.Stats()
+	text := fmt.Sprintf("stopped: %s delivered to %s", summary.Count(stats.Delivered, "span"), target)
+	if stats.Rejected > 0 {
+		text += fmt.Sprintf(", %d rejected", stats.Rejected)
+	}
+	if status.Gaps > 0 {
+		text += ", " + summary.Count(status.Gaps, "gap") + " in the logs"
+	}
+	if status.Waiting > 0 || status.Unread > 0 {
+		text += "; the rest is left in the logs for the next run"
+	}
+	cfg.Note(text)
+	return nil
+}

@@ -1,0 +1,37 @@
+package follow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/log2span/log2span/internal/follow/state"
+)
+
+// checkpoint returns the state as of now, and forgets what lies before it.
+func (f *follower) checkpoint() *state.State {
+	// A request's neighbours, its etcd calls among them, end up to a wait before it.
+	const margin = 10 * time.Second
+	reach := int64(f.Join.Wait + margin)
+	now := f.logTime()
+	oldest := now
+	for _, s := range f.streams {
+		_, oldest = s.ledger.open(oldest)
+	}
+	all := &state.State{Logs: slices.Clone(f.dormant)}
+	for _, s := range f.streams {
+		all.Logs = append(all.Logs, s.checkpoint(all, window{oldest - reach, now + reach}))
+	}
+	f.past.list(all)
+	return all
+}
+
+// save writes the state. If that fails, as on a full disk, forwarding goes on:
+// to stop would lose to rotation what a stale state only sends twice.
+func (f *follower) save() {
+	f.saveErr = f.store.Save(f.checkpoint())
+	f.savedAt, f.unsaved = time.Now(), false
+	if f.saveErr != nil {
+		f.status.StateErrors++
+		f.notes.repeating(f.saveErr.Error() + "; spans are still sent, and a restart will send them again")
+	}
+}

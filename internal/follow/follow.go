@@ -1,0 +1,306 @@
+// Package follow forwards the traces of growing logs, at least once.
+//
+//	tail -> parser -> queue --+
+//	tail -> parser -> queue --+-> merge -> joiner -> write ahead -> exporter
+//
+// One goroutine does all of it, so that when the receiver is slow nothing is
+// read. A ledger for each log follows every trace to its acknowledgement, and
+// says how far the stored position may move.
+package follow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/export"
+	"github.com/log2span/log2span/internal/follow/metrics"
+	"github.com/log2span/log2span/internal/follow/state"
+	"github.com/log2span/log2span/internal/follow/tail"
+)
+
+const (
+	// poll is how often a log at its end is read again. Unlike notifications,
+	// polling works on every file system and has no queue to overflow.
+	poll = 200 * time.Millisecond
+	// The state shares a disk with etcd, so it is synced seldom: after an
+	// acknowledgement, and when only lines without traces have been read.
+	saveEvery     = time.Second
+	saveIdleEvery = 5 * time.Second
+	// After a signal, reading may go on for drainFor and sending for Grace.
+	drainFor = 3 * time.Second
+)
+
+// Grace is how long Run goes on sending once its context has ended.
+const Grace = 7 * time.Second
+
+// Config says what to follow and where to send it. Location may be nil.
+type Config struct {
+	Finder   *tail.Finder
+	StateDir string
+	// FromEnd skips what the logs hold at the very first start.
+	FromEnd     bool
+	Location    *time.Location
+	MinDuration time.Duration
+	Join        converter.JoinConfig
+	// Filter returns a trace as it is to be sent. It must keep the IDs.
+	Filter func(*tree.Trace) *tree.Trace
+	// Exporter must retry without end.
+	Exporter *export.Exporter
+	Metrics  *metrics.Metrics
+	// Note prints one line for the operator. The text may come from a log.
+	Note func(string)
+}
+
+type follower struct {
+	Config
+	store *state.Store
+	notes notes
+	buf   []byte
+
+	streams   []*stream
+	dormant   []state.Log
+	unmatched []string
+	faults    []error
+	past      past
+
+	joiner *converter.Joiner
+	waits  bool // see joining
+	held   map[*tree.Trace]*entry
+	copies map[state.SpanID][]*entry
+	newest *entry
+	batch  batch
+
+	// stopped is the time spent waiting for the receiver; see now.
+	stopped                             time.Duration
+	started, scannedAt, sentAt, savedAt time.Time
+	unsaved, stalled                    bool
+	saveErr                             error
+	status                              metrics.Status
+}
+
+// Run follows until ctx ends, then sends what it holds and returns its totals.
+// What the receiver has not taken by then is left for the next run. Once Run
+// has started, no fault of a log, the disk or the receiver ends it.
+func Run(ctx context.Context, cfg Config) (metrics.Status, error) {
+	f, err := start(cfg)
+	if err != nil {
+		return metrics.Status{}, err
+	}
+	defer f.close()
+
+	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(Grace, cancel) })()
+	ticker := time.NewTicker(poll)
+	defer ticker.Stop()
+	for ctx.Err() == nil && err == nil {
+		var more bool
+		if more, err = f.step(sending); !more {
+			select {
+			case <-ticker.C:
+			case <-ctx.Done():
+			}
+		}
+	}
+	if err == nil {
+		err = f.drain(sending)
+	}
+	f.save()
+	f.notes.flush(true)
+	f.publish()
+	if sending.Err() != nil {
+		err = nil
+	}
+	return f.status, err
+}
+
+func start(cfg Config) (*follower, error) {
+	store, err := state.Open(cfg.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	f := &follower{
+		Config: cfg, store: store, notes: notes{print: cfg.Note}, buf: make([]byte, 64<<10),
+		held: map[*tree.Trace]*entry{}, copies: map[state.SpanID][]*entry{}, started: time.Now(),
+	}
+	f.status.CaughtUp = f.started
+	f.Join.Wait, f.Join.Duplicate = cmp.Or(f.Join.Wait, converter.DefaultWait), f.drop
+	f.joiner = converter.NewJoiner(f.Join, f.take)
+
+	saved, err := store.Load()
+	fromEnd := f.FromEnd && saved == nil && err == nil
+	if _, damaged := errors.AsType[*state.DamagedError](err); damaged {
+		f.status.StateErrors++
+		f.Note(err.Error() + "; the logs are read again from their start")
+	} else if err != nil {
+		f.close()
+		return nil, err
+	}
+	saved = cmp.Or(saved, &state.State{})
+	f.past = pastOf(saved)
+	f.restore(saved.Logs)
+	for _, s := range f.streams {
+		f.Note("resuming " + s.log.Path)
+	}
+	f.discover(fromEnd)
+	for _, pattern := range f.unmatched {
+		f.Note("no log matches " + pattern + " yet")
+	}
+	if err := store.Save(f.checkpoint()); err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *follower) close() {
+	for _, s := range f.streams {
+		s.log.Close()
+	}
+	_ = f.store.Close() // the lock ends with the process anyway
+}
+
+// now is a clock that stands still while the receiver is waited for. A log that
+// is not being read has not been found silent.
+func (f *follower) now() time.Time { return time.Now().Add(-f.stopped) }
+
+// step does a bounded amount of work, and reports whether more is ready.
+func (f *follower) step(ctx context.Context) (more bool, err error) {
+	f.discover(false)
+	if waits := f.joining(); waits != f.waits {
+		if f.waits = waits; waits {
+			f.notes.repeating(fmt.Sprintf("traces wait %v for their partners in the other log (--join-wait; --no-join sends at once)", f.Join.Wait))
+		}
+	}
+	now := f.now()
+	more = f.read(now)
+	for _, s := range f.streams {
+		s.settle(now.Add(-f.settleTime()))
+	}
+	f.retire(now)
+	if more = f.merge() || more; !more {
+		f.release()
+	}
+	// A joined trace has waited long already, and each batch costs a sync.
+	if len(f.batch.traces) >= batchTraces || (!more && (!f.waits || time.Since(f.sentAt) >= saveEvery)) {
+		if err := f.send(ctx); err != nil {
+			return false, err
+		}
+	}
+	f.noteCaughtUp()
+	if since := time.Since(f.savedAt); since >= saveIdleEvery || (f.unsaved && since >= saveEvery) {
+		f.save()
+	}
+	f.notes.flush(false)
+	f.publish()
+	return more, nil
+}
+
+// read gives each log with room in its queue a turn, and reports whether one
+// was cut short with more to read.
+func (f *follower) read(now time.Time) (more bool) {
+	const turn = 16 // chunks
+	for _, s := range f.streams {
+		s.atEnd = false
+		n := 0
+		for n < turn && len(s.queue) < lookahead && s.read(now) {
+			n++
+		}
+		more = more || n == turn
+	}
+	return more
+}
+
+func (f *follower) noteCaughtUp() {
+	for _, s := range f.streams {
+		if !s.atEnd {
+			return
+		}
+	}
+	f.status.CaughtUp = time.Now()
+	// Whatever the past holds that has not come up again by now never will.
+	if len(f.past) > 0 && len(f.faults) == 0 && f.settled().After(f.started.Add(2*scanEvery)) {
+		f.past = nil
+	}
+}
+
+// drain sends what the logs hold now, without waiting for partners. With a
+// backlog it sends only what is decided, since the partners are in that backlog.
+func (f *follower) drain(ctx context.Context) error {
+	began := time.Now()
+	f.scannedAt = time.Time{}
+	for _, pause := range []time.Duration{tail.Linger, settleUnjoined, 0} {
+		for more := true; more; {
+			if time.Since(began) > drainFor {
+				return f.send(ctx)
+			}
+			var err error
+			if more, err = f.step(ctx); err != nil {
+				return err
+			}
+			more = f.unblock() || more
+		}
+		time.Sleep(pause)
+	}
+	// The last lines may be waiting for companions, and are the next run's.
+	for _, s := range f.streams {
+		s.settle(f.now().Add(-settleUnjoined))
+	}
+	for s := f.first(); s != nil; s = f.first() {
+		f.join(s)
+	}
+	f.joiner.Flush()
+	return f.send(ctx)
+}
+
+// unblock stops the logs that are at their end from holding up one that is
+// not, and reports whether there is such a log.
+func (f *follower) unblock() (behind bool) {
+	for _, s := range f.streams {
+		s.settle(f.now().Add(-settleUnjoined))
+		behind = behind || !s.atEnd
+	}
+	if behind && !f.merge() {
+		time.Sleep(settleUnjoined / 10)
+	}
+	return behind
+}
+
+// lost reports a gap in a log.
+func (f *follower) lost(cause string, bytes int64) {
+	f.status.Gaps++
+	f.status.LostBytes += bytes
+	if bytes > 0 {
+		cause += fmt.Sprintf(" (at least %d bytes lost)", bytes)
+	}
+	f.Note(cause)
+}
+
+func (f *follower) publish() {
+	s := &f.status
+	s.Join, s.Logs, s.Unreadable = f.joiner.Report(), len(f.streams), len(f.faults)
+	s.Waiting, s.Unread = len(f.held)+len(f.batch.traces), 0
+	for _, stream := range f.streams {
+		s.Waiting += len(stream.queue)
+		s.Unread += stream.log.Unread()
+	}
+	switch {
+	case f.stalled:
+		s.NotReady = "the receiver is not taking spans"
+	case f.saveErr != nil:
+		s.NotReady = "the state cannot be written"
+	case len(f.faults) > 0:
+		s.NotReady = "a log cannot be read"
+	default:
+		s.NotReady = ""
+	}
+	if shift := s.Join.ZoneShift; shift != 0 {
+		f.notes.repeating(fmt.Sprintf("the logs match only %v apart, so they are not joined: give the apiserver's zone with --timezone", shift))
+	}
+	f.Metrics.Update(*s)
+}

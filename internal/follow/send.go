@@ -1,0 +1,144 @@
+package follow
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/log2span/log2span/converter/tree"
+)
+
+const (
+	// batchTraces is how many traces are written ahead and sent at once, and so
+	// about the most that a crash makes a later run send again.
+	batchTraces = 1024
+	// watchEvery is how often the files are looked at while the receiver is waited for.
+	watchEvery = 500 * time.Millisecond
+	// A receiver that has been silent for this long makes the follower unready.
+	slowReceiver = 5 * time.Second
+)
+
+// A batch is the traces that have left the joiner and are not yet acknowledged.
+type batch struct {
+	traces  []*tree.Trace
+	entries []*entry
+	// risky is true if a restart could decide otherwise about one of them.
+	risky bool
+}
+
+// take receives a request from the joiner.
+func (f *follower) take(request *tree.Trace) {
+	parts := slices.Collect(request.All())
+	entries := make([]*entry, len(parts))
+	for i, t := range parts {
+		entries[i] = f.leave(t)
+	}
+	request.Joined = nil
+	decide(parts, entries)
+	wanted := request.Root.Duration() >= f.MinDuration
+	for i, t := range parts {
+		if e := entries[i]; e.done || !wanted {
+			f.acknowledge(e)
+		} else {
+			f.batch.traces, f.batch.entries = append(f.batch.traces, t), append(f.batch.entries, e)
+			f.batch.risky = f.batch.risky || !f.Join.Off || reusesAuditID(t)
+		}
+	}
+}
+
+func reusesAuditID(t *tree.Trace) bool {
+	id := t.Root.Field("audit-id")
+	return id != "" && !strings.EqualFold(strings.ReplaceAll(id, "-", ""), t.ID.String())
+}
+
+// leave returns the entry of a trace that the joiner is done with.
+func (f *follower) leave(t *tree.Trace) *entry {
+	e := f.held[t]
+	delete(f.held, t)
+	e.trace = nil
+	return e
+}
+
+// drop receives a copy of a trace that the joiner holds. A restart may keep
+// this copy and drop the other, so it stays open for as long as that one does.
+func (f *follower) drop(t *tree.Trace) {
+	e := f.leave(t)
+	for _, id := range e.spans.all() {
+		f.copies[id] = append(f.copies[id], e)
+	}
+}
+
+func (f *follower) acknowledge(e *entry) {
+	e.done, e.decisions = true, nil
+	for _, id := range e.spans.all() {
+		copies := f.copies[id]
+		delete(f.copies, id)
+		for _, c := range copies {
+			f.acknowledge(c)
+		}
+	}
+}
+
+// send delivers the batch, however long that takes. Nothing is read meanwhile:
+// the log is the buffer. It fails only when ctx ends.
+func (f *follower) send(ctx context.Context) error {
+	if len(f.batch.traces) == 0 {
+		return nil
+	}
+	if f.batch.risky {
+		f.save()
+	}
+	began, failures := time.Now(), f.Exporter.Stats().Failures
+	wait := func(step func(context.Context) error) error {
+		for {
+			slice, cancel := context.WithTimeout(ctx, watchEvery)
+			err := step(slice)
+			cancel()
+			if ctx.Err() != nil && err != nil || !errors.Is(err, context.DeadlineExceeded) {
+				return err
+			}
+			f.stalled = f.Exporter.Stats().Failures > failures || time.Since(began) > slowReceiver
+			f.watch()
+			step = f.Exporter.Flush // Add has taken its trace
+		}
+	}
+	for _, t := range f.batch.traces {
+		t = f.Filter(t)
+		f.Metrics.Observe(t)
+		if err := wait(func(ctx context.Context) error { return f.Exporter.Add(ctx, t) }); err != nil {
+			return err
+		}
+	}
+	if err := wait(f.Exporter.Flush); err != nil {
+		return err
+	}
+	for _, e := range f.batch.entries {
+		f.acknowledge(e)
+	}
+	if f.stalled {
+		f.Note("the receiver is taking spans again, after " + time.Since(began).Round(time.Second).String())
+	}
+	// A trickle of small batches shares one save a second.
+	prompt := f.waits || len(f.batch.traces) >= batchTraces || time.Since(f.sentAt) >= saveEvery
+	f.batch, f.stalled, f.unsaved = batch{}, false, true
+	f.sentAt = time.Now()
+	f.stopped += f.sentAt.Sub(began)
+	if prompt {
+		f.save()
+	}
+	return nil
+}
+
+// watch keeps an eye on the files while none is read.
+func (f *follower) watch() {
+	f.discover(false)
+	for _, s := range f.streams {
+		s.log.Watch(f.now())
+	}
+	if f.unsaved {
+		f.save()
+	}
+	f.publish()
+}

@@ -1,0 +1,244 @@
+package follow
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/follow/state"
+	"github.com/log2span/log2span/internal/follow/tail"
+)
+
+const (
+	// Lines this far apart are not of one etcd request.
+	companionReach = 8 << 20
+	// What the parser still holds this far back will never be completed, and
+	// must not pin the position: its own limit on a block is 4 MiB.
+	pendingReach = 64 << 20
+)
+
+// A stream turns one log into traces that wait for their turn in the merge.
+type stream struct {
+	f    *follower
+	log  *tail.Log
+	via  string
+	kind kinds
+
+	parser  *converter.Parser // nil before the first line and after the last
+	base    int64             // the stream's offset at which the parser began
+	offset  int64
+	members members
+	piece   *tail.Piece
+	pieces  []*piece
+	opened  int // pieces so far
+	// replayed is the offset up to which an earlier run has delivered.
+	replayed int64
+
+	marks []mark
+	// flushed is the time of the last mark that the parser was flushed to.
+	flushed time.Time
+	// All that was written to the log before settled has left the parser.
+	settled time.Time
+	written time.Time // of the last bytes
+	atEnd   bool
+	fault   error
+
+	queue      []*entry // by end
+	ledger     ledger
+	superseded bool
+}
+
+// A mark says that the stream up to an offset had been written by some time.
+type mark struct {
+	offset  int64
+	written time.Time
+}
+
+// A piece is what messages need to know of a file. The parser knows it by a
+// number, since rotation gives many files one name.
+type piece struct {
+	number  string
+	name    string
+	start   int64
+	skipped int // lines before the first that the parser saw
+	// known is the last of the parser's lines whose faults are no news: an
+	// earlier run reported them, or starting in mid-block caused them.
+	known int
+}
+
+// kinds says which traces a log holds. If neither is set, nothing shows it yet.
+type kinds struct{ etcd, kubernetes bool }
+
+// kindsOf guesses from a path.
+func kindsOf(path string) kinds {
+	if converter.SourceOfPath(path).Service != "" {
+		return kinds{kubernetes: true}
+	}
+	dir, name := filepath.Split(path)
+	return kinds{etcd: strings.HasPrefix(name, "etcd") || filepath.Base(dir) == "etcd"}
+}
+
+func (f *follower) newStream(saved state.Log) *stream {
+	s := &stream{f: f, via: saved.Via, kind: kinds{saved.Etcd, saved.Kubernetes}, members: members{first: saved.Member}}
+	s.log = tail.New(saved.Path, saved.Place, f.lost)
+	return s
+}
+
+// read parses one more chunk, and reports whether there was one.
+func (s *stream) read(now time.Time) bool {
+	c, err := s.log.Read(s.f.buf, now)
+	if errors.Is(err, tail.ErrAgain) {
+		s.atEnd = false
+		return false
+	}
+	// A log that cannot be read must not hold the others up.
+	if s.atEnd, s.fault = err != nil, nil; s.atEnd {
+		if !errors.Is(err, tail.ErrEnd) {
+			s.fault = err
+		}
+		return false
+	}
+	if c.Piece != s.piece {
+		s.opened++
+		s.piece, s.pieces = c.Piece, append(s.pieces, &piece{number: strconv.Itoa(s.opened), name: c.Piece.Name, start: c.Offset})
+		if s.parser != nil {
+			s.parser.NextFile(strconv.Itoa(s.opened))
+		}
+	}
+	p := s.pieces[len(s.pieces)-1]
+	if s.parser == nil && c.Use != tail.Skipped {
+		s.startParser(p)
+	}
+	s.members.scan(c.Data, c.Offset)
+	s.offset, s.written = c.Offset+int64(len(c.Data)), c.Written
+	switch c.Use {
+	case tail.Skipped:
+		p.skipped, p.known, s.replayed = p.skipped+bytes.Count(c.Data, []byte("\n")), 0, s.offset
+		return true
+	case tail.Replayed:
+		p.known, s.replayed = p.known+bytes.Count(c.Data, []byte("\n")), s.offset
+	case tail.Fresh:
+		s.f.status.Bytes += int64(len(c.Data))
+	}
+	if n := len(s.marks); n > 0 && !s.marks[n-1].written.Before(c.Written) {
+		s.marks[n-1].offset = s.offset
+	} else {
+		s.marks = append(s.marks, mark{s.offset, c.Written})
+	}
+	_, _ = s.parser.Write(c.Data) // it never fails
+	s.parser.Flush(s.offset - s.base - companionReach)
+	return true
+}
+
+func (s *stream) startParser(p *piece) {
+	source := converter.SourceOfPath(s.log.Path)
+	if via := converter.SourceOfPath(s.via); source == (tree.Source{}) || (source.Pod == "" && via.Pod != "") {
+		source = via
+	}
+	source.Member = s.members.at(s.offset)
+	s.base = s.offset
+	s.parser = converter.NewParser(converter.Config{File: s.log.Path, Source: source, Location: s.f.Location, Warn: s.warn}, s.emit)
+	s.parser.NextFile(p.number)
+}
+
+// locate turns the parser's file and line into the user's.
+func (s *stream) locate(file string, line int) (name string, fileLine int, known bool) {
+	for _, p := range slices.Backward(s.pieces) {
+		if p.number == file {
+			return p.name, p.skipped + line, line <= p.known || (line == 1 && p.skipped > 0)
+		}
+	}
+	return s.log.Path, line, false
+}
+
+func (s *stream) warn(p converter.Problem) {
+	var known bool
+	if p.File, p.Line, known = s.locate(p.File, p.Line); known {
+		return
+	}
+	if !p.Notice {
+		s.f.status.Damaged++
+	}
+	s.f.notes.damage(p.Error())
+}
+
+func (s *stream) emit(t *tree.Trace) {
+	t.Origin.File, t.Origin.Line, _ = s.locate(t.Origin.File, t.Origin.Line)
+	s.kind.etcd = s.kind.etcd || t.Emitter == tree.Etcd
+	s.kind.kubernetes = s.kind.kubernetes || t.Emitter == tree.Kubernetes
+	from, to := s.base+t.Origin.Start, s.base+t.Origin.End
+	written := s.flushed
+	if i := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].offset >= to }); i < len(s.marks) {
+		written = s.marks[i].written
+	}
+	for _, t := range s.f.past.regroup(t) {
+		e := &entry{trace: t, spans: headsOf(t), from: from, to: to, end: t.Root.End.At, written: written, done: to <= s.replayed}
+		s.f.past.recall(e)
+		s.ledger.add(e)
+		at := sort.Search(len(s.queue), func(i int) bool { return s.queue[i].end > e.end })
+		s.queue = slices.Insert(s.queue, at, e)
+	}
+}
+
+// settle has the parser give up waiting for the companions of what was written
+// before a time. It needs the log to have been read to its end since.
+func (s *stream) settle(before time.Time) {
+	n := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].written.After(before) })
+	if !s.atEnd {
+		s.marks = slices.Delete(s.marks, 0, max(0, n-1))
+		return
+	}
+	if n > 0 {
+		last := s.marks[n-1]
+		if s.parser != nil {
+			s.parser.Flush(last.offset - s.base)
+		}
+		s.flushed, s.marks = last.written, slices.Delete(s.marks, 0, n)
+	}
+	s.settled = before
+}
+
+// finish ends the parser of a log that nothing writes to any more, so that a
+// block that a crash cut short is converted.
+func (s *stream) finish() {
+	if s.parser != nil {
+		_ = s.parser.Close() // it never fails
+		s.parser = nil
+	}
+}
+
+// pending returns the offset from which the parser may yet emit.
+func (s *stream) pending() int64 {
+	if s.parser == nil {
+		return s.offset
+	}
+	return max(s.base+s.parser.Pending(), s.offset-pendingReach)
+}
+
+// checkpoint returns what to store, and adds the log's traces that a position
+// does not account for to all. A trace that ends in context stays within reach.
+func (s *stream) checkpoint(all *state.State, context window) state.Log {
+	resume, sent := s.ledger.cut(s.pending(), context)
+	sent = max(sent, s.replayed)
+	s.ledger.list(all, sent)
+	for len(s.pieces) > 1 && s.pieces[1].start <= resume {
+		s.pieces = slices.Delete(s.pieces, 0, 1)
+	}
+	return state.Log{
+		Path: s.log.Path, Via: s.via, Place: s.log.Place(resume, sent),
+		Member: s.members.at(resume), Etcd: s.kind.etcd, Kubernetes: s.kind.kubernetes,
+	}
+}
+
+// holds returns what the log is known, or else likely, to hold.
+func (s *stream) holds() kinds {
+	return cmp.Or(s.kind, kindsOf(s.log.Path), kindsOf(s.via))
+}

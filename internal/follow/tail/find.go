@@ -1,0 +1,181 @@
+package tail
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/log2span/log2span/internal/source"
+)
+
+// A Finder turns patterns into logs.
+type Finder struct {
+	patterns []string // absolute
+	exclude  string
+	// names spares the regular expressions of rotation for names seen before.
+	names map[string]string
+}
+
+// NewFinder returns a Finder for globs, files and folders, none of which need
+// exist yet. It finds nothing in the folder exclude.
+func NewFinder(patterns []string, exclude string) (*Finder, error) {
+	f := &Finder{exclude: resolve(exclude), names: map[string]string{}}
+	for _, pattern := range patterns {
+		abs, err := filepath.Abs(pattern)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := os.Lstat(abs); err == nil && filepath.Separator == '/' {
+			abs = literal.Replace(abs)
+		}
+		if pattern == "" || !doublestar.ValidatePathPattern(abs) {
+			return nil, fmt.Errorf("%q is not a valid pattern", pattern)
+		}
+		f.patterns = append(f.patterns, abs)
+	}
+	return f, nil
+}
+
+var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+
+// resolve returns an absolute path without links, as far as it exists.
+func resolve(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	return path
+}
+
+// A Found is one log.
+type Found struct {
+	// Path is the live file's, without links; that file may be absent.
+	Path string
+	// Via is the path that matched, if it is another.
+	Via string
+	// Superseded is true if the container has been restarted, and writes to another log.
+	Superseded bool
+}
+
+// A Scan is what a Finder found at one time.
+type Scan struct {
+	Logs []Found // by Path
+	// Unmatched are the patterns that found no log.
+	Unmatched []string
+	// Faults are the matches that cannot be followed.
+	Faults []error
+}
+
+// Scan looks for logs.
+func (f *Finder) Scan() Scan {
+	var s Scan
+	if len(f.names) > 4096 {
+		clear(f.names)
+	}
+	for _, pattern := range f.patterns {
+		before := len(s.Logs)
+		if f.glob(&s, pattern); len(s.Logs) == before {
+			s.Unmatched = append(s.Unmatched, pattern)
+			if _, err := doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors()); errors.Is(err, fs.ErrPermission) {
+				s.Faults = append(s.Faults, err)
+			}
+		}
+	}
+	slices.SortFunc(s.Logs, func(a, b Found) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Via, b.Via)) })
+	s.Logs = slices.CompactFunc(s.Logs, func(a, b Found) bool { return a.Path == b.Path })
+	for i, log := range s.Logs {
+		if dir, run, ok := restartOf(log.Path); ok {
+			s.Logs[i].Superseded = slices.ContainsFunc(s.Logs, func(other Found) bool {
+				otherDir, otherRun, _ := restartOf(other.Path)
+				return otherDir == dir && otherRun > run
+			})
+		}
+	}
+	return s
+}
+
+// restartOf reads the kubelet's CONTAINER/RESTARTS.log.
+func restartOf(path string) (dir string, run int, ok bool) {
+	dir, name := filepath.Split(path)
+	run, err := strconv.Atoi(strings.TrimSuffix(name, ".log"))
+	return dir, run, err == nil
+}
+
+func (f *Finder) glob(s *Scan, pattern string) {
+	// The star finds a log of which only rotated pieces are left.
+	wider := pattern
+	if !strings.HasSuffix(pattern, "*") {
+		wider += "*"
+	}
+	// Below ** a link can lead back up.
+	var options []doublestar.GlobOption
+	if strings.Contains(pattern, "**") {
+		options = append(options, doublestar.WithNoFollow())
+	}
+	paths, _ := doublestar.FilepathGlob(wider, options...) // the pattern is valid, and I/O errors are not asked for
+	for _, path := range paths {
+		named := doublestar.PathMatchUnvalidated(pattern, path)
+		if strings.HasSuffix(path, ".tmp") || (!named && !doublestar.PathMatchUnvalidated(pattern, f.live(path))) {
+			continue // the kubelet compresses into a .tmp
+		}
+		switch info, err := os.Stat(path); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			s.Faults = append(s.Faults, err)
+		case info.Mode().IsRegular():
+			f.add(s, path)
+		case !info.IsDir():
+			s.Faults = append(s.Faults, fmt.Errorf("%s is not a regular file; convert reads pipes", path))
+		case named && !strings.Contains(pattern, "**"):
+			if filepath.Separator == '/' {
+				path = literal.Replace(path)
+			}
+			f.glob(s, filepath.Join(path, "**", "*.log"))
+		}
+	}
+}
+
+func (f *Finder) add(s *Scan, path string) {
+	real, err := filepath.EvalSymlinks(path)
+	if err != nil || filepath.Dir(real) == f.exclude && !strings.Contains(filepath.Base(real), ".log") {
+		return
+	}
+	log := Found{Path: f.live(real)}
+	if real != path {
+		log.Via = f.live(path)
+	}
+	s.Logs = append(s.Logs, log)
+}
+
+func (f *Finder) live(path string) string {
+	dir, name := filepath.Split(path)
+	live, ok := f.names[name]
+	if !ok {
+		live = source.LiveName(name)
+		f.names[name] = live
+	}
+	return dir + live
+}
+
+// Matches reports whether a pattern covers path, whether or not it exists.
+func (f *Finder) Matches(path string) bool {
+	return slices.ContainsFunc(f.patterns, func(pattern string) bool {
+		return doublestar.PathMatchUnvalidated(pattern, path) || doublestar.PathMatchUnvalidated(filepath.Join(pattern, "**", "*.log"), path)
+	})
+}
+
+// Exists reports whether the log whose live file is path may have any file.
+func Exists(path string) bool {
+	entries, err := (&Log{Path: path}).entries()
+	return len(entries) > 0 || err != nil
+}

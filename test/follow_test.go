@@ -1,0 +1,235 @@
+//go:build integration
+
+package test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/log2span/log2span/internal/child"
+	"github.com/log2span/log2span/internal/follow/logtest"
+	"github.com/log2span/log2span/internal/otlptest"
+)
+
+// startFollow runs "log2span follow" with its messages going to a file, at most until the test ends.
+func startFollow(t testing.TB, messages string, args ...string) *child.Process {
+	t.Helper()
+	p, err := child.Start(command(binary(t), append([]string{"follow"}, args...)...), messages)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(p.Kill)
+	return p
+}
+
+// eventually waits for a condition. The limit only ends a test that has failed.
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for limit := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(limit) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// A record is one CRI record of a replay.
+type record struct {
+	at        time.Time
+	component string
+	text      string
+}
+
+// pairedRecords returns a recorded pair of logs in CRI form, in the order they were written.
+func pairedRecords(t *testing.T, name string) (records []record) {
+	for file, component := range map[string]string{"etcd": "etcd", "apiserver": "kube-apiserver"} {
+		paths, _ := filepath.Glob(filepath.Join(checkout, "../shared/corpus/paired", name, file+".log*"))
+		if len(paths) != 1 {
+			t.Fatalf("found %v for the %s log of %s", paths, file, name)
+		}
+		text := readFile(t, paths[0])
+		if z, err := gzip.NewReader(bytes.NewReader(text)); err == nil {
+			if text, err = io.ReadAll(z); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var at time.Time
+		for line := range strings.Lines(string(text)) {
+			if printed := printedAt(line); printed.After(at) {
+				at = printed
+			}
+			// Shorter than a runtime's, so that many lines are split.
+			for _, text := range logtest.CRI(at, strings.TrimSuffix(line, "\n"), 500) {
+				records = append(records, record{at, component, text})
+			}
+		}
+	}
+	slices.SortStableFunc(records, func(a, b record) int {
+		if c := a.at.Compare(b.at); c != 0 {
+			return c
+		}
+		return strings.Compare(a.component, b.component)
+	})
+	return records
+}
+
+// printedAt returns the time of a zap or klog line, or else zero.
+func printedAt(line string) time.Time {
+	var etcd struct{ TS time.Time }
+	var klog struct{ TS float64 }
+	switch {
+	case json.Unmarshal([]byte(line), &etcd) == nil:
+		return etcd.TS
+	case json.Unmarshal([]byte(line), &klog) == nil:
+		return time.UnixMicro(int64(klog.TS * 1000))
+	}
+	at, _ := time.Parse("20060102 15:04:05.000000", "2026"+line[1:min(len(line), 21)])
+	return at
+}
+
+// distinct returns the first copy of each span, and fails the test if a span
+// came under two trace IDs or two parents.
+func distinct(t testing.TB, spans []otlptest.Span) (kept []otlptest.Span) {
+	t.Helper()
+	first := map[string]otlptest.Span{}
+	for _, s := range spans {
+		if was, seen := first[s.ID()]; !seen {
+			first[s.ID()], kept = s, append(kept, s)
+		} else if was.Trace() != s.Trace() || was.Parent() != s.Parent() {
+			t.Errorf("span %s (%s) came in trace %s under %q, and in trace %s under %q", s.ID(), s.Name, was.Trace(), was.Parent(), s.Trace(), s.Parent())
+		}
+	}
+	return kept
+}
+
+// The replay goes by the follower's lives, not by the clock, so that any
+// machine kills it as often and at the same places in the logs.
+func TestFollowLosesNothingToCrashes(t *testing.T) {
+	binary(t)
+	var runs sync.WaitGroup
+	for seed, c := range []struct{ pair, join string }{
+		{"k8s-1.30-etcd-3.5", "--join-wait=20s"},
+		{"k8s-1.34-json-etcd-3.6", "--join-wait=20s"},
+		{"k8s-1.30-etcd-3.5", "--no-join"},
+	} {
+		// They mostly sleep, so they need not take turns for the cores as t.Parallel would have it.
+		runs.Go(func() {
+			t.Run(c.pair+c.join, func(t *testing.T) { replayWithCrashes(t, uint64(seed), c.pair, c.join) })
+		})
+	}
+	runs.Wait()
+}
+
+func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
+	const lives = 60
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(seed, 1))
+	var running atomic.Pointer[child.Process]
+	var healed atomic.Bool
+	var faults, ambushes atomic.Int64
+	moods := rand.New(rand.NewPCG(seed, 2))
+	var unanswered sync.Map // the requests whose spans were kept, though the follower was told otherwise
+	receiver := otlptest.Start(t, otlptest.Config{Script: func(n int) otlptest.Reply {
+		mood := moods.IntN(12)
+		if healed.Load() || mood > 3 {
+			return otlptest.Reply{}
+		}
+		if faults.Add(1); mood%2 == 1 {
+			unanswered.Store(n, true)
+		}
+		switch mood {
+		case 0:
+			return otlptest.Reply{Code: codes.Unavailable}
+		case 1:
+			return otlptest.Reply{Code: codes.Unavailable, Keep: true}
+		case 2:
+			return otlptest.Reply{Delay: time.Duration(moods.IntN(3000)) * time.Millisecond}
+		}
+		// The worst moment: the receiver has the spans, and the state does not say so.
+		ambushes.Add(1)
+		time.AfterFunc(5*time.Millisecond, running.Load().Kill)
+		return otlptest.Reply{Code: codes.Unavailable, Keep: true}
+	}})
+
+	logs, sizes := map[string]*logtest.Log{}, map[string]int{}
+	for _, component := range []string{"etcd", "kube-apiserver"} {
+		logs[component] = logtest.New(t, logtest.PodPath(dir, component, 0))
+	}
+	rotations := 0
+	write := func(r record, pause time.Duration) {
+		log, cut := logs[r.component], random.IntN(len(r.text))
+		log.Write(r.text[:cut])
+		time.Sleep(pause)
+		log.Write(r.text[cut:])
+		if sizes[r.component] += len(r.text); sizes[r.component] > 30_000 {
+			log.Rotate()
+			sizes[r.component], rotations = 0, rotations+1
+		}
+	}
+
+	args := append(receiver.Flags(), filepath.Join(dir, "pods/*/*/*.log"), "--state", filepath.Join(dir, "state"), join)
+	messages := func(life int) string { return filepath.Join(dir, fmt.Sprint("messages-", life)) }
+	records := pairedRecords(t, pair)
+	began := records[0].at
+	slice := records[len(records)-1].at.Sub(began)/lives + 1
+	for life := range lives {
+		running.Store(startFollow(t, messages(life), args...))
+		// At one to four times the speed they were written, and the last fifth while it is dead.
+		speed, from := 1+3*random.Float64()*random.Float64(), began.Add(time.Duration(life)*slice)
+		clock, death := from, from.Add(slice*4/5)
+		for len(records) > 0 && records[0].at.Before(death) {
+			write(records[0], time.Duration(float64(records[0].at.Sub(clock))/speed))
+			clock, records = records[0].at, records[1:]
+		}
+		time.Sleep(time.Duration(float64(death.Sub(clock)) / speed))
+		running.Load().Kill()
+		for ; len(records) > 0 && records[0].at.Before(from.Add(slice)); records = records[1:] {
+			write(records[0], 0)
+		}
+	}
+	healed.Store(true)
+	underFire := len(distinct(t, receiver.Spans()))
+
+	out, _ := log2span(t, "convert", filepath.Join(dir, "pods"), "--output", "-", join)
+	want := otlptest.ParseJSON(t, out)
+	last := startFollow(t, messages(lives), args...)
+	eventually(t, "it has started", func() bool { return len(readFile(t, messages(lives))) > 0 })
+	eventually(t, "every span has come", func() bool { return t.Failed() || len(distinct(t, receiver.Spans())) >= len(want) })
+	if last.Stop(); !last.EndedCleanly() {
+		t.Error(last.Err())
+	}
+
+	got := receiver.Spans()
+	otlptest.Same(t, distinct(t, got), want)
+	for life := range lives + 1 {
+		said, _ := os.ReadFile(messages(life))
+		if bytes.Contains(said, []byte("lost")) || bytes.Contains(said, []byte("skipped")) || bytes.Contains(said, []byte("damaged")) {
+			t.Errorf("life %d raised a false alarm:\n%s", life, said)
+		}
+	}
+	if underFire == 0 || faults.Load() == 0 {
+		t.Errorf("%d spans and %d faults while the follower was being killed: nothing was put to the test", underFire, faults.Load())
+	}
+	forced := 0
+	for n, request := range receiver.Requests() {
+		if _, ok := unanswered.Load(n); ok {
+			forced += request.Spans
+		}
+	}
+	percent := func(spans int) float64 { return 100 * float64(spans) / float64(len(want)) }
+	t.Logf("%d kills (%d with a request unanswered), %d receiver faults, %d rotations: %d spans, %d of them before the last life; "+
+		"duplicates %.1f%%, of which lost acknowledgements force %.1f%%",
+		lives, ambushes.Load(), faults.Load(), rotations, len(want), underFire, percent(len(got)-len(want)), percent(forced))
+}
