@@ -81,6 +81,7 @@ func TestEtcdEncodings(t *testing.T) {
 	for log, want := range map[string]string{
 		etcdConsole: "put 10:00:01.1000-10:00:01.3500\n",
 		strings.ReplaceAll(etcdConsole, "\t", "    "): "put 10:00:01.1000-10:00:01.3500\n",
+		`{"log":` + quote(etcdConsole) + `,}`:         "put 10:00:01.1000-10:00:01.3500\n",
 		"?? " + etcdConsole:                           "put 10:00:01.1000-10:00:01.3500\n",
 		capnslogRead:                                  "apply request took too long 10:00:01.1000-10:00:01.3500\n",
 		// Cloud Logging parses the line and renames its message.

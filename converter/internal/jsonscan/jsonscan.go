@@ -61,11 +61,10 @@ const (
 // Members appends the members of the object that begins at s[0] to into, and
 // returns the text after the object. If s was cut, the last value may be too.
 func Members(s string, into []Member) (members []Member, rest string, status Status) {
-	i := skipSpace(s, 1)
-	if i < len(s) && s[i] == '}' {
-		return into, s[i+1:], Whole
-	}
-	for i < len(s) {
+	for i := skipSpace(s, 1); i < len(s); {
+		if s[i] == '}' { // empty, or after a comma that an editor left
+			return into, s[i+1:], Whole
+		}
 		if s[i] != '"' {
 			return into, "", Malformed
 		}
