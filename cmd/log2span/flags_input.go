@@ -39,6 +39,7 @@ func (f *inputFlags) config(cmd *cobra.Command, paths []string) (pipeline.Config
 	if err := f.check(); err != nil {
 		return pipeline.Config{}, err
 	}
+	tuneMemory()
 	cfg := pipeline.Config{
 		Paths: paths, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr(),
 		Location: f.location, MinDuration: f.minDuration, Join: f.join,

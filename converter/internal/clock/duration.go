@@ -15,7 +15,9 @@ func Duration(s string) (int64, bool) {
 		n := Digits(s)
 		whole := Number(s[:n])
 		number := s[n:]
-		_, _, s = fraction(number, 0)
+		if s = number; len(s) > 1 && s[0] == '.' {
+			s = s[1+Digits(s[1:]):]
+		}
 		var unit int64
 		unit, s = durationUnit(s)
 		if whole < 0 || unit == 0 || (unit > Milli && int64(whole) > MaxDuration/unit) {

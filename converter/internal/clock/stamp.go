@@ -92,12 +92,17 @@ func fraction(s string, unit int64) (part int64, digits int, rest string) {
 	if len(s) < 2 || s[0] != '.' || !IsDigit(s[1]) {
 		return 0, 0, s
 	}
-	i := 1
-	for ; i < len(s) && IsDigit(s[i]); i++ {
-		unit /= 10
-		part += int64(s[i]-'0') * unit
+	digits = Digits(s[1:])
+	var billionths int64
+	for i := 1; i <= 9; i++ {
+		if billionths *= 10; i <= digits {
+			billionths += int64(s[i] - '0')
+		}
 	}
-	return part, i - 1, s[i:]
+	if unit < Second {
+		return billionths * unit / Second, digits, s[1+digits:]
+	}
+	return billionths * (unit / Second), digits, s[1+digits:]
 }
 
 // Date returns the midnight that begins a day, if there is such a day.
@@ -105,8 +110,14 @@ func Date(year, month, day int) (int64, bool) {
 	if year < minYear || year > maxYear || month < 1 || month > 12 || day < 1 || day > 31 {
 		return 0, false
 	}
-	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return t.UnixNano(), day <= 28 || t.Day() == day
+	// Counting years from March puts the leap day last.
+	y, m := year, month-3
+	if m < 0 {
+		y, m = y-1, m+12
+	}
+	const unixEpoch = 719468 // days from 0000-03-01
+	days := y*365 + y/4 - y/100 + y/400 + (153*m+2)/5 + day - 1 - unixEpoch
+	return int64(days) * Day, day <= 28 || time.Unix(int64(days)*86400, 0).UTC().Day() == day
 }
 
 // Epoch reads all of s as a Unix time in seconds, milliseconds, microseconds

@@ -53,7 +53,7 @@ func (d *document) continues(u *Unwrapper, l *line) bool {
 	if !d.open() || l.depth != d.first.depth || l.writer != d.first.writer {
 		return false
 	}
-	text := strings.TrimLeft(l.text, " \t")
+	text := trimIndent(l.text)
 	var fits bool
 	switch {
 	case text == "":

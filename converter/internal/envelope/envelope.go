@@ -124,14 +124,14 @@ func (u *Unwrapper) inner(l *line) *line {
 // peel reads text, which was found inside outer.
 func (u *Unwrapper) peel(outer *line, text string) {
 	l := u.inner(outer)
-	if l == nil || u.splitLines(l, text) {
+	if text = trimNewlines(text); l == nil || u.splitLines(l, text) {
 		return
 	}
 	l.text = clean(text)
 	if u.document.continues(u, l) || u.entry.continues(u, l) || peelCSV(u, l) {
 		return
 	}
-	if l.text = strings.TrimLeft(l.text, " \t"); l.text == "" {
+	if l.text = trimIndent(l.text); l.text == "" {
 		return
 	}
 	if l.text[0] != '{' {

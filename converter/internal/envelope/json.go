@@ -32,6 +32,9 @@ func peelJSON(u *Unwrapper, l *line) bool {
 		case jsonscan.Whole:
 			u.walkMembers(l, members, true)
 		}
+		if rest == "" {
+			return true
+		}
 		text = strings.TrimLeft(rest, " \t,")
 	}
 	if u.Markers.In(text) {
@@ -41,7 +44,7 @@ func peelJSON(u *Unwrapper, l *line) bool {
 }
 
 func beginsJSON(text string) bool {
-	inside := strings.TrimLeft(text[1:], " \t")
+	inside := trimIndent(text[1:])
 	switch text[0] {
 	case '{':
 		return inside == "" || inside[0] == '"'

@@ -7,10 +7,23 @@ import (
 
 const byteOrderMark = "\ufeff"
 
+func trimNewlines(text string) string {
+	for text != "" && (text[len(text)-1] == '\n' || text[len(text)-1] == '\r') {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
+func trimIndent(text string) string {
+	for text != "" && (text[0] == ' ' || text[0] == '\t') {
+		text = text[1:]
+	}
+	return text
+}
+
 // splitLines peels each line of a text that holds several, such as a block in
 // one JSON string.
 func (u *Unwrapper) splitLines(l *line, text string) bool {
-	text = strings.TrimRight(text, "\r\n")
 	var separator string
 	switch {
 	case strings.IndexByte(text, '\n') >= 0:
@@ -36,7 +49,6 @@ func unescapeSyslog(text string) string {
 
 // clean undoes what terminals, editors and web pages do to a line.
 func clean(text string) string {
-	text = strings.TrimRight(text, "\r\n")
 	if text != "" && (text[0] == 0 || text[0] == 0xef) {
 		text = strings.TrimPrefix(strings.TrimLeft(text, "\x00"), byteOrderMark)
 	}

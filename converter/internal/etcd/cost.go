@@ -2,7 +2,6 @@ package etcd
 
 import (
 	"math"
-	"unicode/utf8"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 )
@@ -19,9 +18,10 @@ func (e *event) knownKey() string {
 	return e.key
 }
 
-// sameKey reports whether two keys can be the same. A trace's detail loses invalid UTF-8.
-func sameKey(a, b string) bool {
-	return a == b || a == "" || b == "" || !utf8.ValidString(a) || !utf8.ValidString(b)
+// mayBeFor reports whether the request of e can be for that key. A trace's
+// detail loses invalid UTF-8.
+func (e *event) mayBeFor(key string) bool {
+	return e.key == key || e.key == "" || key == "" || e.binaryKey
 }
 
 // warningCost fits a "took too long" line to a trace. For a range the two time
@@ -29,13 +29,13 @@ func sameKey(a, b string) bool {
 // a read-only transaction's where agreement does.
 func warningCost(trace, warning *event) (float64, bool) {
 	t, w := &trace.span, &warning.span
-	readOnly := trace.operation == "range" || t.Field("read_only") == "true"
+	readOnly := trace.operation == "range" || trace.readOnly
 	if w.Duration() > t.Duration() || readOnly == warning.applied {
 		return 0, false
 	}
 	begins := t.Start.At
 	if trace.operation == "range" {
-		if !sameKey(trace.key, warning.key) {
+		if !warning.mayBeFor(trace.key) {
 			return 0, false
 		}
 	} else if len(t.Children) > 0 && (t.Children[0].Operation == raftStep || t.Children[0].Operation == agreeStep) {
@@ -56,7 +56,7 @@ func callCost(call, inner *event) (float64, bool) {
 	switch {
 	case s.Duration() > c.Duration(), inner.puts && !call.puts:
 		return 0, false
-	case !sameKey(call.key, key) && (inner.operation == "range" || inner.key == ""):
+	case !call.mayBeFor(key) && (inner.operation == "range" || inner.key == ""):
 		// A transaction's step may show another key than its first, so only
 		// a warning's key, or a range's, rules a call out.
 		return 0, false
@@ -72,15 +72,20 @@ func callCost(call, inner *event) (float64, bool) {
 	} else {
 		// The start lag is log-normal around 30 µs, with a tail for stalls. The
 		// end lag has the writing of a line in it, and can be of any size.
-		off := logMicros(startLag) - math.Log(30)
+		off := logMicros(startLag) - logMicros(30*clock.Micro)
 		cost = logMicros(startLag) + min(off*off/1.2, 4+math.Abs(off)) + logMicros(endLag)
 	}
 	// A put that was done has a short answer. One that lost its comparison
 	// comes back with the value that is there.
-	if inner.kind == traceLine && call.puts && inner.operation == "transaction" && inner.puts != (len(c.Field("response size")) <= 2) {
+	if inner.kind == traceLine && call.puts && inner.operation == "transaction" && inner.puts != call.shortAnswer {
 		cost += 3
 	}
 	return cost, true
 }
 
-func logMicros(d int64) float64 { return math.Log(1 + float64(d)/float64(clock.Micro)) }
+// logMicros returns about the natural logarithm of a lag in microseconds. The
+// bits of a float are its base-2 logarithm to within 0.09, which is plenty.
+func logMicros(d int64) float64 {
+	const one = 1023 << 52
+	return float64(math.Float64bits(1+float64(d)/float64(clock.Micro))-one) * (math.Ln2 / (1 << 52))
+}

@@ -45,12 +45,15 @@ type event struct {
 	ts     clock.Stamp
 	kind   eventKind
 	// operation is the name of the trace that the request would print.
-	operation string
-	key       string
-	note      string // a member's ID, or why the line is broken
-	applied   bool   // a slowLine that times the applying of a raft entry
-	puts      bool   // the request has a put, or the trace ran one
-	precision int64  // of the printed times
+	operation   string
+	key         string
+	note        string // a member's ID, or why the line is broken
+	applied     bool   // a slowLine that times the applying of a raft entry
+	puts        bool   // the request has a put, or the trace ran one
+	readOnly    bool   // a transaction that cannot write
+	binaryKey   bool   // key is not UTF-8
+	shortAnswer bool   // a call whose response holds no value
+	precision   int64  // of the printed times
 
 	place  emitter.Place
 	stamp  int64

@@ -1,7 +1,6 @@
 package etcd
 
 import (
-	"slices"
 	"time"
 
 	"github.com/log2span/log2span/converter/internal/emitter"
@@ -42,7 +41,6 @@ func merge(top *event) {
 }
 
 func absorb(trace, warning *tree.Span) {
-	trace.Fields = slices.Grow(trace.Fields, 3)
 	for _, f := range warning.Fields {
 		if (f.Key == "request" || f.Key == "response" || f.Key == "error") && !emitter.HasField(trace.Fields, f.Key) {
 			trace.Fields = append(trace.Fields, f)

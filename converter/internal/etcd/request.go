@@ -2,6 +2,7 @@ package etcd
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/emitter"
@@ -46,7 +47,7 @@ func (z *zapEntry) stats() *event {
 		if content == "" {
 			s.Error = "the transaction failed" // only then is the content left out
 		} else {
-			e.operation = "transaction"
+			e.operation, e.shortAnswer = "transaction", len(s.Field("response size")) <= 2
 		}
 	case "/etcdserverpb.Lease/LeaseGrant":
 		e.operation = "lease_grant"
@@ -104,6 +105,7 @@ func (e *event) readRequest(field string) string {
 		if _, rest, ok := strings.Cut(request, `key:"`); ok {
 			if n := jsonscan.StringEnd(rest, 0); n > 0 {
 				e.key = jsonscan.Unescape(rest[:n])
+				e.binaryKey = !utf8.ValidString(e.key)
 			}
 		}
 		if e.key != "" && !emitter.HasField(s.Fields, "key") {
@@ -117,6 +119,9 @@ func (e *event) readRequest(field string) string {
 
 // withoutCredentials blanks the tokens and passwords of auth requests.
 func withoutCredentials(request string) string {
+	if !strings.Contains(request, "auth") { // authenticate, auth_user_add and the like
+		return request
+	}
 	for _, name := range [...]string{"token:", "assword:"} {
 		for from := 0; ; {
 			n := strings.Index(request[from:], name)

@@ -112,7 +112,7 @@ func splitDetail(s string) []tree.Field {
 	if s == "" {
 		return nil
 	}
-	fields := make([]tree.Field, 0, 4)
+	fields := make([]tree.Field, 0, 6) // a companion line often adds two
 	for s != "" {
 		key := emitter.FieldKey(s)
 		if key == "" || len(fields) == emitter.MaxFields-1 || emitter.HasField(fields, key) {
@@ -158,6 +158,7 @@ func (e *event) describe() {
 		e.key, e.puts = s.Field("key"), true
 	case "transaction":
 		// A put adds the revision before the transaction adds its count.
+		e.readOnly = s.Field("read_only") == "true"
 		e.puts = len(s.Fields) > 1 && s.Fields[1].Key == "response_revision"
 		for _, step := range s.Children {
 			if e.key == "" {

@@ -77,7 +77,7 @@ func (w *Window) group(handler *entry) {
 	last := w.firstAfter(handler.end + 2*clock.Milli)
 	near := w.queue[max(w.firstAfter(root.Start.Min), last-maxLookBack):last]
 	for _, e := range near {
-		if e == handler || e.parent != nil || e.t == nil || e.t.Emitter != tree.Kubernetes || isHandler(e.t.Root) || !holds(root, e.t.Root, 0) {
+		if e == handler || e.parent != nil || e.t == nil || e.isEtcd || isHandler(e.t.Root) || !holds(root, e.t.Root, 0) {
 			continue
 		}
 		switch own := e.t.Root.Field("audit-id"); {
@@ -129,7 +129,7 @@ func (w *Window) onlyPair(block, handler *entry) bool {
 	from := w.firstAfter(block.end - near)
 	return !slices.ContainsFunc(w.queue[from:min(w.firstAfter(handler.end+near), from+maxLookBack)], func(e *entry) bool {
 		switch {
-		case e == block || e == handler || e.t == nil || e.t.Emitter != tree.Kubernetes:
+		case e == block || e == handler || e.t == nil || e.isEtcd:
 			return false
 		case isHandler(e.t.Root):
 			return isStorageOf(block, e)

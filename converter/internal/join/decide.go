@@ -36,7 +36,7 @@ func (w *Window) decide(epoch, next []*entry) {
 		works := w.solver.works[:0]
 		for _, entries := range [...][]*entry{epoch, next} {
 			for _, e := range entries {
-				if !e.decided && e.t != nil && e.t.Emitter == tree.Etcd && len(w.edgesOf(workOf(e))) > 0 && !e.work.applied {
+				if !e.decided && e.t != nil && e.isEtcd && len(w.edgesOf(workOf(e))) > 0 && !e.work.applied {
 					works = append(works, e.work)
 				}
 			}
@@ -50,7 +50,7 @@ func (w *Window) decide(epoch, next []*entry) {
 		w.solver.reset()
 	}
 	for _, e := range epoch {
-		if !e.decided && e.t != nil && e.t.Emitter == tree.Etcd {
+		if !e.decided && e.t != nil && e.isEtcd {
 			w.causes.linkRequest(e)
 			if w.sources.members > 1 {
 				w.causes.noteOrigin(e, w.cfg.Wait)

@@ -2,6 +2,7 @@ package join
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -48,7 +49,7 @@ func urlOf(handler *tree.Span) string {
 
 // keyOfURL returns the key that a handler's URL stands for.
 func keyOfURL(handler *tree.Span) key {
-	parts := strings.Split(strings.Trim(urlOf(handler), "/"), "/")
+	parts := slices.AppendSeq(make([]string, 0, 8), strings.SplitSeq(strings.Trim(urlOf(handler), "/"), "/"))
 	switch {
 	case len(parts) > 2 && parts[0] == "api":
 		parts = parts[2:]

@@ -138,7 +138,7 @@ func (w *Window) vote(s *slot) {
 	var nearby []*source
 	matches, covered, traced := 0, false, false
 	for _, e := range w.queue[w.firstAfter(s.end.At-w.skew):w.firstAfter(s.end.At+w.skew)] {
-		if e.t == nil || e.t.Emitter != tree.Etcd {
+		if e.t == nil || !e.isEtcd {
 			continue
 		}
 		work := workOf(e)
@@ -175,10 +175,14 @@ func (w *Window) vote(s *slot) {
 // they are most of what could have been cast.
 func (p *pair) add(v vote) {
 	p.votes = append(p.votes[max(0, len(p.votes)-maxVotes+1):], v)
-	sorted := slices.SortedFunc(slices.Values(p.votes), func(a, b vote) int { return cmp.Compare(a.middle(), b.middle()) })
-	median := sorted[len(sorted)/2].middle()
+	middles := make([]int64, 0, maxVotes)
+	for _, v := range p.votes {
+		middles = append(middles, v.middle())
+	}
+	slices.Sort(middles)
+	median := middles[len(middles)/2]
 	agreeing, allowZero := 0, 0
-	for _, other := range sorted {
+	for _, other := range p.votes {
 		if clock.Abs(other.middle()-median) <= voteTolerance/2 {
 			if agreeing++; other.least <= 0 && other.most >= 0 {
 				allowZero++
@@ -186,7 +190,7 @@ func (p *pair) add(v vote) {
 		}
 	}
 	switch {
-	case 2*agreeing > len(sorted) && (agreeing >= 3 || 2*agreeing >= p.slots):
+	case 2*agreeing > len(p.votes) && (agreeing >= 3 || 2*agreeing >= p.slots):
 		p.support = max(p.support+1, agreeing)
 		if p.measured = median; 10*allowZero >= 9*agreeing {
 			p.measured = 0 // one clock explains it

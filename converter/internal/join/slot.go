@@ -113,8 +113,11 @@ func (s *slotter) walk(trace *tree.Span, k key) {
 		}
 	}
 	// The gaps, where the items that made the calls were too short to print.
-	items := slices.Concat(inner, trace.Children)
-	slices.SortStableFunc(items, func(a, b *tree.Span) int { return cmp.Compare(a.Start.At, b.Start.At) })
+	items, byStart := trace.Children, func(a, b *tree.Span) int { return cmp.Compare(a.Start.At, b.Start.At) }
+	if len(s.entry.children) > 0 || !slices.IsSortedFunc(items, byStart) {
+		items = slices.Concat(inner, items)
+		slices.SortStableFunc(items, byStart)
+	}
 	from := trace.Start
 	r.certain = r.certain && len(items) == 0
 	for _, c := range items {

@@ -71,6 +71,7 @@ type entry struct {
 	source   *source
 	parent   *entry
 	children []*entry
+	isEtcd   bool
 	prepared bool
 	decided  bool
 
@@ -85,7 +86,7 @@ func New(cfg Config) *Window {
 
 // Add takes a trace.
 func (w *Window) Add(t *tree.Trace) {
-	e := &entry{t: t, end: t.Root.End.At, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: countSpans(t.Root)}
+	e := &entry{t: t, end: t.Root.End.At, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: countSpans(t.Root), isEtcd: t.Emitter == tree.Etcd}
 	if w.isCopy(e) {
 		return
 	}
@@ -214,7 +215,7 @@ func (w *Window) process(now int64) {
 }
 
 func (w *Window) prepare(e *entry) {
-	if e.t.Emitter == tree.Etcd {
+	if e.isEtcd {
 		if !w.cfg.Off {
 			w.causes.note(e, w.cfg.Wait)
 			w.zones.noteWork(e)
@@ -260,7 +261,7 @@ func (w *Window) gather(e *entry, outermost *tree.Trace) {
 
 // finish adds what depends on the decisions about other traces.
 func (w *Window) finish(e *entry) {
-	if e.t.Emitter != tree.Etcd {
+	if !e.isEtcd {
 		w.causes.linkBlock(e)
 		return
 	}

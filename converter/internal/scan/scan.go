@@ -4,7 +4,7 @@
 // Each marker is known by a fingerprint of six bytes and put in one of eight
 // buckets. A table gives, for a byte, the buckets that accept it at each of
 // the six positions; only where all six agree are markers compared. With AVX2
-// the lookup is done for 32 positions at once, by nibble.
+// the lookup is done for 32 positions at once, by nibble, and with AVX-512 for 64.
 // BenchmarkIndex compares this with one strings.Index a marker and with regexp.
 package scan
 
@@ -24,6 +24,8 @@ type Set struct {
 	// nibbles[2*k] and [2*k+1] give the buckets for the low and the high half
 	// of the byte at position k, once for each 16-byte lane.
 	nibbles [2 * width][32]byte
+	// sixBits[k] gives them for the low six bits of the byte at position k.
+	sixBits [width][64]byte
 	// Byte k of accept[c] holds the buckets that accept c at position k.
 	accept  [256]uint64
 	markers [buckets][]marker
@@ -42,6 +44,7 @@ func New(markers ...string) *Set {
 		s.markers[bucket] = append(s.markers[bucket], marker{text, at})
 		for k, c := range []byte(text[at : at+width]) {
 			s.accept[c] |= 1 << (8*k + bucket)
+			s.sixBits[k][c&63] |= 1 << bucket
 			for lane := 0; lane < 32; lane += 16 {
 				s.nibbles[2*k][lane+int(c&15)] |= 1 << bucket
 				s.nibbles[2*k+1][lane+int(c>>4)] |= 1 << bucket
@@ -74,12 +77,10 @@ func rarest(text string) int {
 // Index returns the offset of the first marker in text, or -1.
 func (s *Set) Index(text string) int {
 	from := 0
-	for vector && len(text)-from >= 32+width-1 {
-		n := (len(text) - from - (width - 1)) &^ 31
-		i := candidate(&s.nibbles, unsafe.StringData(text[from:]), n)
+	for {
+		i, searched := s.candidate(text[from:])
 		if i < 0 {
-			from += n
-			break
+			return s.indexFrom(text, from+searched)
 		}
 		from += i
 		hits := uint8(0xff)
@@ -91,7 +92,6 @@ func (s *Set) Index(text string) int {
 		}
 		from++
 	}
-	return s.indexFrom(text, from)
 }
 
 // IndexBytes is Index for a byte slice.

@@ -11,8 +11,8 @@
 	VPAND   Y14, Y13, Y13    \
 	VPAND   Y13, Y12, Y12
 
-// func candidate(nibbles *[12][32]byte, p *byte, n int) int
-TEXT ·candidate(SB), NOSPLIT, $0-32
+// func candidate32(nibbles *[12][32]byte, p *byte, n int) int
+TEXT ·candidate32(SB), NOSPLIT, $0-32
 	MOVQ nibbles+0(FP), DX
 	MOVQ p+8(FP), SI
 	MOVQ n+16(FP), CX
@@ -56,6 +56,53 @@ found:
 	NOTL      BX
 	BSFL      BX, BX
 	ADDQ      BX, AX
+
+done:
+	VZEROUPPER
+	MOVQ AX, ret+24(FP)
+	RET
+
+// func candidate64(sixBits *[6][64]byte, p *byte, n int) int
+TEXT ·candidate64(SB), NOSPLIT, $0-32
+	MOVQ sixBits+0(FP), DX
+	MOVQ p+8(FP), SI
+	MOVQ n+16(FP), CX
+	VMOVDQU64 0(DX), Z0
+	VMOVDQU64 64(DX), Z1
+	VMOVDQU64 128(DX), Z2
+	VMOVDQU64 192(DX), Z3
+	VMOVDQU64 256(DX), Z4
+	VMOVDQU64 320(DX), Z5
+	XORQ AX, AX
+
+loop:
+	VMOVDQU64  0(SI)(AX*1), Z6
+	VMOVDQU64  1(SI)(AX*1), Z7
+	VMOVDQU64  2(SI)(AX*1), Z8
+	VMOVDQU64  3(SI)(AX*1), Z9
+	VMOVDQU64  4(SI)(AX*1), Z10
+	VMOVDQU64  5(SI)(AX*1), Z11
+	VPERMB     Z0, Z6, Z6
+	VPERMB     Z1, Z7, Z7
+	VPERMB     Z2, Z8, Z8
+	VPERMB     Z3, Z9, Z9
+	VPERMB     Z4, Z10, Z10
+	VPERMB     Z5, Z11, Z11
+	VPTERNLOGQ $0x80, Z8, Z7, Z6   // the AND of three
+	VPTERNLOGQ $0x80, Z11, Z10, Z9
+	VPTESTMB   Z6, Z9, K1
+	KORTESTQ   K1, K1
+	JNZ        found
+	ADDQ       $64, AX
+	CMPQ       AX, CX
+	JB         loop
+	MOVQ       $-1, AX
+	JMP        done
+
+found:
+	KMOVQ K1, BX
+	BSFQ  BX, BX
+	ADDQ  BX, AX
 
 done:
 	VZEROUPPER

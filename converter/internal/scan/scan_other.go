@@ -2,8 +2,8 @@
 
 package scan
 
-const vector = false
+// lanes is how many positions the processor can test at once, or 0.
+var lanes = 0
 
-func candidate(*[2 * width][32]byte, *byte, int) int {
-	panic("scan: no vector search on this processor")
-}
+// candidate rules out no offset, which leaves all to the portable search.
+func (*Set) candidate(string) (at, searched int) { return -1, 0 }

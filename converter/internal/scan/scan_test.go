@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"regexp"
@@ -23,7 +24,19 @@ func indexEach(text string) int {
 	return first
 }
 
+// withEachWidth runs f with each search that this processor has.
+func withEachWidth(f func(name string)) {
+	defer func(widest int) { lanes = widest }(lanes)
+	for ; lanes >= 0; lanes -= 32 {
+		f(fmt.Sprint(max(1, lanes), " at once"))
+	}
+}
+
 func TestIndexAgreesWithStrings(t *testing.T) {
+	withEachWidth(func(name string) { t.Run(name, testIndex) })
+}
+
+func testIndex(t *testing.T) {
 	s, r := New(testMarkers...), rand.New(rand.NewPCG(1, 2))
 	found := 0
 	for range 20_000 {
@@ -37,8 +50,8 @@ func TestIndexAgreesWithStrings(t *testing.T) {
 			b.Write(m[r.IntN(2):])
 		}
 		text, want := b.String(), indexEach(b.String())
-		if got, portable := s.Index(text), s.indexFrom(text, 0); got != want || portable != want {
-			t.Fatalf("%q: Index %d, portable %d, want %d", text, got, portable, want)
+		if got := s.Index(text); got != want {
+			t.Fatalf("%q: got %d, want %d", text, got, want)
 		}
 		if want >= 0 {
 			found++
@@ -57,12 +70,7 @@ func BenchmarkIndex(b *testing.B) {
 	noise := string(log[:strings.Index(string(log), "trace.go:")])
 	s := New(testMarkers...)
 	pattern := regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(strings.Join(testMarkers, "\n")), "\n", "|"))
-	for name, missing := range map[string]func() bool{
-		"set":      func() bool { return s.Index(noise) < 0 },
-		"portable": func() bool { return s.indexFrom(noise, 0) < 0 },
-		"strings":  func() bool { return indexEach(noise) < 0 },
-		"regexp":   func() bool { return !pattern.MatchString(noise) },
-	} {
+	run := func(name string, missing func() bool) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(noise)))
 			for b.Loop() {
@@ -72,4 +80,7 @@ func BenchmarkIndex(b *testing.B) {
 			}
 		})
 	}
+	withEachWidth(func(name string) { run(name, func() bool { return s.Index(noise) < 0 }) })
+	run("strings", func() bool { return indexEach(noise) < 0 })
+	run("regexp", func() bool { return !pattern.MatchString(noise) })
 }
