@@ -53,6 +53,7 @@ type Analyzer struct {
 	tallies   [Causes]*tally
 	unfrozen  *tally // EtcdWait and FrozenEtcd as one, should the clocks turn out to disagree
 	seen      [eventKinds]EventCount
+	occasions [eventKinds]*occasion // the latest
 	incidents incidents
 	tables    tables
 }
@@ -81,9 +82,8 @@ func (a *Analyzer) Add(t *tree.Trace) {
 	role := roleOf(t)
 	e := a.eventOf(t, role)
 	if e != nil {
-		if e.counted = kept; kept {
-			count := &a.seen[e.kind]
-			count.Count, count.Longest = count.Count+1, max(count.Longest, t.Root.Duration())
+		if kept {
+			a.note(e)
 		}
 		a.events = append(a.events, e)
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/mapping"
 )
 
 // gapName stands for a step where the log printed none.
@@ -128,7 +127,7 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 }
 
 func (c *cutter) walk(s *tree.Span, outer claim) {
-	process, name := c.part.process, keep(mapping.Name(s))
+	process, name := c.part.process, nameOf(s)
 	cl := claim{rank: outer.rank + 2, piece: piece{
 		interval: interval{s.Start.At, s.End.At}.moved(c.part.skew), part: c.part, step: name,
 	}}
@@ -157,7 +156,7 @@ func (c *cutter) walk(s *tree.Span, outer claim) {
 	}
 
 	switch {
-	case cl.place == inGap || cl.place == inWrite && s.Kind != tree.KindStep:
+	case cl.place == inGap || cl.place == inStorage && s.Kind != tree.KindStep:
 		cl.step = gapName
 		if gaps := int64(s.Unaccounted()); gaps >= millisecond {
 			c.steps = append(c.steps, step{process.service, gapName, gaps})

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -42,7 +43,7 @@ type Description struct {
 // Describe describes an outermost trace.
 func Describe(t *tree.Trace) Description {
 	main := t.Main()
-	d := Description{Service: keep(mapping.Source(t).Service), Name: keep(mapping.Name(main))}
+	d := Description{Service: keep(mapping.Source(t).Service), Name: nameOf(main)}
 	key := ""
 	for part := range t.All() {
 		for s := range part.Root.All() {
@@ -59,9 +60,20 @@ func Describe(t *tree.Trace) Description {
 	prefix, resource, namespace := splitKey(key, t.Emitter == tree.Kubernetes)
 	if path, ok := mapping.ParseAPIPath(url); ok {
 		resource, namespace = path.Resource, path.Namespace
+		if key == "" {
+			prefix = prefixOf(path)
+		}
 	}
 	d.prefix, d.resource, d.namespace = keep(prefix), keep(resource), keep(namespace)
 	return d
+}
+
+// nameOf is the span's name, except that a "took too long" line is named for what did.
+func nameOf(s *tree.Span) string {
+	if s.Operation == "apply request took too long" {
+		return keep(cmp.Or(strings.TrimSpace(s.Field("prefix")), "apply"))
+	}
+	return keep(mapping.Name(s))
 }
 
 // collection names what a list of the request's resource would read.
@@ -101,6 +113,25 @@ func clientOf(s *tree.Span) string {
 var storedAs = map[string]string{
 	"minions": "nodes", "services/specs": "services", "services/endpoints": "endpoints",
 	"controllers": "replicationcontrollers", "ingress": "ingresses",
+}
+
+// builtInGroup matches the path of an API group whose name is not part of its keys.
+var builtInGroup = regexp.MustCompile(`^/apis/([a-z]+|(admissionregistration|certificates|coordination|discovery|events|` +
+	`(flowcontrol|internal)\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)/`)
+
+// prefixOf returns the key prefix of a request that printed no key, as a Get does not.
+func prefixOf(path mapping.APIPath) string {
+	folder := path.Resource
+	if group, ok := strings.CutPrefix(path.Prefix, "/apis/"); ok && !builtInGroup.MatchString(path.Prefix) {
+		group, _, _ = strings.Cut(group, "/")
+		folder = group + "/" + folder
+	}
+	for stored, resource := range storedAs {
+		if resource == folder {
+			folder = stored
+		}
+	}
+	return strings.TrimSuffix("/"+folder+"/"+path.Namespace, "/")
 }
 
 // splitKey reads /registry/[group/]resource[/namespace]/name. The apiserver prints

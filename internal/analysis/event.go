@@ -34,7 +34,7 @@ const (
 )
 
 var eventNames = [eventKinds]string{
-	slowSync: "slow fdatasync", election: "election line", defragmentation: "defragmentation",
+	slowSync: "slow fdatasync", election: "election", defragmentation: "defragmentation",
 	compaction: "compaction", lateHeartbeat: "late heartbeat",
 }
 
@@ -44,8 +44,28 @@ type event struct {
 	kind    eventKind
 	process *process
 	cite    Evidence
-	// counted is true if it is in the report's events, and blamed once time has been put down to it.
-	counted, blamed bool
+	// occasion is what it counts as in the report's events, or nil if it is filtered out.
+	occasion *occasion
+	// blamed is true once time has been put down to it.
+	blamed bool
+}
+
+// An occasion is one thing that happened. An election takes several lines on each member.
+type occasion struct {
+	end    int64
+	blamed bool
+}
+
+// note counts e in the report.
+func (a *Analyzer) note(e *event) {
+	count, last := &a.seen[e.kind], a.occasions[e.kind]
+	count.Longest = max(count.Longest, e.cite.Duration)
+	within := [eventKinds]int64{election: leaderless, defragmentation: second, compaction: second}[e.kind]
+	if last == nil || within == 0 || e.clip(interval{last.end, last.end}).length() < -within {
+		last = &occasion{}
+		count.Count++
+	}
+	last.end, e.occasion, a.occasions[e.kind] = e.end, last, last
 }
 
 func (e *event) mark() mark {

@@ -18,8 +18,9 @@ type process struct {
 	service string
 	name    string
 	etcd    bool
-	// tracesWrites is true once it has printed a transaction, as etcd does from 3.5.
-	tracesWrites bool
+	// tracesReads is true once it has printed any request, and tracesWrites once
+	// that was a transaction, as it can be from etcd 3.5.
+	tracesReads, tracesWrites bool
 	// serves is true once one of its traces has been joined to an API request.
 	serves bool
 	// before is its last mark that has left the window, if past is true.
@@ -71,6 +72,7 @@ func (ps *processes) of(t *tree.Trace) *process {
 	}
 	if p.etcd {
 		p.tracesWrites = p.tracesWrites || t.Main().Operation == "transaction"
+		p.tracesReads = p.tracesReads || roleOf(t) == request
 		p.serves = p.serves || t.Evidence != ""
 		if t.Root.Kind == tree.KindRecord {
 			for _, field := range [...]string{"member", "leader", "to"} {

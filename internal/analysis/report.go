@@ -49,8 +49,8 @@ type Finding struct {
 	Cause Cause  `json:"cause"`
 	Title string `json:"title"`
 	Portion
-	// Inferred is true if most of the time was put down to the cause by its
-	// timing alone, and not because the process that waited said so.
+	// Inferred is true if over three quarters of the time were put down to the cause
+	// by what other requests or logs show, not by the process that waited.
 	Inferred bool `json:"inferred"`
 	Requests int  `json:"requests"`
 	Failed   int  `json:"failed"`

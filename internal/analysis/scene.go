@@ -15,6 +15,8 @@ const (
 	leaderless = 5 * second
 	// webhookThreshold is the duration from which the apiserver prints a webhook call.
 	webhookThreshold = 500 * millisecond
+	// maxSplits is how many parts of one piece a track can claim.
+	maxSplits = 8
 )
 
 // contagious lists what one request in etcd can show of another's wait, the most telling first.
@@ -52,6 +54,8 @@ func newScene(items []*item, events []*event, ps *processes) *scene {
 	s.survey(items, events)
 	s.findPauses(items, ps)
 	s.findFreezes(items, ps)
+	syncs := &s.events[slowSync].events
+	*syncs = slices.DeleteFunc(*syncs, s.wasFrozen)
 
 	// Those who know least go last, and learn from the others.
 	s.resolve(items, func(p *piece) bool { return p.part.process.etcd && p.place != inOpaque })
@@ -93,6 +97,11 @@ func (s *scene) survey(items []*item, events []*event) {
 		slices.SortStableFunc(a.webhooks, func(x, y piece) int { return cmp.Compare(x.start, y.start) })
 		a.applying, a.calling = a.applying.merged(), a.calling.merged()
 	}
+}
+
+// wasFrozen reports whether a sync was slow because its process had stopped, and not its disk.
+func (s *scene) wasFrozen(sync *event) bool {
+	return 2*s.actors[sync.process].shown[FrozenEtcd].overlap(sync.interval) > sync.length()
 }
 
 // size returns how much it read: by its own account or, for a list, by that of another read of the same collection.
@@ -139,16 +148,19 @@ func (s *scene) resolve(items []*item, pick func(*piece) bool) {
 func (s *scene) decide(it *item, p *piece) {
 	s.canvas.reset(p.interval)
 	actor, read := s.actors[p.part.process], s.size(it)
-	if p.cause == WALSync {
+	switch {
+	case p.cause == WALSync && s.wasFrozen(p.event):
+		s.blame(p, p.interval, FrozenEtcd, nil, true)
+		return
+	case p.cause == WALSync:
 		s.canvas.paint(*p)
 		return
-	}
-	if p.part.process.etcd {
-		s.blameEvents(p)
+	case p.part.process.etcd:
 		s.blameTrack(p, actor.shown[FrozenEtcd], FrozenEtcd, true)
+		s.blameEvents(p)
 	}
 	s.blameTrack(p, actor.shown[Paused], Paused, true)
-	if p.place == inWrite || p.place == inAdmission {
+	if p.place == inStorage || p.place == inAdmission {
 		s.blameWebhooks(it, p, actor)
 	}
 
@@ -161,20 +173,23 @@ func (s *scene) decide(it *item, p *piece) {
 		for _, c := range contagious[:len(contagious)-1] {
 			s.blameTrack(p, actor.shown[c], c, true)
 		}
-	case inCall, inList, inCache, inWrite:
+	case inCall, inList, inCache, inStorage:
+		s.blameTrack(p, s.frozen, FrozenEtcd, true)
 		s.blameEvents(p)
 		for _, c := range contagious {
-			if c == FrozenEtcd {
-				s.blameTrack(p, s.frozen, c, true)
-			} else if c != EtcdNoSteps || !read.large() {
+			if c != EtcdNoSteps || !read.large() {
 				s.blameTrack(p, s.etcd[c], c, true)
 			}
 		}
-		if p.place == inWrite || p.place == inList && !read.large() {
+		if p.place == inStorage || p.place == inList && !read.large() {
 			s.blameTrack(p, actor.calling, EtcdWait, true) // small calls were stuck too
 		}
-		if p.place == inWrite && p.length() >= webhookThreshold {
+		if p.place == inStorage && p.length() >= webhookThreshold {
 			rest.cause, rest.inferred = EtcdWait, true // a webhook as slow would have been printed
+		}
+	case inGap:
+		if !p.part.process.etcd && !read.large() {
+			s.blameStall(p, actor)
 		}
 	}
 	if read.large() && readsData(it, p, read) {
@@ -204,8 +219,29 @@ func (s *scene) blame(p *piece, v interval, c Cause, e *event, inferred bool) {
 }
 
 func (s *scene) blameTrack(p *piece, t track, c Cause, inferred bool) {
-	for _, v := range t.within(p.own()) {
-		s.blame(p, v, c, nil, inferred)
+	// A long wait can meet thousands of intervals. Neighbours are then pushed
+	// together, which keeps their sum and bounds the number of pieces.
+	wait := p.own()
+	t = t.within(wait)
+	for group := range slices.Chunk(t, len(t)/maxSplits+1) {
+		start := max(group[0].start, wait.start)
+		s.blame(p, interval{start, start + group.overlap(wait)}, c, nil, inferred)
+	}
+}
+
+// blameStall explains a long gap in an API request by a stall that covers nearly all of it.
+// A step is printed when it succeeds, so a request that a stall made fail shows only a gap.
+func (s *scene) blameStall(p *piece, a *actor) {
+	for _, stall := range []struct {
+		times track
+		cause Cause
+	}{
+		{s.frozen, FrozenEtcd}, {s.etcd[WALSync], WALSync}, {s.etcd[Defragmentation], Defragmentation},
+		{s.etcd[LeaderChange], LeaderChange}, {a.calling, EtcdWait},
+	} {
+		if p.length() >= slack && 10*stall.times.overlap(p.own()) >= 9*p.length() {
+			s.blameTrack(p, stall.times, stall.cause, true)
+		}
 	}
 }
 

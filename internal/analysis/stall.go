@@ -26,16 +26,24 @@ type wait struct {
 	piece *piece
 }
 
-// releases yields the groups of waits that ended together.
+// releases yields the groups of waits that ended together. In a busy log some do so by
+// chance, so a group counts only if it is at least twice the number that went on waiting.
 func releases(waits []wait) iter.Seq[[]wait] {
 	slices.SortStableFunc(waits, func(a, b wait) int { return cmp.Compare(a.end, b.end) })
+	begun := make([]int64, len(waits))
+	for i, w := range waits {
+		begun[i] = w.start
+	}
+	slices.Sort(begun)
 	return func(yield func([]wait) bool) {
 		for rest := waits; len(rest) > 0; {
 			n := 1
 			for n < len(rest) && rest[n].end-rest[n-1].end <= together && rest[n].end-rest[0].end <= 2*slack {
 				n++
 			}
-			if n >= minStall && !yield(rest[:n]) {
+			before, _ := slices.BinarySearch(begun, rest[0].end-together)
+			left := before - (len(waits) - len(rest) + n)
+			if n >= minStall && n >= 2*left && !yield(rest[:n]) {
 				return
 			}
 			rest = rest[n:]
@@ -65,11 +73,11 @@ func findStalls(batch []*item) map[*item]*stall {
 	for _, it := range batch {
 		held := interval{it.end, it.start}
 		for _, p := range it.resolved {
-			if p.cause.shared() && p.length() >= together {
+			if p.cause.shared() && p.length() >= millisecond {
 				held = interval{min(held.start, p.start), max(held.end, p.end)}
 			}
 		}
-		if it.role == request && held.length() > 0 {
+		if it.role == request && held.length() >= together {
 			waits = append(waits, wait{interval: held, item: it})
 		}
 	}
@@ -126,7 +134,7 @@ func (s *scene) findPauses(items []*item, ps *processes) {
 					return w.piece.part.process == process && slices.Contains(places, w.piece.place) && !s.size(w.item).large()
 				})
 			}
-			if in(inCompute) || last-first <= 2*together && in(inCall) && in(inWebhook, inResponse) {
+			if in(inCompute) || still.length() >= second && last-first <= 2*together && in(inCall) && in(inWebhook, inResponse) {
 				a.shown[Paused] = append(a.shown[Paused], still)
 			}
 		}
@@ -143,7 +151,7 @@ func (s *scene) findFreezes(items []*item, ps *processes) {
 		for i := range it.pieces {
 			p := &it.pieces[i]
 			// A write that times out leaves no trace in any case.
-			if (p.place == inCall || p.place == inWrite) && p.length() >= minStill && it.Failure == "" {
+			if (p.place == inCall || p.place == inStorage) && p.length() >= minStill && it.Failure == "" {
 				waits[p.part.process] = append(waits[p.part.process], wait{p.interval, it, p})
 			}
 		}
@@ -151,12 +159,15 @@ func (s *scene) findFreezes(items []*item, ps *processes) {
 	missing := ps.membersMissing()
 	for _, apiserver := range ps.all {
 		for group := range releases(waits[apiserver]) {
+			if first, _ := starts(group); s.served(interval{first, group[0].end}, ps) {
+				continue
+			}
 			for _, member := range ps.all {
 				// With a member's log missing, the calls may have gone there.
 				if !member.etcd || missing && !member.serves {
 					continue
 				}
-				if still, ok := s.silence(member, group); ok && !s.served(still, ps) {
+				if still, ok := s.silence(member, group, missing); ok {
 					own := &s.actors[member].shown[FrozenEtcd]
 					*own, s.frozen = append(*own, still), append(s.frozen, still)
 				}
@@ -170,7 +181,7 @@ func (s *scene) findFreezes(items []*item, ps *processes) {
 }
 
 // silence returns the time before a release in which a member should have printed the group's calls, and did not.
-func (s *scene) silence(member *process, group []wait) (still interval, ok bool) {
+func (s *scene) silence(member *process, group []wait, membersMissing bool) (still interval, ok bool) {
 	a := s.actors[member]
 	first, _ := starts(group)
 	still = interval{first, group[0].end}
@@ -186,6 +197,12 @@ func (s *scene) silence(member *process, group []wait) (still interval, ok bool)
 	}
 	still.start = max(still.start, last.at)
 
+	// A sync is slow too if its process is paused meanwhile, but a log that holds
+	// nothing else may have been filtered down to that line.
+	if !member.tracesReads && len(s.events[slowSync].within(still)) > 0 {
+		return still, false
+	}
+
 	// Calls that began during the silence also show that the apiserver itself was running.
 	missed := 0
 	for _, w := range group {
@@ -194,7 +211,13 @@ func (s *scene) silence(member *process, group []wait) (still interval, ok bool)
 			missed++
 		}
 	}
-	return still, missed >= 2 && still.length() >= minStill
+	// An apiserver can spread its calls over several members. If there are others, or
+	// this one saw the stall begin, a few calls can have passed it by chance.
+	enough := 2
+	if membersMissing || last.request && last.at > first-slack {
+		enough = 5
+	}
+	return still, missed >= enough && still.length() >= minStill
 }
 
 // served reports whether any member logged a slow request that began during v.

@@ -22,7 +22,7 @@ const (
 	inCall      // apiserver: one call to etcd
 	inList      // apiserver: reading a collection
 	inCache     // apiserver: waiting for the watch cache to catch up with etcd
-	inWrite     // apiserver: admission and the call to etcd, not told apart
+	inStorage   // apiserver: calls to etcd, not told apart from admission or other work
 	inAdmission // apiserver: a step that runs admission, and so webhooks
 	inWebhook
 	inResponse
@@ -32,7 +32,7 @@ const (
 var firstGuess = [...]Cause{
 	inGap: Unexplained, inCompute: APIServer, inOther: APIServer,
 	inRaft: Raft, inApply: Backend, inStore: Backend, inOpaque: EtcdNoSteps,
-	inCall: EtcdWait, inList: SlowList, inCache: WatchCache, inWrite: Unexplained,
+	inCall: EtcdWait, inList: SlowList, inCache: WatchCache, inStorage: Unexplained,
 	inAdmission: APIServer, inWebhook: Webhook, inResponse: Response,
 }
 
@@ -77,8 +77,8 @@ var apiserverSteps = map[string]place{
 	"Listing from storage done": inList,
 	"watchCache fresh enough":   inCache, "watchCache locked acquired": inCache,
 
-	"Object stored in database": inWrite, "Object deleted from database": inWrite, "About to apply patch": inWrite,
-	"Write to database call finished": inWrite, "Write to database call succeeded": inWrite, "Write to database call failed": inWrite,
+	"Object stored in database": inStorage, "Object deleted from database": inStorage, "About to apply patch": inStorage,
+	"Write to database call finished": inStorage, "Write to database call succeeded": inStorage, "Write to database call failed": inStorage,
 
 	"About to Encode": inAdmission, "Transaction prepared": inAdmission,
 	"About to store object in database": inAdmission, "About to delete object from database": inAdmission,
@@ -102,6 +102,8 @@ func apiserverPlace(s *tree.Span, name string, outer place) place {
 		return inOther
 	case strings.HasPrefix(name, "Call ") && strings.HasSuffix(name, "webhook"):
 		return inWebhook
+	case s.Kind == tree.KindTrace && len(s.Children) == 0 && (name == "Get" || strings.HasPrefix(name, "Get ")):
+		return inStorage // it failed in storage, the only place where it can wait
 	case name == "SerializeObject":
 		return inResponse
 	case name == "cacher.Get", name == "GetToList etcd3", name == "List(recursive=false) etcd3":
@@ -109,7 +111,7 @@ func apiserverPlace(s *tree.Span, name string, outer place) place {
 	case strings.HasPrefix(name, "List") && strings.HasSuffix(name, "etcd3"), strings.HasPrefix(name, "cacher"):
 		return inList
 	case strings.HasSuffix(name, "etcd3"):
-		return inWrite
+		return inStorage
 	case strings.HasPrefix(name, "Transform"): // a KMS plugin
 		return inOther
 	}

@@ -26,7 +26,7 @@ type tally struct {
 	requests, failed, timedOut int
 	longest                    time.Duration
 	read                       size
-	stalls                     int
+	stalls, released           int
 	worst                      stall
 	subjects, steps            hitters
 	examples, events           *topn.List[example]
@@ -59,7 +59,8 @@ func (a *Analyzer) count(it *item, m *meter, s *scene, st *stall) {
 		if e := p.event; e != nil && !e.blamed {
 			e.blamed = true
 			a.tallies[p.cause].events.Add(example{weight: e.cite.Duration, cite: e.cite})
-			if e.counted {
+			if o := e.occasion; o != nil && !o.blamed {
+				o.blamed = true
 				a.seen[e.kind].Blamed++
 			}
 		}
@@ -105,11 +106,14 @@ func (t *tally) add(it *item, m *meter, s *scene, st *stall, causes ...Cause) {
 		}
 		t.besideRead += time.Duration(float64(part) * float64(s.reading.overlap(p.own())) / float64(p.length()))
 		t.subjects.add(subject(it, &p), it, part)
-		t.steps.add(p.step, it, part)
+		if p.place != inRaft && p.place != inOpaque && p.part.process.etcd {
+			t.steps.add(p.step, it, part)
+		}
 	}
 	t.time += shared
 	if st != nil && slices.Contains(causes, st.cause) {
-		if t.stalls++; st.length() > t.worst.length() {
+		t.stalls, t.released = t.stalls+1, t.released+st.requests
+		if st.length() > t.worst.length() {
 			t.worst = *st
 		}
 	}
@@ -201,12 +205,12 @@ func (a *Analyzer) findings() (findings []Finding, other time.Duration) {
 		t := a.tallies[c]
 		portion := r.portion(t.time)
 		cited := append(slices.Clone(t.events.Values()), t.examples.Values()...)
-		if len(cited) == 0 || portion.Share < minShare && (!c.namesCulprit() || t.time < minCulprit) {
+		if t.longest == 0 || len(cited) == 0 || portion.Share < minShare && (!c.namesCulprit() || t.time < minCulprit) {
 			other += t.time
 			continue
 		}
 		f := Finding{
-			Cause: c, Portion: portion, Inferred: 2*t.inferred > t.time,
+			Cause: c, Portion: portion, Inferred: 4*t.inferred > 3*t.time,
 			Requests: t.requests, Failed: t.failed, Stalls: t.stalls,
 			Start: utc(t.span.start), End: utc(t.span.end), Subjects: t.subjects.top(r, maxSubjects),
 		}

@@ -102,7 +102,7 @@ var wordings = [Causes]struct{ title, detail, next string }{
 		"Open the traces for their steps. A slow Reflector list usually waits for the apiserver, so read its log for the same time.",
 	},
 	Unexplained: {
-		"Time that no printed step covers, most of it in %s",
+		"Time that no printed step covers, in %s",
 		"Logs leave out short steps, nested traces under 500 ms and the step that a request failed in.",
 		"Run the apiserver with --vmodule=trace=4 to print every step. If short steps add up, check CPU throttling.",
 	},
@@ -116,7 +116,7 @@ func (a *Analyzer) word(f *Finding, t *tally) {
 		subject := "unnamed"
 		if len(f.Subjects) > 0 {
 			if subject = f.Subjects[0].Name; 10*f.Subjects[0].Time < 8*f.Time {
-				subject += ", and others"
+				subject += " (" + termtext.Percent(float64(f.Subjects[0].Time)/float64(f.Time)) + " of it) and others"
 			}
 		}
 		f.Title = fmt.Sprintf(w.title, subject)
@@ -129,15 +129,18 @@ func (a *Analyzer) word(f *Finding, t *tally) {
 		if t.failed > 0 {
 			failed = fmt.Sprintf(" (%d failed)", t.failed)
 		}
-		say("%s%s lost up to %s here.", summary.Count(t.requests, "request"), failed, termtext.Duration(t.longest))
+		say("This held up %s%s for up to %s.", summary.Count(t.requests, "request"), failed, termtext.Duration(t.longest))
 	}
 	if t.stalls > 0 {
-		which := "One stall"
+		which, layout := "One stall", "15:04:05.000"
+		if a.report.Start.Format(time.DateOnly) != a.report.End.Format(time.DateOnly) {
+			layout = time.DateOnly + " " + layout
+		}
 		if t.stalls > 1 {
 			which = fmt.Sprintf("The longest of %d stalls", t.stalls)
 		}
 		say("%s lasted %s and released %d at once at %s.", which,
-			termtext.Duration(time.Duration(t.worst.length())), t.worst.requests, utc(t.worst.end).Format("15:04:05.000"))
+			termtext.Duration(time.Duration(t.worst.length())), t.worst.requests, utc(t.worst.end).Format(layout))
 	}
 	a.wordCause(f, t, say)
 	if w.detail != "" {
@@ -157,11 +160,18 @@ func (a *Analyzer) wordCause(f *Finding, t *tally, say func(string, ...any)) {
 	}
 	switch f.Cause {
 	case WALSync:
-		syncs := a.seen[slowSync]
-		say("etcd logged %s, the longest %s.", summary.Count(syncs.Count, "slow fdatasync"), termtext.Duration(syncs.Longest))
+		if syncs := a.seen[slowSync]; syncs.Count > 0 { // a filter can have left them all out
+			say("etcd logged %s of up to %s.", summary.Count(syncs.Count, "slow fdatasync"), termtext.Duration(syncs.Longest))
+		}
+		if t.requests < minStall {
+			say("With so few requests behind it, an etcd that was paused during the sync would look the same.")
+		}
 	case LargeRead, Response:
 		if t.read.large() {
 			say("The largest had %s.", t.read)
+		}
+		if worst := t.examples.Values(); f.Cause == Response && worst[0].item.list && worst[0].item.read.large() {
+			f.Title = strings.Replace(f.Title, "writing", "writing for large lists", 1)
 		}
 		if f.Cause == LargeRead && otherLogs == 0 {
 			f.Next = "Add the apiserver's log, which names the client. " + f.Next
@@ -169,7 +179,7 @@ func (a *Analyzer) wordCause(f *Finding, t *tally, say func(string, ...any)) {
 	case Webhook:
 		if t.timedOut > 0 {
 			f.Title = strings.Replace(f.Title, "Slow", "Slow or timed-out", 1)
-			say("In %d the call ended unanswered at a whole number of seconds, as a timeout does.", t.timedOut)
+			say("%s ended unanswered at a whole number of seconds, as a timeout does.", summary.Count(t.timedOut, "call"))
 		}
 	case Raft:
 		if n := a.seen[lateHeartbeat].Count; n > 0 {
@@ -180,7 +190,7 @@ func (a *Analyzer) wordCause(f *Finding, t *tally, say func(string, ...any)) {
 			say(`The largest part is in "%s".`, steps[0].Name)
 		}
 	case EtcdWait:
-		if t.stalls > 0 {
+		if t.stalls > 0 && 3*t.released >= t.requests {
 			f.Title += ", which stalled and then answered many calls at once"
 		}
 		switch {
@@ -191,7 +201,8 @@ func (a *Analyzer) wordCause(f *Finding, t *tally, say func(string, ...any)) {
 			say("etcd's log seems to be in another time zone, so it could not be matched.")
 			f.Next = "Give the apiserver's zone with --timezone. " + f.Next
 		default:
-			say("The etcd logs given do not show this time: the calls may have gone to another member, timed out or been held up on the way, or the logs cover another period.")
+			say("The etcd logs given do not show this time, so they cannot tell why. They may cover another period or member, " +
+				"or the calls timed out, or were held up in the network or in a paused apiserver.")
 			f.Next = "Add every member's log for this time. " + f.Next
 		}
 	}
@@ -210,8 +221,8 @@ func (z size) String() string {
 
 func (a *Analyzer) notes() []string {
 	notes := []string{
-		"Logs hold only requests above a threshold (etcd 100 ms, kube-apiserver 500 ms), so these are not the cluster's percentiles.",
-		"Slow time is time in which a slow request was waiting. Requests that overlap share it, so it is counted once.",
+		"Logs hold only requests above a threshold (etcd 100 ms, kube-apiserver 500 ms), so these are not the cluster's percentiles. " +
+			"Slow time is time in which any of them was waiting, counted once.",
 	}
 	if n := a.report.Streams; n > 0 {
 		notes = append(notes, fmt.Sprintf("Left out as long by design: %s (watch, log, exec or proxy).", summary.Count(n, "stream")))

@@ -68,7 +68,10 @@ func (d *Document) Remarks() []string {
 		}
 	}
 	if len(idle) > 0 {
-		remarks = append(remarks, "Logged by etcd, but not seen to delay a request: "+strings.Join(idle, ", ")+".")
+		remarks = append(remarks, "Logged by etcd, but not found to have delayed a request: "+strings.Join(idle, ", ")+".")
+	}
+	if share := float64(d.OtherTime) / float64(max(1, d.SlowTime)); share >= 0.02 {
+		remarks = append(remarks, "Causes too small for a finding: "+termtext.Percent(share)+" of slow time.")
 	}
 	if n := d.Input.Filtered; n > 0 {
 		remarks = append(remarks, "Outside the filters, and used only as evidence: "+summary.Count(n, "trace")+".")
@@ -91,7 +94,7 @@ func (t *text) findings() {
 	for i, f := range t.Findings {
 		title := fmt.Sprintf("%s: %s of slow time (%s)", f.Title, termtext.Percent(f.Share), termtext.Duration(f.Time))
 		if f.Inferred {
-			title += ", inferred from timing"
+			title += ", inferred"
 		}
 		if i <= t.rows {
 			t.WriteString("\n")
