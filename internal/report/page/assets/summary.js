@@ -9,7 +9,7 @@ function traceLink(evidence, text) {
 function findingCard(f, rank) {
   const cause = causeNumber(f.cause);
   const title = el('span', 'title', f.title);
-  if (f.inferred) title.append(' ', el('span', 'badge', 'inferred from timing'));
+  if (f.inferred) title.append(' ', el('span', 'badge', 'inferred'));
   const evidence = f.evidence.slice(0, 4).map((e) => el('div', 'evidence', traceLink(e, e.text), ' ', el('code', '', `${e.file}:${e.line}`)));
   const body = el('div', 'body', el('p', '', f.detail), pairs([
     ['When', `${period(timeOf(f.start), timeOf(f.end))} UTC`],
@@ -55,7 +55,7 @@ function totalTables() {
     const several = items.some((x) => x.service !== items[0].service);
     return [items, [
       [heading, (x) => (several ? [el('span', 'soft', x.service.replace('kube-', '')), ' ', x.name] : x.name)], ['Count', (x) => number(x.count)],
-      ['p50', (x) => nanos(x.p50_ns)], ['p99', (x) => nanos(x.p99_ns)], ['Max', (x) => nanos(x.max_ns)], shareColumns[1],
+      ['p50', (x) => nanos(x.p50_ns)], ['p99', (x) => nanos(x.p99_ns)], ['Max', (x) => nanos(x.max_ns)], ['Share', (x) => percent(x.share)],
     ]];
   };
   const cost = (heading, items) => [items, [[heading, (x) => x.name], ['Requests', (x) => number(x.requests)], ...shareColumns]];

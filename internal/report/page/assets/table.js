@@ -35,13 +35,13 @@ function setUpFilters() {
 function setUpTable() {
   const rowHeight = 30, inSight = 12; // as in the style sheet
   const table = byId('table'), body = byId('rows');
-  let current = 0;
+  let current = 0, drawn = new Map();
 
   const columns = [
     ['start', 'Start (UTC)', (row) => [el('span', 'date', stamp(rows.start[row]).slice(0, 11)), stamp(rows.start[row]).slice(11)]],
     ['duration', 'Duration', (row) => [duration(rows.duration[row])]],
     ['name', 'Operation', (row) => [failedRows.has(row) ? el('span', 'bad', 'failed ') : '', nameOf(row)]],
-    ['object', 'Object', (row) => [objectOf(row)]],
+    ['object', 'Object', (row) => [objectOf(row).replace(/^\/(api|apis\/[^/]+)\/v\w+\//, '…/')]],
     ['client', 'Client', (row) => [clientOf(row)]],
     ['cause', 'Main cause', (row) => causeTag(rows.cause[row])],
   ];
@@ -64,7 +64,6 @@ function setUpTable() {
     e.style.top = `${position * rowHeight}px`;
     e.setAttribute('role', 'row');
     e.setAttribute('aria-rowindex', position + 2);
-    e.setAttribute('aria-selected', position === current);
     e.addEventListener('click', () => {
       current = position;
       draw();
@@ -73,9 +72,17 @@ function setUpTable() {
     return e;
   }
 
+  // Rows that stay in sight are kept, since a click is lost if its row is replaced under the button.
   function draw() {
-    const first = Math.max(0, Math.floor(table.scrollTop / rowHeight) - inSight);
-    body.replaceChildren(...shown.slice(first, first + 3 * inSight + 1).map((row, i) => rowElement(row, first + i)));
+    const first = Math.max(0, Math.floor(table.scrollTop / rowHeight) - inSight), before = drawn;
+    drawn = new Map(shown.slice(first, first + 3 * inSight + 1).map((row, i) => [first + i, before.get(first + i) ?? rowElement(row, first + i)]));
+    for (const [position, e] of before) if (!drawn.has(position)) e.remove();
+    let next = null;
+    for (const [position, e] of [...drawn].reverse()) {
+      if (!e.isConnected) body.insertBefore(e, next);
+      e.setAttribute('aria-selected', position === current);
+      next = e;
+    }
     table.setAttribute('aria-activedescendant', `row-${current}`);
   }
 
@@ -96,6 +103,8 @@ function setUpTable() {
     body.style.height = `${shown.length * rowHeight}px`;
     byId('none').hidden = shown.length > 0;
     table.scrollTop = current = 0;
+    body.replaceChildren();
+    drawn.clear();
     draw();
   });
 }
