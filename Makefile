@@ -27,14 +27,19 @@ lint: ## Run go vet and golangci-lint
 	@$(call each,$(GO) vet -tags integration ./...)
 	@$(call each,golangci-lint run --allow-serial-runners --config '$(CURDIR)/.golangci.yml' ./...)
 
-demo: build ## Convert the sample logs (or LOGS=...) into out/, with no server
+demo: build ## Convert and explain the sample logs (or LOGS=...) into out/, with no server
 	@mkdir -p out
 	bin/log2span convert $(LOGS) --output out/spans.jsonl
+	@echo
+	bin/log2span report $(LOGS) --html out/report.html
+	@echo
+	bin/log2span show $(LOGS) --top 1
 	@echo
 	@echo "The spans are in out/spans.jsonl, as OTLP/JSON. Next:"
 	@echo "  make jaeger                   see them in Jaeger, without Docker"
 	@echo "  make jaeger LOGS=/your/logs   the same for your own logs"
 	@echo "  bin/log2span --help           every command"
+	@echo "The report is in $(CURDIR)/out/report.html; open it in a browser."
 
 # Built and then run, since "go run" reports Ctrl-C as a failure.
 jaeger: build ## Start Jaeger on loopback and send it the sample logs (or LOGS=...)
