@@ -15,6 +15,7 @@ receivers:
       k8s.cluster.name: "${env:CLUSTER}"
     include_file_path: true
     preserve_trailing_whitespaces: true # a runtime may cut a long line after a space
+    poll_interval: 1s # a gateway pays more for a request than for its lines
     start_at: beginning
     storage: file_storage
     retry_on_failure: {enabled: true, max_interval: 2s, max_elapsed_time: 0} # wait, never drop
