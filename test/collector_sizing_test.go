@@ -84,6 +84,7 @@ func BenchmarkFleet(b *testing.B) {
 	f := startFleet(b, root, [2]string{backend.addr, backend.addr})
 	began := time.Now()
 	f.agent.await("every line", func() bool { return f.count("records") == records })
+	b.ReportMetric(float64(f.count("traces_late")), "late-traces")
 	peaks := []float64{f.agent.peakMB(), f.gateways[0].peakMB(), f.gateways[1].peakMB()}
 	for _, c := range []*collector{f.agent, f.gateways[0], f.gateways[1]} {
 		c.shutDown()
