@@ -40,7 +40,7 @@ type part struct {
 	line     int
 	// skew is what puts its times on the clock of the outermost trace.
 	skew   int64
-	failed bool
+	failed bool // in any of its spans
 }
 
 // A step is the duration of a printed step or nested trace, or all the gaps of a trace.
@@ -101,7 +101,7 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 		root := tr.Root
 		c.part = &part{
 			interval: interval{root.Start.At, root.End.At}, process: a.processes.of(tr),
-			file: keepPath(tr.Origin.File), line: tr.Origin.Line, failed: root.Error != "",
+			file: keepPath(tr.Origin.File), line: tr.Origin.Line,
 		}
 		it.parts, it.read = append(it.parts, c.part), it.read.max(sizeOf(root))
 		outer, joined := c.parents[tr.Parent]
@@ -128,6 +128,7 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 
 func (c *cutter) walk(s *tree.Span, outer claim) {
 	process, name := c.part.process, nameOf(s)
+	c.part.failed = c.part.failed || s.Error != ""
 	cl := claim{rank: outer.rank + 2, piece: piece{
 		interval: interval{s.Start.At, s.End.At}.moved(c.part.skew), part: c.part, step: name,
 	}}

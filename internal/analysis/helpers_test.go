@@ -61,8 +61,9 @@ func record(member, operation string, from, to int64, fields ...string) *tree.Tr
 	return trace(tree.Etcd, member, span(tree.KindRecord, operation, from, to, fields...))
 }
 
+// failed marks only the step, as a handler's own trace shows no error.
 func failed(t *tree.Trace) *tree.Trace {
-	t.Root.Error = "etcdserver: request timed out"
+	t.Root.Children[0].Error = "etcdserver: request timed out"
 	return t
 }
 

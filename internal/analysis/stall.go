@@ -5,7 +5,6 @@ import (
 	"iter"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 )
 
@@ -151,7 +150,7 @@ func (s *scene) findFreezes(items []*item, ps *processes) {
 		for i := range it.pieces {
 			p := &it.pieces[i]
 			// A write that times out leaves no trace in any case.
-			if (p.place == inCall || p.place == inStorage) && p.length() >= minStill && it.Failure == "" {
+			if (p.place == inCall || p.place == inStorage || readsEtcd(p)) && p.length() >= minStill && it.Failure == "" {
 				waits[p.part.process] = append(waits[p.part.process], wait{p.interval, it, p})
 			}
 		}
@@ -159,7 +158,8 @@ func (s *scene) findFreezes(items []*item, ps *processes) {
 	missing := ps.membersMissing()
 	for _, apiserver := range ps.all {
 		for group := range releases(waits[apiserver]) {
-			if first, _ := starts(group); s.served(interval{first, group[0].end}, ps) {
+			// Calls that began after the first show that the apiserver itself was running.
+			if first, last := starts(group); last-first <= together || s.served(interval{first, group[0].end}, ps) {
 				continue
 			}
 			for _, member := range ps.all {
@@ -203,17 +203,15 @@ func (s *scene) silence(member *process, group []wait, membersMissing bool) (sti
 		return still, false
 	}
 
-	// Calls that began during the silence also show that the apiserver itself was running.
 	missed := 0
 	for _, w := range group {
-		read := strings.HasPrefix(w.item.Name, "Get") || w.item.list
-		if w.start > still.start+together && (read || member.tracesWrites) {
+		if w.start > last.at+together && (member.tracesWrites || readsEtcd(w.piece)) {
 			missed++
 		}
 	}
 	// An apiserver can spread its calls over several members. If there are others, or
 	// this one saw the stall begin, a few calls can have passed it by chance.
-	enough := 2
+	enough := 1
 	if membersMissing || last.request && last.at > first-slack {
 		enough = 5
 	}

@@ -118,6 +118,15 @@ func apiserverPlace(s *tree.Span, name string, outer place) place {
 	return inGap
 }
 
+// readsEtcd reports whether p is a read, which every release of etcd logs if it is slow.
+func readsEtcd(p *piece) bool {
+	switch p.step {
+	case "About to write a response", "cacher.Get", "initial value restored", "Retry value restored":
+		return true
+	}
+	return strings.Contains(p.step, "List") && strings.HasSuffix(p.step, "etcd3")
+}
+
 // ofOtherComponent reports whether a block times a scheduler's or an informer's work, in whichever program.
 func ofOtherComponent(name string) bool {
 	word, _, _ := strings.Cut(name, " ")
