@@ -2,15 +2,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow"
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/tail"
@@ -23,6 +25,7 @@ type followCommand struct {
 	state  string
 	from   string
 	listen string
+	output string
 }
 
 func newFollow() *cobra.Command {
@@ -37,7 +40,7 @@ Every span is delivered at least once: the position in --state moves only past w
 acknowledged, and while the receiver is down nothing is read. With both programs' logs, a trace
 waits --join-wait for its partners before it is sent.
 
-Exit codes: 0, stopped by SIGTERM or Ctrl-C; 1, could not start; 2, wrong usage.`,
+Exit codes: 0, stopped by SIGTERM or Ctrl-C; 1, could not start, or write --output; 2, wrong usage.`,
 		Example: `  log2span follow '/var/log/pods/kube-system_etcd-*/etcd/*.log' \
     '/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log' \
     --state /var/lib/log2span --endpoint http://collector:4317 --listen :9464`,
@@ -47,6 +50,7 @@ Exit codes: 0, stopped by SIGTERM or Ctrl-C; 1, could not start; 2, wrong usage.
 	flags.StringVar(&c.state, "state", "", "keep the position in this `DIR` (required)")
 	flags.StringVar(&c.from, "from", "start", "`WHERE` to begin when there is no state yet: start or end")
 	flags.StringVar(&c.listen, "listen", "", "serve /metrics, /healthz and /readyz on this `ADDR`, such as :9464")
+	flags.StringVarP(&c.output, "output", "o", "", "append OTLP/JSON to this `FILE` (- is stdout) instead of sending")
 	c.read.register(cmd)
 	c.export.register(cmd)
 	complete(cmd, "from", "start", "end")
@@ -64,6 +68,8 @@ func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Co
 		err = usagef("--state is required: it names the folder that keeps the position across restarts")
 	case c.from != "start" && c.from != "end":
 		err = usagef("--from %q: want start or end", c.from)
+	case cmd.Flags().Changed("output") && (c.output == "" || c.export.otlp.Endpoint != ""):
+		err = usagef("--output names a file to write instead of sending: give it or --endpoint, not both")
 	default:
 		err = c.read.check()
 	}
@@ -76,6 +82,9 @@ func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Co
 	finder, err := tail.NewFinder(patterns, c.state)
 	if err != nil {
 		return follow.Config{}, usageError{err}
+	}
+	if abs, err := filepath.Abs(c.output); err == nil && c.output != "" && c.output != "-" && finder.Matches(abs) {
+		return follow.Config{}, usagef("--output %s is among the logs to follow", c.output)
 	}
 	var filtered *tree.Trace
 	redact := c.read.redacting(func(t *tree.Trace) error {
@@ -102,12 +111,22 @@ func (c *followCommand) run(cmd *cobra.Command, patterns []string) error {
 	if err != nil {
 		return err
 	}
-	target, err := c.export.target(cmd)
-	if err != nil {
-		return err
+	dest := destination{name: "stdout", writer: cmd.OutOrStdout()}
+	if c.output == "" {
+		if dest.target, err = c.export.target(cmd); err != nil {
+			return err
+		}
+		dest.name = dest.target.String()
+	} else if c.output != "-" {
+		file, err := os.OpenFile(c.output, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+		if err != nil {
+			return fmt.Errorf("--output: %w", err)
+		}
+		defer file.Close() // every write has been synced
+		dest = destination{name: c.output, writer: syncedFile{file}}
 	}
 	opts.Forever = true
-	if cfg.Exporter, err = export.New(target, opts); err != nil {
+	if cfg.Exporter, err = dest.open(opts); err != nil {
 		return err
 	}
 	cfg.Metrics = metrics.New(buildVersion(), cfg.Exporter.Stats)
@@ -127,24 +146,39 @@ func (c *followCommand) run(cmd *cobra.Command, patterns []string) error {
 	abandoned := make(chan struct{})
 	defer context.AfterFunc(cmd.Context(), func() { time.AfterFunc(follow.Grace+2*time.Second, func() { close(abandoned) }) })()
 	done := make(chan error, 1)
-	go func() { done <- followAndReport(cmd.Context(), cfg, target) }()
+	go func() { done <- followAndReport(cmd.Context(), cfg, dest) }()
 	select {
 	case err = <-done:
 		return err
 	case <-abandoned:
-		cfg.Note("stopped while waiting for the disk; the next run may send some spans again")
+		cfg.Note("stopped while waiting for a write to end; the next run may send some spans again")
 		return nil
 	}
 }
 
-func followAndReport(ctx context.Context, cfg follow.Config, target *export.Target) error {
+// A syncedFile has a write on the disk before it returns, since the position
+// then moves on. It takes back half a line, which would spoil the next one too.
+type syncedFile struct{ file *os.File }
+
+func (f syncedFile) Write(p []byte) (int, error) {
+	info, err := f.file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return f.file.Write(p)
+	}
+	if _, err := f.file.Write(p); err != nil {
+		return 0, errors.Join(err, f.file.Truncate(info.Size()))
+	}
+	return len(p), f.file.Sync()
+}
+
+func followAndReport(ctx context.Context, cfg follow.Config, dest destination) error {
 	status, err := follow.Run(ctx, cfg)
 	cfg.Exporter.Close()
 	if err != nil {
 		return err
 	}
 	stats := cfg.Exporter.Stats()
-	text := fmt.Sprintf("stopped: %s delivered to %s", summary.Count(stats.Delivered, "span"), target)
+	text := "stopped: " + dest.describe(stats)
 	if stats.Rejected > 0 {
 		text += fmt.Sprintf(", %d rejected", stats.Rejected)
 	}

@@ -49,7 +49,7 @@ type Config struct {
 	Join        converter.JoinConfig
 	// Filter returns a trace as it is to be sent. It must keep the IDs.
 	Filter func(*tree.Trace) *tree.Trace
-	// Exporter must retry without end.
+	// Exporter should retry without end: if it gives up, Run fails.
 	Exporter *export.Exporter
 	Metrics  *metrics.Metrics
 	// Note prints one line for the operator. The text may come from a log.
@@ -85,7 +85,7 @@ type follower struct {
 
 // Run follows until ctx ends, then sends what it holds and returns its totals.
 // What the receiver has not taken by then is left for the next run. Once Run
-// has started, no fault of a log, the disk or the receiver ends it.
+// has started, no fault of a log or of the state ends it.
 func Run(ctx context.Context, cfg Config) (metrics.Status, error) {
 	f, err := start(cfg)
 	if err != nil {

@@ -407,3 +407,22 @@ func TestStateThatCannotBeWrittenStopsNothing(t *testing.T) {
 		t.Errorf("status %+v; said %q", r.status, r.said)
 	}
 }
+
+func TestLastLineNeedsNoNewlineOnceItIsWhole(t *testing.T) {
+	r := newRig(t, unjoined)
+	etcd, apiserver := r.log("etcd"), r.log("kube-apiserver")
+	etcd.Write(strings.TrimSuffix(reads(0, 1, 0), "\n"))
+	apiserver.Write(strings.TrimSuffix(strings.Join(block("1", auditID, noon), ""), "\n"))
+	r.start()
+	r.pass(time.Hour)
+	r.wantSpans(4)
+	etcd.Write("\n" + reads(1, 1, time.Second)[:200] + "\n")
+	r.pass(time.Second)
+	r.start()
+	apiserver.Write("\n")
+	r.pass(time.Second)
+	r.wantConverted()
+	if r.saidCount("0.log:2: ") != 1 || r.saidCount("0.log:") != 1 {
+		t.Errorf("said %q", r.said)
+	}
+}

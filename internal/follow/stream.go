@@ -39,6 +39,8 @@ type stream struct {
 	piece   *tail.Piece
 	pieces  []*piece
 	opened  int // pieces so far
+	lines   int // whole ones in the file so far
+	last    lastLine
 	// replayed is the offset up to which an earlier run has delivered.
 	replayed int64
 
@@ -107,11 +109,8 @@ func (s *stream) read(now time.Time) bool {
 		return false
 	}
 	if c.Piece != s.piece {
-		s.opened++
-		s.piece, s.pieces = c.Piece, append(s.pieces, &piece{number: strconv.Itoa(s.opened), name: c.Piece.Name, start: c.Offset})
-		if s.parser != nil {
-			s.parser.NextFile(strconv.Itoa(s.opened))
-		}
+		s.piece, s.lines = c.Piece, 0
+		s.beginPiece()
 	}
 	p := s.pieces[len(s.pieces)-1]
 	if s.parser == nil && c.Use != tail.Skipped {
@@ -119,12 +118,13 @@ func (s *stream) read(now time.Time) bool {
 	}
 	s.members.scan(c.Data, c.Offset)
 	s.offset, s.written = c.Offset+int64(len(c.Data)), c.Written
+	s.lines += bytes.Count(c.Data, []byte("\n"))
 	switch c.Use {
 	case tail.Skipped:
-		p.skipped, p.known, s.replayed = p.skipped+bytes.Count(c.Data, []byte("\n")), 0, s.offset
+		p.skipped, s.replayed = s.lines, s.offset
 		return true
 	case tail.Replayed:
-		p.known, s.replayed = p.known+bytes.Count(c.Data, []byte("\n")), s.offset
+		p.known, s.replayed = s.lines-p.skipped, s.offset
 	case tail.Fresh:
 		s.f.status.Bytes += int64(len(c.Data))
 	}
@@ -133,9 +133,19 @@ func (s *stream) read(now time.Time) bool {
 	} else {
 		s.marks = append(s.marks, mark{s.offset, c.Written})
 	}
+	s.last.add(c.Data)
 	_, _ = s.parser.Write(c.Data) // it never fails
 	s.parser.Flush(s.offset - s.base - companionReach)
 	return true
+}
+
+// beginPiece ends the parser's last line, and has it count lines from here.
+func (s *stream) beginPiece() {
+	s.opened++
+	p := &piece{number: strconv.Itoa(s.opened), name: s.piece.Name, start: s.offset, skipped: s.lines}
+	if s.pieces, s.last = append(s.pieces, p), nil; s.parser != nil {
+		s.parser.NextFile(p.number)
+	}
 }
 
 func (s *stream) startParser(p *piece) {
@@ -175,12 +185,14 @@ func (s *stream) emit(t *tree.Trace) {
 	s.kind.etcd = s.kind.etcd || t.Emitter == tree.Etcd
 	s.kind.kubernetes = s.kind.kubernetes || t.Emitter == tree.Kubernetes
 	from, to := s.base+t.Origin.Start, s.base+t.Origin.End
+	// An earlier run may have sent it before its last line had a newline.
+	done := from < s.replayed && to <= s.replayed+int64(len("\r\n"))
 	written := s.flushed
 	if i := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].offset >= to }); i < len(s.marks) {
 		written = s.marks[i].written
 	}
 	for _, t := range s.f.past.regroup(t) {
-		e := &entry{trace: t, spans: headsOf(t), from: from, to: to, end: t.Root.End.At, written: written, done: to <= s.replayed}
+		e := &entry{trace: t, spans: headsOf(t), from: from, to: to, end: t.Root.End.At, written: written, done: done}
 		s.f.past.recall(e)
 		s.ledger.add(e)
 		at := sort.Search(len(s.queue), func(i int) bool { return s.queue[i].end > e.end })
@@ -198,6 +210,9 @@ func (s *stream) settle(before time.Time) {
 	}
 	if n > 0 {
 		last := s.marks[n-1]
+		if last.offset == s.offset && s.last.whole() {
+			s.beginPiece()
+		}
 		if s.parser != nil {
 			s.parser.Flush(last.offset - s.base)
 		}
@@ -212,6 +227,7 @@ func (s *stream) finish() {
 	if s.parser != nil {
 		_ = s.parser.Close() // it never fails
 		s.parser = nil
+		s.beginPiece()
 	}
 }
 
