@@ -10,7 +10,7 @@ MODULES := $(filter-out tools/%,. $(patsubst %/go.mod,%,$(wildcard */go.mod */*/
 # $(call each,COMMAND) runs COMMAND in every module and stops at the first failure.
 each = for m in $(MODULES); do (cd $$m && echo "$$m: $(1)" && $(1)) || exit 1; done
 
-.PHONY: bench build test integration lint demo jaeger collector dist record clean help
+.PHONY: bench bench-follow build test integration lint demo jaeger collector dist record clean help
 
 build: ## Build a static bin/log2span
 	CGO_ENABLED=0 $(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/log2span
@@ -58,6 +58,9 @@ collector: .cache/collector/.generated ## Build bin/otelcol-log2span, a Collecto
 
 bench: build collector ## Measure against grep, gzip, jq and the Collector (Linux; BENCHFLAGS=-h lists options)
 	$(GO) run ./internal/cmd/bench $(BENCHFLAGS)
+
+bench-follow: ## Measure follow's latency, idle cost and growth (Linux; about four minutes)
+	$(GO) test -tags integration -run '^$$' -bench '^BenchmarkFollow' -benchtime 1x -timeout 30m ./test
 
 dist: ## Write release archives and their checksums to dist/
 	$(GO) run ./internal/cmd/dist -version '$(VERSION)' $(PLATFORMS)

@@ -1,13 +1,11 @@
-//go:build integration
+//go:build integration && linux
 
 package test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -15,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -55,19 +54,9 @@ type record struct {
 
 // pairedRecords returns a recorded pair of logs in CRI form, in the order they were written.
 func pairedRecords(t *testing.T, name string) (records []record) {
-	for file, component := range map[string]string{"etcd": "etcd", "apiserver": "kube-apiserver"} {
-		paths, _ := filepath.Glob(filepath.Join(checkout, "../shared/corpus/paired", name, file+".log*"))
-		if len(paths) != 1 {
-			t.Fatalf("found %v for the %s log of %s", paths, file, name)
-		}
-		text := readFile(t, paths[0])
-		if z, err := gzip.NewReader(bytes.NewReader(text)); err == nil {
-			if text, err = io.ReadAll(z); err != nil {
-				t.Fatal(err)
-			}
-		}
+	for component, text := range pairedLogs(t, name) {
 		var at time.Time
-		for line := range strings.Lines(string(text)) {
+		for line := range strings.Lines(text) {
 			if printed := printedAt(line); printed.After(at) {
 				at = printed
 			}
@@ -121,8 +110,8 @@ func TestFollowLosesNothingToCrashes(t *testing.T) {
 	binary(t)
 	var runs sync.WaitGroup
 	for seed, c := range []struct{ pair, join string }{
-		{"k8s-1.30-etcd-3.5", "--join-wait=20s"},
-		{"k8s-1.34-json-etcd-3.6", "--join-wait=20s"},
+		{"k8s-1.30-etcd-3.5", "--join-wait=12s"},
+		{"k8s-1.34-json-etcd-3.6", "--join-wait=12s"},
 		{"k8s-1.30-etcd-3.5", "--no-join"},
 	} {
 		// They mostly sleep, so they need not take turns for the cores as t.Parallel would have it.
@@ -182,12 +171,17 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 	args := append(receiver.Flags(), filepath.Join(dir, "pods/*/*/*.log"), "--state", filepath.Join(dir, "state"), join)
 	messages := func(life int) string { return filepath.Join(dir, fmt.Sprint("messages-", life)) }
 	records := pairedRecords(t, pair)
-	began := records[0].at
-	slice := records[len(records)-1].at.Sub(began)/lives + 1
+	from := records[0].at
+	unit := records[len(records)-1].at.Sub(from)/(3*lives) + 1
 	for life := range lives {
+		// Three short lives, then one long enough for the join to get somewhere.
+		slice := unit
+		if life%4 == 3 {
+			slice *= 9
+		}
 		running.Store(startFollow(t, messages(life), args...))
 		// At one to four times the speed they were written, and the last fifth while it is dead.
-		speed, from := 1+3*random.Float64()*random.Float64(), began.Add(time.Duration(life)*slice)
+		speed := 1 + 3*random.Float64()*random.Float64()
 		clock, death := from, from.Add(slice*4/5)
 		for len(records) > 0 && records[0].at.Before(death) {
 			write(records[0], time.Duration(float64(records[0].at.Sub(clock))/speed))
@@ -198,6 +192,7 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 		for ; len(records) > 0 && records[0].at.Before(from.Add(slice)); records = records[1:] {
 			write(records[0], 0)
 		}
+		from = from.Add(slice)
 	}
 	healed.Store(true)
 	underFire := len(distinct(t, receiver.Spans()))
@@ -232,4 +227,29 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 	t.Logf("%d kills (%d with a request unanswered), %d receiver faults, %d rotations: %d spans, %d of them before the last life; "+
 		"duplicates %.1f%%, of which lost acknowledgements force %.1f%%",
 		lives, ambushes.Load(), faults.Load(), rotations, len(want), underFire, percent(len(got)-len(want)), percent(forced))
+}
+
+func TestFollowEndsOnSIGTERMWhileTheReceiverIsDown(t *testing.T) {
+	dir, receiver := t.TempDir(), otlptest.Start(t, otlptest.Config{})
+	receiver.Stop()
+	writePods(t, dir, pairedLogs(t, pairedSets[0]))
+	args := append(receiver.Flags(), filepath.Join(dir, "*/*/*.log"), "--state", t.TempDir())
+	run := func(until string) {
+		messages := filepath.Join(t.TempDir(), "messages")
+		cmd := command(binary(t), append([]string{"follow"}, args...)...)
+		p, err := child.Start(cmd, messages)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer p.Kill()
+		eventually(t, "it says "+until, func() bool { return bytes.Contains(readFile(t, messages), []byte(until)) })
+		if err := cmd.Process.Signal(syscall.SIGTERM); err != nil || !p.EndedCleanly() {
+			t.Fatal(err, p.Err())
+		}
+	}
+	run("will retry")
+	receiver.Restart()
+	run("resuming")
+	want, _ := log2span(t, "convert", dir, "--output", "-")
+	otlptest.Same(t, receiver.Spans(), otlptest.ParseJSON(t, want))
 }
