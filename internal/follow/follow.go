@@ -13,6 +13,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/log2span/log2span/converter"
@@ -76,11 +78,11 @@ type follower struct {
 	batch  batch
 
 	// stopped is the time spent waiting for the receiver; see now.
-	stopped                             time.Duration
-	started, scannedAt, sentAt, savedAt time.Time
-	unsaved, stalled                    bool
-	saveErr                             error
-	status                              metrics.Status
+	stopped                                       time.Duration
+	started, scannedAt, sentAt, savedAt, shrunkAt time.Time
+	unsaved, stalled                              bool
+	saveErr                                       error
+	status                                        metrics.Status
 }
 
 // Run follows until ctx ends, then sends what it holds and returns its totals.
@@ -101,6 +103,7 @@ func Run(ctx context.Context, cfg Config) (metrics.Status, error) {
 	for ctx.Err() == nil && err == nil {
 		var more bool
 		if more, err = f.step(sending); !more {
+			f.shrink()
 			select {
 			case <-ticker.C:
 			case <-ctx.Done():
@@ -201,6 +204,17 @@ func (f *follower) step(ctx context.Context) (more bool, err error) {
 	return more, nil
 }
 
+// shrink hands back the memory of a burst once that is over. An idle process
+// allocates too little for the runtime to do so for minutes.
+func (f *follower) shrink() {
+	const calm, atMostEvery = 2 * time.Second, 10 * time.Second
+	if f.sentAt.After(f.shrunkAt) && time.Since(f.sentAt) > calm && time.Since(f.shrunkAt) > atMostEvery {
+		runtime.GC() // a sync.Pool lets go at the second collection
+		debug.FreeOSMemory()
+		f.shrunkAt = time.Now()
+	}
+}
+
 // read gives each log with room in its queue a turn, and reports whether one
 // was cut short with more to read.
 func (f *follower) read(now time.Time) (more bool) {
@@ -227,80 +241,4 @@ func (f *follower) noteCaughtUp() {
 	if len(f.past) > 0 && len(f.faults) == 0 && f.settled().After(f.started.Add(2*scanEvery)) {
 		f.past = nil
 	}
-}
-
-// drain sends what the logs hold now, without waiting for partners. With a
-// backlog it sends only what is decided, since the partners are in that backlog.
-func (f *follower) drain(ctx context.Context) error {
-	began := time.Now()
-	f.scannedAt = time.Time{}
-	for _, pause := range []time.Duration{tail.Linger, settleUnjoined, 0} {
-		for more := true; more; {
-			if time.Since(began) > drainFor {
-				return f.send(ctx)
-			}
-			var err error
-			if more, err = f.step(ctx); err != nil {
-				return err
-			}
-			more = f.unblock() || more
-		}
-		time.Sleep(pause)
-	}
-	// The last lines may be waiting for companions, and are the next run's.
-	for _, s := range f.streams {
-		s.settle(f.now().Add(-settleUnjoined))
-	}
-	for s := f.first(); s != nil; s = f.first() {
-		f.join(s)
-	}
-	f.joiner.Flush()
-	return f.send(ctx)
-}
-
-// unblock stops the logs that are at their end from holding up one that is
-// not, and reports whether there is such a log.
-func (f *follower) unblock() (behind bool) {
-	for _, s := range f.streams {
-		s.settle(f.now().Add(-settleUnjoined))
-		behind = behind || !s.atEnd
-	}
-	if behind && !f.merge() {
-		time.Sleep(settleUnjoined / 10)
-	}
-	return behind
-}
-
-// lost reports a gap in a log.
-func (f *follower) lost(cause string, bytes int64) {
-	f.status.Gaps++
-	f.status.LostBytes += bytes
-	if bytes > 0 {
-		cause += fmt.Sprintf(" (at least %d bytes lost)", bytes)
-	}
-	f.Note(cause)
-}
-
-func (f *follower) publish() {
-	s := &f.status
-	s.Join, s.Logs, s.Unreadable = f.joiner.Report(), len(f.streams), len(f.faults)
-	s.Waiting, s.Unread = len(f.held)+len(f.batch.traces), 0
-	for _, stream := range f.streams {
-		s.Waiting += len(stream.queue)
-		s.Unread += stream.log.Unread()
-	}
-	switch {
-	case f.stalled:
-		s.NotReady = "the receiver is not taking spans"
-	case f.saveErr != nil:
-		s.NotReady = "the state cannot be written"
-	case len(f.faults) > 0:
-		s.NotReady = "a log cannot be read"
-	default:
-		s.NotReady = ""
-	}
-	if shift := s.Join.ZoneShift; shift != 0 {
-		f.notes.repeating(fmt.Sprintf("the logs match only %v apart, so they are not joined: give the apiserver's zone with --timezone", shift))
-	}
-	f.Metrics.Update(*s)
 }

@@ -416,7 +416,7 @@ func TestLastLineNeedsNoNewlineOnceItIsWhole(t *testing.T) {
 	r.start()
 	r.pass(time.Hour)
 	r.wantSpans(4)
-	etcd.Write("\n" + reads(1, 1, time.Second)[:200] + "\n")
+	etcd.Write("\n" + reads(1, 1, time.Second)[:200] + "\n" + reads(2, 1, time.Second))
 	r.pass(time.Second)
 	r.start()
 	apiserver.Write("\n")

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,5 +63,22 @@ func TestLabelsFromALogStayTextAndFew(t *testing.T) {
 	}
 	if strings.Contains(text, "\nforged") {
 		t.Error("a label broke out of its line")
+	}
+}
+
+func TestManualNamesEveryMetricAndNoOther(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/operations.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := New("test", func() export.Stats { return export.Stats{} })
+	m.Observe(&tree.Trace{Root: &tree.Span{Operation: "Get"}})
+	_, served := get(m, "/metrics")
+	names := func(text string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`log2span_[a-z_]+`).FindAllString(
+			strings.NewReplacer("_seconds_bucket", "_seconds", "_seconds_sum", "_seconds", "_seconds_count", "_seconds").Replace(text), -1))))
+	}
+	if got, want := names(string(manual)), names(served); !slices.Equal(got, want) {
+		t.Errorf("the manual has\n%q, and /metrics\n%q", got, want)
 	}
 }

@@ -1,0 +1,50 @@
+package follow
+
+import (
+	"context"
+	"time"
+
+	"github.com/log2span/log2span/internal/follow/tail"
+)
+
+// drain sends what the logs hold now, without waiting for partners. With a
+// backlog it sends only what is decided, since the partners are in that backlog.
+func (f *follower) drain(ctx context.Context) error {
+	began := time.Now()
+	f.scannedAt = time.Time{}
+	for _, pause := range []time.Duration{tail.Linger, settleUnjoined, 0} {
+		for more := true; more; {
+			if time.Since(began) > drainFor {
+				return f.send(ctx)
+			}
+			var err error
+			if more, err = f.step(ctx); err != nil {
+				return err
+			}
+			more = f.unblock() || more
+		}
+		time.Sleep(pause)
+	}
+	// The last lines may be waiting for companions, and are the next run's.
+	for _, s := range f.streams {
+		s.settle(f.now().Add(-settleUnjoined))
+	}
+	for s := f.first(); s != nil; s = f.first() {
+		f.join(s)
+	}
+	f.joiner.Flush()
+	return f.send(ctx)
+}
+
+// unblock stops the logs that are at their end from holding up one that is
+// not, and reports whether there is such a log.
+func (f *follower) unblock() (behind bool) {
+	for _, s := range f.streams {
+		s.settle(f.now().Add(-settleUnjoined))
+		behind = behind || !s.atEnd
+	}
+	if behind && !f.merge() {
+		time.Sleep(settleUnjoined / 10)
+	}
+	return behind
+}

@@ -1,0 +1,37 @@
+package follow
+
+import "fmt"
+
+// lost reports a gap in a log.
+func (f *follower) lost(cause string, bytes int64) {
+	f.status.Gaps++
+	f.status.LostBytes += bytes
+	if bytes > 0 {
+		cause += fmt.Sprintf(" (at least %d bytes lost)", bytes)
+	}
+	f.Note(cause)
+}
+
+func (f *follower) publish() {
+	s := &f.status
+	s.Join, s.Logs, s.Unreadable = f.joiner.Report(), len(f.streams), len(f.faults)
+	s.Waiting, s.Unread = len(f.held)+len(f.batch.traces), 0
+	for _, stream := range f.streams {
+		s.Waiting += len(stream.queue)
+		s.Unread += stream.log.Unread()
+	}
+	switch {
+	case f.stalled:
+		s.NotReady = "the receiver is not taking spans"
+	case f.saveErr != nil:
+		s.NotReady = "the state cannot be written"
+	case len(f.faults) > 0:
+		s.NotReady = "a log cannot be read"
+	default:
+		s.NotReady = ""
+	}
+	if shift := s.Join.ZoneShift; shift != 0 {
+		f.notes.repeating(fmt.Sprintf("the logs match only %v apart, so they are not joined: give the apiserver's zone with --timezone", shift))
+	}
+	f.Metrics.Update(*s)
+}
