@@ -54,8 +54,6 @@ spec:
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
-            - name: GOMEMLIMIT
-              value: 200MiB
           ports:
             - {name: metrics, containerPort: 9464}
           livenessProbe:

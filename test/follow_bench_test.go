@@ -187,16 +187,16 @@ func BenchmarkFollowRotations(b *testing.B) {
 	}
 }
 
-// A minute of 2,000 traces and one rotation a second, with nobody listening; then SIGTERM.
+// Three minutes of 2,000 traces and one rotation a second, with nobody listening; then SIGTERM.
 func BenchmarkFollowReceiverDown(b *testing.B) {
 	s := newSidecar(b).start("--no-join")
 	s.etcd.Keep = 4
 	s.receiver.Stop()
 	bytes := 0
-	for i := 1; i <= 60; i++ {
+	for i := 1; i <= 180; i++ {
 		bytes += s.write(2000, time.Now(), 500*time.Microsecond)
 		time.Sleep(time.Second)
-		if s.etcd.Rotate(); i == 20 || i == 40 || i == 60 {
+		if s.etcd.Rotate(); i%60 == 0 {
 			s.footprint(fmt.Sprint(i, "s"))
 		}
 	}

@@ -52,9 +52,14 @@ func (f *readFlags) check() error {
 
 // redacting returns sink, behind a redactor if one was asked for.
 func (f *readFlags) redacting(sink func(*tree.Trace) error) func(*tree.Trace) error {
+	filter := f.redactor()
+	return func(t *tree.Trace) error { return sink(filter(t)) }
+}
+
+// redactor returns a function that gives a trace as it may be shown or sent.
+func (f *readFlags) redactor() func(*tree.Trace) *tree.Trace {
 	if !f.redact {
-		return sink
+		return func(t *tree.Trace) *tree.Trace { return t }
 	}
-	r := redact.New(os.Getenv("LOG2SPAN_REDACT_KEY"))
-	return func(t *tree.Trace) error { return sink(r.Trace(t)) }
+	return redact.New(os.Getenv("LOG2SPAN_REDACT_KEY")).Trace
 }

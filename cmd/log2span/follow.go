@@ -7,12 +7,12 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/follow"
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/tail"
@@ -86,19 +86,11 @@ func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Co
 	if abs, err := filepath.Abs(c.output); err == nil && c.output != "" && c.output != "-" && finder.Matches(abs) {
 		return follow.Config{}, usagef("--output %s is among the logs to follow", c.output)
 	}
-	var filtered *tree.Trace
-	redact := c.read.redacting(func(t *tree.Trace) error {
-		filtered = t
-		return nil
-	})
 	return follow.Config{
 		Finder: finder, StateDir: c.state, FromEnd: c.from == "end",
 		Location: c.read.location, MinDuration: c.read.minDuration, Join: c.read.join,
-		Filter: func(t *tree.Trace) *tree.Trace {
-			_ = redact(t) // the sink above never fails
-			return filtered
-		},
-		Note: func(text string) { notef(cmd.ErrOrStderr(), "%s", text) },
+		Filter: c.read.redactor(),
+		Note:   func(text string) { notef(cmd.ErrOrStderr(), "%s", text) },
 	}, nil
 }
 
@@ -124,6 +116,10 @@ func (c *followCommand) run(cmd *cobra.Command, patterns []string) error {
 		}
 		defer file.Close() // every write has been synced
 		dest = destination{name: c.output, writer: syncedFile{file}}
+	}
+	// The join's full window is about 90 MB, which the garbage collector would let double.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(128 << 20)
 	}
 	opts.Forever = true
 	if cfg.Exporter, err = dest.open(opts); err != nil {

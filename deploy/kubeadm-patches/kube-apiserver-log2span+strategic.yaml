@@ -22,8 +22,6 @@ spec:
         - name: NODE_NAME
           valueFrom:
             fieldRef: {fieldPath: spec.nodeName}
-        - name: GOMEMLIMIT
-          value: 200MiB
       # No readiness probe: a Collector that is down must not mark the apiserver unready.
       livenessProbe:
         httpGet: {host: 127.0.0.1, path: /healthz, port: 9464}

@@ -38,16 +38,26 @@ func (f *follower) discover(fromEnd bool) {
 	f.scannedAt = time.Now()
 	scan := f.Finder.Scan()
 	f.unmatched, f.faults = scan.Unmatched, scan.Faults
+	followed := map[string]*stream{}
+	for _, s := range f.streams {
+		followed[s.log.Path], s.adrift = s, s.via != "" && !f.Finder.Matches(s.log.Path)
+	}
 	for _, found := range scan.Logs {
-		if i := slices.IndexFunc(f.streams, func(s *stream) bool { return s.log.Path == found.Path }); i >= 0 {
-			f.streams[i].superseded = found.Superseded
+		if s := followed[found.Path]; s != nil {
+			s.superseded, s.adrift = found.Superseded, false
 		} else if !slices.ContainsFunc(f.streams, func(s *stream) bool { return s.log.Claims(found.Path) }) {
 			s := f.newStream(f.placeOf(found, fromEnd))
 			s.superseded, f.streams, f.unsaved = found.Superseded, append(f.streams, s), true
 			f.Note("following " + found.Path)
 		}
 	}
-	f.dormant = slices.DeleteFunc(f.dormant, func(log state.Log) bool { return !tail.Exists(log.Path) })
+	if len(f.dormant) > 0 {
+		// One a scan, in turn, since each costs a listing.
+		log := f.dormant[f.scans%len(f.dormant)]
+		if f.scans++; !tail.Exists(log.Path) {
+			f.dormant = slices.DeleteFunc(f.dormant, func(other state.Log) bool { return other.Path == log.Path })
+		}
+	}
 	for _, s := range f.streams {
 		if s.log.Tidy(); s.fault != nil {
 			f.faults = append(f.faults, s.fault)
@@ -63,7 +73,8 @@ func (f *follower) placeOf(found tail.Found, fromEnd bool) state.Log {
 	var log state.Log
 	// A folder that is mounted elsewhere still holds the same files.
 	if i := slices.IndexFunc(f.dormant, func(old state.Log) bool { return old.Path == found.Path || tail.Holds(found.Path, old.Place) }); i >= 0 {
-		log, f.dormant = f.dormant[i], slices.Delete(f.dormant, i, i+1)
+		log = f.dormant[i]
+		f.dormant = slices.Delete(f.dormant, i, i+1)
 	} else if fromEnd {
 		var err error
 		if log.Place, err = tail.End(found.Path); err != nil {
@@ -74,14 +85,21 @@ func (f *follower) placeOf(found tail.Found, fromEnd bool) state.Log {
 	return log
 }
 
-// retire ends the logs that are over, and forgets those with nothing left.
+// retire ends the logs that are over, and closes those with nothing left to do.
 func (f *follower) retire(now time.Time) {
 	f.streams = slices.DeleteFunc(f.streams, func(s *stream) bool {
-		if !s.atEnd || s.fault != nil || now.Sub(s.written) < lastWords || !s.superseded && !s.log.Gone() {
+		over := s.superseded || s.adrift || s.log.Gone()
+		if !over || !s.atEnd || s.fault != nil || now.Sub(s.written) < lastWords {
 			return false
 		}
 		s.finish()
-		if open, _ := s.ledger.open(0); open > 0 || len(s.queue) > 0 || !s.log.Gone() {
+		switch open, _ := s.ledger.open(0); {
+		case open > 0 || len(s.queue) > 0:
+			return false
+		case s.log.Gone():
+		case s.adrift && len(s.ledger.entries) == 0:
+			f.dormant = append(f.dormant, s.checkpoint(&state.State{}, window{}))
+		default:
 			return false
 		}
 		s.log.Close()

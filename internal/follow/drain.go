@@ -10,11 +10,11 @@ import (
 // drain sends what the logs hold now, without waiting for partners. With a
 // backlog it sends only what is decided, since the partners are in that backlog.
 func (f *follower) drain(ctx context.Context) error {
-	began := time.Now()
+	began := f.now()
 	f.scannedAt = time.Time{}
 	for _, pause := range []time.Duration{tail.Linger, settleUnjoined, 0} {
 		for more := true; more; {
-			if time.Since(began) > drainFor {
+			if f.now().Sub(began) > drainFor {
 				return f.send(ctx)
 			}
 			var err error

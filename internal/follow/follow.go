@@ -66,6 +66,7 @@ type follower struct {
 
 	streams   []*stream
 	dormant   []state.Log
+	scans     int
 	unmatched []string
 	faults    []error
 	past      past

@@ -426,3 +426,27 @@ func TestLastLineNeedsNoNewlineOnceItIsWhole(t *testing.T) {
 		t.Errorf("said %q", r.said)
 	}
 }
+
+func TestLinkThatMovesOn(t *testing.T) {
+	r := newRig(t, unjoined)
+	link := r.log("etcd").Path
+	point := func(name, text string) {
+		logtest.Append(t, filepath.Join(r.dir, name), text)
+		r.must(errors.Join(os.Remove(link), os.Symlink(filepath.Join(r.dir, name), link)))
+	}
+	point("first", reads(0, 2, time.Second))
+	r.start()
+	r.pass(time.Second)
+	r.crash()
+	logtest.Append(t, link, reads(2, 1, time.Second))
+	point("second", reads(3, 1, time.Second))
+	r.start()
+	r.pass(time.Hour)
+	r.wantSpans(8)
+	if r.pass(time.Hour); len(r.streams) != 1 {
+		t.Errorf("%d logs are still open", len(r.streams))
+	}
+	point("first", reads(4, 1, time.Second))
+	r.pass(time.Hour)
+	r.wantSpans(10)
+}

@@ -53,9 +53,11 @@ type stream struct {
 	atEnd   bool
 	fault   error
 
-	queue      []*entry // by end
-	ledger     ledger
-	superseded bool
+	queue  []*entry // by end
+	ledger ledger
+	// Nothing writes to a log that is superseded, as by a container's restart,
+	// or to one that is adrift: the link that led to it now leads elsewhere.
+	superseded, adrift bool
 }
 
 // A mark says that the stream up to an offset had been written by some time.

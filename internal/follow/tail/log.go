@@ -38,7 +38,6 @@ type Log struct {
 	knownAt time.Time // which it had reached by this time
 	listed  signature
 	empty   bool // the last listing found no file
-	fault   error
 }
 
 // A Piece is one file's part of the stream.
@@ -177,13 +176,13 @@ func (l *Log) Gone() bool { return l.empty }
 // Watch looks at the files without reading on. Called now and then while
 // reading has stopped, it lets the Log tell what rotation destroys meanwhile.
 func (l *Log) Watch(now time.Time) {
-	if l.file == nil {
-		return
+	if l.file != nil && l.file.unpack == nil {
+		if size := l.size(); size > l.known {
+			l.known, l.knownAt = size, now
+		}
 	}
-	if size := l.size(); size > l.known && l.file.unpack == nil {
-		l.known, l.knownAt = size, now
-	}
-	if l.isLive() {
+	// Before a stored place has been found, it is not known which files are unread.
+	if l.isLive() || (l.saved != nil && !l.begun) {
 		return
 	}
 	if sig := l.signature(); !sig.covered(l.listed) {

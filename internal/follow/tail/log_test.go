@@ -343,3 +343,14 @@ func TestFileRenamedToAnyName(t *testing.T) {
 		t.Error("a finished file that grows is still claimed")
 	}
 }
+
+func TestLossFromALogThatWasNeverOpened(t *testing.T) {
+	r := newRig(t)
+	r.writer.Keep = 1
+	r.write(10)
+	r.log.Watch(time.Now())
+	r.rotate()
+	r.rotate()
+	r.read()
+	r.wantGap("deleted before it could be read", 500)
+}
