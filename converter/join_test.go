@@ -319,7 +319,7 @@ func TestJoinerHoldsAWindow(t *testing.T) {
 	for i := range flood {
 		add(101+i, 200_000+float64(i)/100)
 	}
-	if r := j.Report(); j.Held() > 60_000 || r.Early != flood-j.Held() || r.Late != 1 {
+	if r := j.Report(); j.Held() > 20_000 || r.Early != flood-j.Held() || r.Late != 1 {
 		t.Errorf("%d are held in a flood; report %+v", j.Held(), r)
 	}
 }

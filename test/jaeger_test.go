@@ -100,3 +100,26 @@ func searchJaeger(t testing.TB, server *jaeger.Server, limit int) []string {
 	}
 	return traceIDs(spans)
 }
+
+func TestJaegerShowsBothServicesInOneTrace(t *testing.T) {
+	const paired = "../testdata/paired"
+	want, server := convert(t, paired), startJaeger(t)
+	log2span(t, "convert", paired, "--endpoint", server.OTLPGRPC)
+	got := spansInJaeger(t, server, traceIDs(want)...)
+	sameSpans(t, got, want)
+
+	services, joined := map[string]string{}, 0
+	for _, s := range got {
+		services[s.TraceID+s.SpanID] = s.Resource["service.name"]
+	}
+	for _, s := range got {
+		if s.Resource["service.name"] == "etcd" && services[s.TraceID+s.ParentSpanID] == "kube-apiserver" {
+			if joined++; s.Attributes["log2span.join"] == "" {
+				t.Errorf("%s has an apiserver parent and no evidence", s.SpanID)
+			}
+		}
+	}
+	if joined < 100 {
+		t.Errorf("%d etcd spans have an apiserver parent", joined)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/log2span/log2span/converter"
@@ -106,8 +107,8 @@ func (o *orderer) startStreaming() {
 
 func (o *orderer) stream(t *tree.Trace) {
 	at := len(o.held)
-	for at > 0 && spool.Compare(o.held[at-1], t) > 0 {
-		at--
+	if at > 0 && spool.Compare(o.held[at-1], t) > 0 {
+		at = sort.Search(at, func(i int) bool { return spool.Compare(o.held[i], t) > 0 })
 	}
 	o.held = slices.Insert(o.held, at, t)
 	if extra := len(o.held) - o.run.budget.reorder; extra >= batchSize {

@@ -26,6 +26,7 @@ type document struct {
 	escaped  bool
 	refused  bool
 	lines    int // newlines since first that text no longer holds
+	kept     int // length of text after the last batch
 	lastLine int
 }
 
@@ -94,7 +95,12 @@ func (d *document) feed(u *Unwrapper, text string) {
 		case d.escaped:
 			d.escaped = false
 		case d.inString:
-			d.escaped, d.inString = c == '\\', c != '"'
+			if end := jsonscan.StringEnd(text, i); end >= 0 {
+				i, d.inString = end, false
+			} else {
+				slashes := len(text) - i - len(strings.TrimRight(text[i:], `\`))
+				i, d.escaped = len(text), slashes%2 == 1
+			}
 		case c == '"':
 			d.inString = true
 		case c == '{' || c == '[':
@@ -110,9 +116,9 @@ func (d *document) feed(u *Unwrapper, text string) {
 			if d.frames = d.frames[:len(d.frames)-1]; !d.open() {
 				d.keep(u, text[from:i+1])
 				d.read(u)
-				d.text, d.refused, d.lines = d.text[:0], false, 0
+				d.text, d.refused, d.lines, d.kept = d.text[:0], false, 0, 0
 			}
-		case c == ',' && d.open() && d.frames[len(d.frames)-1].isArray && len(d.text)+i-from > batchBytes:
+		case c == ',' && d.open() && d.frames[len(d.frames)-1].isArray && len(d.text)+i-from > 2*d.kept+batchBytes:
 			d.keep(u, text[from:i])
 			d.readBatch(u)
 			from = i + 1
@@ -163,7 +169,9 @@ func (d *document) readBatch(u *Unwrapper) {
 	if d.refused {
 		return
 	}
-	d.read(u)
+	if u.hungry() || len(u.fragments.open) > 0 || u.fragments.wary > 0 || u.Markers.IndexBytes(d.text) >= 0 {
+		d.read(u)
+	}
 	var kept []byte
 	for i, f := range d.frames {
 		end := f.at + 1
@@ -174,7 +182,7 @@ func (d *document) readBatch(u *Unwrapper) {
 		kept = append(kept, d.text[f.at:end]...)
 	}
 	d.lines += bytes.Count(d.text, []byte("\n")) - bytes.Count(kept, []byte("\n"))
-	d.text = append(d.text[:0], kept...)
+	d.text, d.kept = append(d.text[:0], kept...), len(kept)
 }
 
 // finish reads what there is of a document that was cut.

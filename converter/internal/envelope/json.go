@@ -171,7 +171,7 @@ func (u *Unwrapper) walkMembers(outer *line, members []jsonscan.Member, whole bo
 
 // walkInside looks for lines in the members that are not the message.
 func (u *Unwrapper) walkInside(l *line, r *record) (found bool) {
-	line := l.place.Line
+	counted := 0 // how much of a document's text its line number is past
 	for i := range r.members {
 		m := &r.members[i]
 		if m == r.message || (r.hasSource && m.Key != "_source") {
@@ -185,8 +185,11 @@ func (u *Unwrapper) walkInside(l *line, r *record) (found bool) {
 		} else if !u.Markers.In(m.Raw) && (u.stateless || r.message != nil) {
 			continue
 		}
-		if n := strings.Index(l.text, m.Raw[:min(len(m.Raw), 64)]); n > 0 && !m.Scalar() {
-			l.place.Line = line + strings.Count(l.text[:n], "\n")
+		if !m.Scalar() {
+			if n := strings.Index(l.text[counted:], m.Raw[:min(len(m.Raw), 64)]); n > 0 {
+				l.place.Line += strings.Count(l.text[counted:counted+n], "\n")
+				counted += n
+			}
 		}
 		u.walk(l, m.Value)
 		found = found || m.Scalar() || u.Markers.In(m.Raw)

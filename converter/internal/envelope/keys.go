@@ -63,6 +63,9 @@ func roleOf(key string) role {
 	return roleNone
 }
 
+// maxKeys is how many members of a record are looked at for their meaning.
+const maxKeys = 512
+
 // A record is the members of an object, and what their keys say of it.
 type record struct {
 	members   []jsonscan.Member
@@ -78,7 +81,7 @@ type record struct {
 // describe notes on l what the members say about the line inside them.
 func (r *record) describe(l *line, nesting int) {
 	hasCaller, hasTime := false, false
-	for i := range r.members {
+	for i := range min(len(r.members), maxKeys) {
 		m := &r.members[i]
 		switch m.Key {
 		case "caller", "v":
@@ -124,7 +127,7 @@ func (r *record) describe(l *line, nesting int) {
 }
 
 func (r *record) raw(key string) string {
-	for _, m := range r.members {
+	for _, m := range r.members[:min(len(r.members), maxKeys)] {
 		if m.Key == key {
 			return m.Raw
 		}

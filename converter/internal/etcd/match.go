@@ -10,6 +10,9 @@ import (
 const (
 	// slack allows for the wall clock and the monotonic one being read apart.
 	slack = 20 * clock.Micro
+	// maxApart is how many records can lie between two lines of one request. etcd
+	// logs about 100 of each kind a second at most, unless it is told otherwise.
+	maxApart = 320
 	// maxPairs bounds the candidates kept for one line in a flood.
 	maxPairs = 16
 	// alone is the cost of leaving two lines unpaired.
@@ -69,8 +72,14 @@ func (m *matcher) assign(outers, inners []*event, cost costFunc) {
 		if inner.parent != nil {
 			continue
 		}
+		for len(outers) > 0 && outers[0].seen < inner.seen-maxApart {
+			outers = outers[1:]
+		}
 		first := len(m.pairs)
 		for _, outer := range outers {
+			if outer.seen > inner.seen+maxApart {
+				break
+			}
 			if !contains(outer, inner) || outer.child != nil || outer.operation != inner.operation {
 				continue
 			}

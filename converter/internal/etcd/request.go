@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -119,26 +120,10 @@ func (e *event) readRequest(field string) string {
 
 // withoutCredentials blanks the tokens and passwords of auth requests.
 func withoutCredentials(request string) string {
-	if !strings.Contains(request, "auth") { // authenticate, auth_user_add and the like
+	if !strings.Contains(request, "token:") && !strings.Contains(request, "assword:") {
 		return request
 	}
-	for _, name := range [...]string{"token:", "assword:"} {
-		for from := 0; ; {
-			n := strings.Index(request[from:], name)
-			if n < 0 {
-				break
-			}
-			from += n + len(name)
-			value, quoted := strings.CutPrefix(strings.TrimLeft(request[from:], " "), `"`)
-			if !quoted {
-				continue
-			}
-			rest := ""
-			if n := jsonscan.StringEnd(value, 0); n >= 0 {
-				rest = value[n+1:]
-			}
-			request = request[:from] + `"[removed]"` + rest
-		}
-	}
-	return request
+	return credential.ReplaceAllString(request, `$1"[removed]"`)
 }
+
+var credential = regexp.MustCompile(`((?:token|[pP]assword):) *"(?:[^"\\]|\\.)*"?`)

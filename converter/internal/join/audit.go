@@ -16,8 +16,11 @@ const (
 	maxRequestGap = 10 * clock.Second
 	// Between one and two times this many audit-ids are remembered.
 	auditGeneration = 32 << 10
-	// maxLookBack is how many earlier traces a handler looks through for its blocks.
-	maxLookBack = 4096
+	// maxLoose bounds the blocks that wait for a handler. An apiserver serves
+	// 600 requests at once by default.
+	maxLoose = 1024
+	// maxNear bounds the traces compared for a block that has no audit-id.
+	maxNear = 256
 )
 
 // audits remembers which request last had each audit-id, since a client can
@@ -65,6 +68,14 @@ func isHandler(root *tree.Span) bool {
 	return false
 }
 
+// noteLoose remembers a block that a handler may turn out to hold. Handlers
+// are prepared later than they come, so the order of the two does not matter.
+func (w *Window) noteLoose(e *entry) {
+	if !w.cfg.Off && !e.isEtcd && !isHandler(e.t.Root) {
+		w.loose = append(w.loose[max(0, len(w.loose)-maxLoose+1):], e)
+	}
+}
+
 // group hangs under a handler's block the blocks that were printed apart from
 // it, as storage and webhook traces are up to Kubernetes 1.25.
 func (w *Window) group(handler *entry) {
@@ -73,11 +84,11 @@ func (w *Window) group(handler *entry) {
 		return
 	}
 	auditID := root.Field("audit-id")
-	// Estimated ends can put a block just after its handler.
-	last := w.firstAfter(handler.end + 2*clock.Milli)
-	near := w.queue[max(w.firstAfter(root.Start.Min), last-maxLookBack):last]
-	for _, e := range near {
-		if e == handler || e.parent != nil || e.t == nil || e.isEtcd || isHandler(e.t.Root) || !holds(root, e.t.Root, 0) {
+	for len(w.loose) > 0 && (w.loose[0].t == nil || w.loose[0].parent != nil) {
+		w.loose = w.loose[1:]
+	}
+	for _, e := range w.loose {
+		if e.end < root.Start.Min || e.t == nil || e.parent != nil || !holds(root, e.t.Root, 0) {
 			continue
 		}
 		switch own := e.t.Root.Field("audit-id"); {
@@ -127,7 +138,8 @@ func isStorageOf(block, handler *entry) bool {
 func (w *Window) onlyPair(block, handler *entry) bool {
 	const near = 5 * clock.Milli
 	from := w.firstAfter(block.end - near)
-	return !slices.ContainsFunc(w.queue[from:min(w.firstAfter(handler.end+near), from+maxLookBack)], func(e *entry) bool {
+	rivals := w.queue[from:w.firstAfter(handler.end+near)]
+	return len(rivals) <= maxNear && !slices.ContainsFunc(rivals, func(e *entry) bool {
 		switch {
 		case e == block || e == handler || e.t == nil || e.isEtcd:
 			return false

@@ -2,6 +2,7 @@ package join
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -15,6 +16,10 @@ const (
 	// maxEdges bounds the slots weighed for one trace, and maxCandidates its links.
 	maxEdges      = 12
 	maxCandidates = 4
+	// hopeless is the log of the odds under which a slot is not weighed at all.
+	hopeless = -4
+	// After this many slots that fit equally, the search for a better one ends.
+	maxTies = 64
 	// maxCrowd bounds the traces looked at on each side of one.
 	maxCrowd = 256
 )
@@ -67,12 +72,36 @@ func (w *Window) edgesOf(work *work) []edge {
 		return work.edges
 	}
 	work.sought = true
+	edges, fitted := w.search(work, w.solver.found[:0])
+	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(b.odds, a.odds) })
+	for _, e := range edges {
+		request := e.slot.entry.outermost()
+		if len(work.edges) < maxEdges && !slices.ContainsFunc(work.edges, func(k edge) bool { return k.slot.entry.outermost() == request }) {
+			work.edges = append(work.edges, e)
+		}
+	}
+	clear(edges)
+	w.solver.found = edges
+	if work.key != "" && int64(work.span.Duration()) >= printed && !work.applied {
+		work.entry.source.seen.add(fitted)
+	}
+	return work.edges
+}
+
+// search appends the slots that are worth weighing for a work. fitted is true
+// if any can hold it at all.
+func (w *Window) search(work *work, edges []edge) (found []edge, fitted bool) {
 	member := work.entry.source
 	least, most := member.offsetRange()
 	var c crowd
-	fitted := false
+	best, ties := math.Inf(-1), 0
 	for second := (work.span.End.At - most) / clock.Second; second <= (work.span.End.At-least)/clock.Second; second++ {
-		for _, s := range w.slots.seconds[second] {
+		open := w.slots.seconds[second]
+		if len(open) > maxOpenSlots {
+			clear(edges)
+			return edges[:0], true // the true slot may be one that was left out
+		}
+		for _, s := range open {
 			if s.ops&work.ops == 0 || s.visited == work || s.closed() {
 				continue
 			}
@@ -85,26 +114,21 @@ func (w *Window) edgesOf(work *work) []edge {
 				w.learnKey(work)
 				c = w.crowdOf(work)
 			}
-			if odds, evidence, ok := score(work, s, offset, c); ok {
-				if fitted = true; odds > -4 || work.applied {
-					work.edges = append(work.edges, edge{work, s, odds, offset, evidence})
+			odds, evidence, ok := score(work, s, offset, c)
+			if fitted = fitted || ok; !ok || (odds < hopeless && !work.applied) {
+				continue
+			}
+			edges = append(edges, edge{work, s, odds, offset, evidence})
+			if odds > best+0.1 {
+				best, ties = odds, 0
+			} else if odds > best-0.1 {
+				if ties++; ties == maxTies {
+					return edges, true
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(work.edges, func(a, b edge) int { return cmp.Compare(b.odds, a.odds) })
-	kept := work.edges[:0]
-	for _, e := range work.edges {
-		request := e.slot.entry.outermost()
-		if len(kept) < maxEdges && !slices.ContainsFunc(kept, func(k edge) bool { return k.slot.entry.outermost() == request }) {
-			kept = append(kept, e)
-		}
-	}
-	work.edges = kept
-	if work.key != "" && int64(work.span.Duration()) >= printed && !work.applied {
-		member.seen.add(fitted)
-	}
-	return kept
+	return edges, fitted
 }
 
 func (s *slot) closed() bool { return s.entry.t == nil || (s.single && s.taken) }
@@ -147,20 +171,20 @@ func (w *Window) crowdOf(work *work) crowd {
 
 // settle gives a work its parent, or links to the requests that fit it equally.
 func (w *Window) settle(work *work) {
-	best, probability := work.chosen, 0.0
+	best := work.chosen
 	if work.applied {
-		best, probability = appliedIn(work)
-	} else if best != nil {
-		probability = best.probability()
+		best = appliedIn(work)
+	} else if !work.sure {
+		best = nil
 	}
-	if probability >= confident && w.adopt(best) {
+	if best != nil && w.adopt(best) {
 		w.Joined++
 		return
 	}
 	root := work.entry.t.Root
 	for _, e := range work.edges {
 		// A slot that another trace is sure of is no candidate.
-		sure := e.slot.holder != nil && e.slot.holder != work && e.slot.holder.chosen.probability() >= confident
+		sure := e.slot.holder != nil && e.slot.holder != work && e.slot.holder.sure
 		if !work.applied && !sure && e.odds > 0 && e.odds > work.edges[0].odds-3 && len(root.Links) < maxCandidates {
 			root.Links = append(root.Links, tree.Link{Trace: e.slot.entry.outermost().t.ID, Span: e.slot.span.ID, Reason: "candidate"})
 		}
@@ -172,7 +196,7 @@ func (w *Window) settle(work *work) {
 
 // appliedIn returns the slot of a write of which only the applying was logged.
 // If any member traced the write, that trace is the child and this a replica.
-func appliedIn(work *work) (*edge, float64) {
+func appliedIn(work *work) *edge {
 	var found *edge
 	for i := range work.edges {
 		e := &work.edges[i]
@@ -180,14 +204,11 @@ func appliedIn(work *work) (*edge, float64) {
 			continue
 		}
 		if found != nil || e.slot.taken || len(e.slot.rivals) > 0 {
-			return nil, 0
+			return nil
 		}
 		found = e
 	}
-	if found == nil {
-		return nil, 0
-	}
-	return found, 1
+	return found
 }
 
 // adopt hangs a work under the innermost span of the slot's path that holds

@@ -13,6 +13,13 @@ import (
 // minSlot is the shortest interval that can hold anything etcd prints by default.
 const minSlot = 95 * clock.Milli
 
+// Beyond these a block, or a second of the logs, is too crowded to join. Both
+// are several times what an apiserver's limits on requests allow.
+const (
+	maxBlockSpans = 1024
+	maxOpenSlots  = 8192
+)
+
 // A slot is an interval in which a request may have waited for etcd: a step,
 // or a gap between printed items.
 type slot struct {
@@ -38,6 +45,9 @@ type slotter struct {
 }
 
 func slotsOf(e *entry) []slot {
+	if e.spans > maxBlockSpans {
+		return nil
+	}
 	s := slotter{entry: e}
 	root := e.t.Root
 	var k key
@@ -189,7 +199,9 @@ func (x *slotIndex) add(e *entry, horizon int64) {
 		s := &e.slots[i]
 		last := (min(s.end.Max, e.end+clock.Second) + maxOverrun) / clock.Second
 		for second := max(s.start.At, horizon) / clock.Second; second <= last; second++ {
-			x.seconds[second] = append(x.seconds[second], s)
+			if len(x.seconds[second]) <= maxOpenSlots {
+				x.seconds[second] = append(x.seconds[second], s)
+			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 type solver struct {
 	works []*work
 	edges []*edge
+	found []edge
 }
 
 // solve gives each work its likeliest slot: the best odds first, and then any
@@ -43,11 +44,14 @@ func (s *solver) solve(works []*work) {
 			}
 		}
 	}
+	for _, w := range works {
+		w.sure = w.chosen != nil && w.chosen.probability() >= confident
+	}
 }
 
 func (s *solver) reset() {
 	for _, e := range s.edges {
-		e.slot.holder, e.slot.rivals, e.work.chosen = nil, nil, nil
+		e.slot.holder, e.slot.rivals, e.work.chosen, e.work.sure = nil, nil, nil, false
 	}
 	clear(s.edges)
 	clear(s.works)

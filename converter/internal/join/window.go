@@ -20,8 +20,10 @@ import (
 const (
 	// maxSkew is the largest difference between two hosts' clocks that is found.
 	maxSkew = 5 * clock.Second
-	// maxHeldSpans bounds memory, to about 30 MB.
+	// maxHeldSpans bounds memory, to about 25 MB. A trace weighs as much again
+	// as traceWeight of its spans.
 	maxHeldSpans = 60_000
+	traceWeight  = 2
 	// After this many late traces in a row it is the window's time that is
 	// wrong: one bad date has moved it, or another log has begun.
 	maxLateRun = 64
@@ -55,6 +57,7 @@ type Window struct {
 
 	sources sources
 	audits  audits
+	loose   []*entry // blocks that are not a handler's
 	slots   slotIndex
 	causes  causes
 	zones   zoneSamples
@@ -101,6 +104,7 @@ func (w *Window) Add(t *tree.Trace) {
 	}
 	e.source = w.sources.of(t)
 	w.insert(e)
+	w.noteLoose(e)
 	w.Advance(e.end)
 	for w.spans > maxHeldSpans {
 		before := w.Held()
@@ -142,14 +146,14 @@ func (w *Window) remember(e *entry) {
 	if w.byID[e.ids[0]] = e; e.ids[1] != e.ids[0] {
 		w.byID[e.ids[1]] = e
 	}
-	w.spans += e.spans
+	w.spans += e.spans + traceWeight
 }
 
 func (w *Window) forget(e *entry) {
 	if delete(w.byID, e.ids[0]); e.ids[1] != e.ids[0] {
 		delete(w.byID, e.ids[1])
 	}
-	w.spans -= e.spans
+	w.spans -= e.spans + traceWeight
 }
 
 func (w *Window) insert(e *entry) {
@@ -210,7 +214,7 @@ func (w *Window) process(now int64) {
 		}
 	}
 	if w.Held() == 0 {
-		w.slots = slotIndex{}
+		w.slots, w.loose = slotIndex{}, nil
 	}
 }
 

@@ -47,6 +47,7 @@ type work struct {
 	edges  []edge
 	sought bool  // edges has been filled
 	chosen *edge // by the solver
+	sure   bool  // of that choice
 	offset int64 // of its clock from its parent's
 }
 

@@ -12,6 +12,10 @@ import (
 // hostile times the inputs that are made to exhaust a parser.
 func (b *bench) hostile() error {
 	const head = `I0304 10:00:02.000460 1 trace.go:236] Trace[%d]: "Get" url:/api/v1/nodes/n (04-Mar-2026 10:00:01.100) (total time: 900ms):` + "\n"
+	const zap = `{"level":"info","ts":"2026-03-04T10:00:01.999100Z","caller":"a.go:1","msg":`
+	const etcdLines = zap + `"apply request took too long","took":"897ms","prefix":"read-only range ","request":"key:\"/registry/minions/n\" limit:%[1]d"}` + "\n" +
+		zap + `"trace[%[1]d] range","detail":"{range_begin:/registry/minions/n; range_end:; response_count:1; }","duration":"898ms","start":"2026-03-04T10:00:01.101100Z"}` + "\n" +
+		zap + `"request stats","start time":"2026-03-04T10:00:01.101070Z","time spent":"898.1ms","remote":"%[1]d","response type":"/etcdserverpb.KV/Range"}` + "\n"
 	repeat := func(first, text string, times int) func(*bufio.Writer) {
 		return func(w *bufio.Writer) {
 			fmt.Fprint(w, first)
@@ -30,6 +34,11 @@ func (b *bench) hostile() error {
 		{"a million blocks that never end", func(w *bufio.Writer) {
 			for i := range int(mb * b.scale) {
 				fmt.Fprintf(w, head, i)
+			}
+		}},
+		{"300,000 of etcd's lines at one instant", func(w *bufio.Writer) {
+			for i := range int(100_000 * b.scale) {
+				fmt.Fprintf(w, head+"Trace[%[1]d]: [900ms] [900ms] END\n"+etcdLines, i)
 			}
 		}},
 	} {
