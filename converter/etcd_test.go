@@ -103,6 +103,7 @@ func records() map[string]string {
 		zap(`"slow fdatasync","took":"1.2s","expected-duration":"1s"`):                                                                       "slow fdatasync 1.2s",
 		zap(`"finished scheduled compaction","compact-revision":7,"took":"15ms"`):                                                            "finished scheduled compaction 15ms",
 		zap(`"finished defragmenting directory","took":"2s"`):                                                                                "finished defragmenting directory 2s",
+		zap(`"defragmented","took":"3s"`):                                                                                                    "finished defragmenting directory 3s",
 		zap(`"timed out waiting for read index response (local node ...)","timeout":"7s"`):                                                   "timed out waiting for read index response 7s",
 		zap(`"waiting for ReadIndex response took too long, retrying","retry-timeout":"500ms"`):                                              "waiting for ReadIndex response took too long, retrying 500ms",
 		zap(`"leader failed to send out heartbeat on time; took too long","to":"9b","expected-duration":"200ms","exceeded-duration":"1.5s"`): "leader failed to send out heartbeat on time 1.7s",

@@ -2,6 +2,7 @@ package converter_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -133,7 +134,7 @@ Trace[1]: [900ms] [900ms] END`).Root.Children[0]
 	}
 }
 
-func TestFlattenedBlocks(t *testing.T) {
+func TestMangledBlocks(t *testing.T) {
 	want := describe([]*tree.Trace{one(t, blockC)})
 	for _, log := range []string{
 		"Mar  4 10:00:02 cp-1 apiserver[1]: " + strings.ReplaceAll(blockC, "\n", "#012"),
@@ -144,6 +145,8 @@ func TestFlattenedBlocks(t *testing.T) {
 		strings.ReplaceAll(blockC, "  ", " \u00a0"),
 		strings.ReplaceAll(blockC, "Trace[", "\x1b[01;31m\x1b[KTrace\x1b[m\x1b[K["),
 		strings.ReplaceAll(blockC, " (total", "\n(total"),
+		`[0] kube: [1.5, {"log"=>"` + strings.ReplaceAll(blockC, "\n", `"}]`+"\n"+`[1] kube: [1.5, {"log"=>"`) + `"}]`,
+		regexp.MustCompile(`.+`).ReplaceAllString(blockC, "$0\n$0"),
 		"| " + strings.ReplaceAll(blockC, "\n", " |\n| ") + " |",
 	} {
 		if diff := difference(describe([]*tree.Trace{one(t, log)}), want); diff != "" {

@@ -54,17 +54,20 @@ func beginsJSON(text string) bool {
 	return false
 }
 
-// salvage reads a record that was cut short and then glued to the next one,
-// as happens when a process dies in the middle of a write.
+// salvage reads what it can of a line that is not sound JSON, such as a record
+// glued to the next one by a process that died in the middle of a write.
 func (u *Unwrapper) salvage(l *line, text string) bool {
 	opening, _, _ := strings.Cut(text, ":")
 	next := strings.Index(text[1:], opening+":") + 1
-	if next == 0 {
+	switch {
+	case next > 0:
+		u.leftover(l, text[:next])
+		u.peel(l, text[next:])
+	case opening == `{"level"`:
 		u.leftover(l, text)
-		return true
+	default: // not JSON at all, like the {"log"=>"..."} that Fluent Bit prints
+		u.peel(l, text[1:])
 	}
-	u.leftover(l, text[:next])
-	u.peel(l, text[next:])
 	return true
 }
 

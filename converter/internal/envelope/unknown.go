@@ -81,6 +81,10 @@ func openQuote(s string, at int) int {
 		}
 		from += n + 1
 		end := quotedEnd(s[from:])
+		// A word right after the closing quote shows that inner quotes were not escaped.
+		if after := from + end + 1; end >= 0 && after < len(s) && isName(s[after:after+1]) {
+			return -1
+		}
 		if end < 0 || from+end >= at {
 			return from - 1
 		}

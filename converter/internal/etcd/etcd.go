@@ -17,7 +17,7 @@ import (
 var Format = emitter.Format{
 	Markers: []string{
 		"trace[", "step_count", "too long", "request stats", "failed to apply", "fdatasync", "sync duration of",
-		"timed out waiting for read", "send out heartbeat", "finished scheduled", "finished defrag", "opened backend",
+		"timed out waiting for read", "send out heartbeat", "finished scheduled", "defragment", "opened backend",
 		"merged snapshot", "transfer finished", "periodic compaction", "new election", "became leader", "raft.node:",
 		"starting etcd server", "starting member",
 	},

@@ -29,6 +29,8 @@ func (z *zapEntry) record() *event {
 		message == "opened backend db", message == "sent merged snapshot", message == "leadership transfer finished",
 		message == "completed auto periodic compaction":
 		e = z.timed(message, z.duration.Text())
+	case message == "defragmented": // 3.4
+		e = z.timed("finished defragmenting directory", z.duration.Text())
 	case message == readIndexRetry:
 		e = z.timed(message, z.text("retry-timeout"), "500ms")
 	case strings.HasPrefix(message, readIndexLost):

@@ -37,7 +37,8 @@ type reader struct {
 	byNumber map[string]*block // chained by next
 	count    int               // blocks not closed
 	bytes    int
-	lastHead int64 // offset of the last first line
+	lastHead int64  // offset of the last first line
+	doubled  string // the END line of the last block whose lines came twice
 
 	// hungry is the block that takes lines without a prefix: one in format A,
 	// or one with a newline in a value.
@@ -84,6 +85,9 @@ func (r *reader) add(l *line, at *emitter.Context) {
 		}
 		r.close(b) // the number has come round again
 		b = nil
+	}
+	if b == nil && l.kind == end && r.doubled == l.number+l.text {
+		return
 	}
 	if b == nil {
 		b = r.newBlock(l.number, at)
@@ -174,7 +178,9 @@ func (r *reader) take(b *block, l *line) {
 	case b.head == nil:
 		b.before = append(b.before, l)
 	case l.kind == end:
-		b.end = l
+		if b.end = l; b.doubled {
+			r.doubled = l.number + l.text
+		}
 		r.close(b)
 	case !b.doubled || len(b.items) == 0 || b.items[len(b.items)-1].text != l.text:
 		b.items = append(b.items, l)
