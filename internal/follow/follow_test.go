@@ -450,3 +450,17 @@ func TestLinkThatMovesOn(t *testing.T) {
 	r.pass(time.Hour)
 	r.wantSpans(10)
 }
+
+// A file that was touched just now can still end in old traces, which the
+// parser holds for their companions.
+func TestQuietLogWaitsForTheEndOfABusyOne(t *testing.T) {
+	r := newRig(t, joined)
+	apiserver := r.log("kube-apiserver")
+	apiserver.Write(recorded(t, "apiserver"))
+	r.must(os.Chtimes(apiserver.Path, time.Time{}, time.Now().Add(-time.Hour)))
+	r.log("etcd").Write(recorded(t, "etcd"))
+	r.start()
+	r.pass(0)
+	r.pass(time.Hour)
+	r.wantConverted()
+}

@@ -51,6 +51,7 @@ type stream struct {
 	settled time.Time
 	written time.Time // of the last bytes
 	atEnd   bool
+	endSeen time.Time // when it was last at its end
 	fault   error
 
 	queue  []*entry // by end
@@ -60,10 +61,11 @@ type stream struct {
 	superseded, adrift bool
 }
 
-// A mark says that the stream up to an offset had been written by some time.
+// A mark says that the stream from the last mark up to an offset was written
+// between two times.
 type mark struct {
-	offset  int64
-	written time.Time
+	offset         int64
+	since, written time.Time
 }
 
 // A piece is what messages need to know of a file. The parser knows it by a
@@ -105,7 +107,7 @@ func (s *stream) read(now time.Time) bool {
 	}
 	// A log that cannot be read must not hold the others up.
 	if s.atEnd, s.fault = err != nil, nil; s.atEnd {
-		if !errors.Is(err, tail.ErrEnd) {
+		if s.endSeen = now; !errors.Is(err, tail.ErrEnd) {
 			s.fault = err
 		}
 		return false
@@ -133,7 +135,7 @@ func (s *stream) read(now time.Time) bool {
 	if n := len(s.marks); n > 0 && !s.marks[n-1].written.Before(c.Written) {
 		s.marks[n-1].offset = s.offset
 	} else {
-		s.marks = append(s.marks, mark{s.offset, c.Written})
+		s.marks = append(s.marks, mark{s.offset, s.endSeen, c.Written})
 	}
 	s.last.add(c.Data)
 	_, _ = s.parser.Write(c.Data) // it never fails
@@ -207,7 +209,10 @@ func (s *stream) emit(t *tree.Trace) {
 func (s *stream) settle(before time.Time) {
 	n := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].written.After(before) })
 	if !s.atEnd {
-		s.marks = slices.Delete(s.marks, 0, max(0, n-1))
+		if n > 1 {
+			s.marks[n-1].since = s.marks[0].since
+			s.marks = slices.Delete(s.marks, 0, n-1)
+		}
 		return
 	}
 	if n > 0 {
@@ -220,7 +225,13 @@ func (s *stream) settle(before time.Time) {
 		}
 		s.flushed, s.marks = last.written, slices.Delete(s.marks, 0, n)
 	}
-	s.settled = before
+	// What the parser still holds may be much older than the time it was found at.
+	if len(s.marks) > 0 && s.marks[0].since.Before(before) && s.pending() < s.offset {
+		before = s.marks[0].since
+	}
+	if before.After(s.settled) {
+		s.settled = before
+	}
 }
 
 // finish ends the parser of a log that nothing writes to any more, so that a
