@@ -131,7 +131,7 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 	moods := rand.New(rand.NewPCG(seed, 2))
 	var unanswered sync.Map // the requests whose spans were kept, though the follower was told otherwise
 	receiver := otlptest.Start(t, otlptest.Config{Script: func(n int) otlptest.Reply {
-		mood := moods.IntN(12)
+		mood := moods.IntN(8)
 		if healed.Load() || mood > 3 {
 			return otlptest.Reply{}
 		}
@@ -157,11 +157,14 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 		logs[component] = logtest.New(t, logtest.PodPath(dir, component, 0))
 	}
 	rotations := 0
+	var lastEtcd time.Time
 	write := func(r record, pause time.Duration) {
 		log, cut := logs[r.component], random.IntN(len(r.text))
 		log.Write(r.text[:cut])
 		time.Sleep(pause)
-		log.Write(r.text[cut:])
+		if log.Write(r.text[cut:]); r.component == "etcd" {
+			lastEtcd = r.at
+		}
 		if sizes[r.component] += len(r.text); sizes[r.component] > 30_000 {
 			log.Rotate()
 			sizes[r.component], rotations = 0, rotations+1
@@ -184,8 +187,14 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 		speed := 1 + 3*random.Float64()*random.Float64()
 		clock, death := from, from.Add(slice*4/5)
 		for len(records) > 0 && records[0].at.Before(death) {
-			write(records[0], time.Duration(float64(records[0].at.Sub(clock))/speed))
-			clock, records = records[0].at, records[1:]
+			r, pause := records[0], time.Duration(0)
+			// Without the join a line waits only briefly for its companions, and a
+			// busy machine oversleeps. So the writer then rests only between requests.
+			if join != "--no-join" || r.at.Sub(lastEtcd) > 250*time.Millisecond {
+				pause, clock = time.Duration(float64(r.at.Sub(clock))/speed), r.at
+			}
+			write(r, pause)
+			records = records[1:]
 		}
 		time.Sleep(time.Duration(float64(death.Sub(clock)) / speed))
 		running.Load().Kill()

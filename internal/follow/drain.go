@@ -12,7 +12,7 @@ import (
 func (f *follower) drain(ctx context.Context) error {
 	began := f.now()
 	f.scannedAt = time.Time{}
-	for _, pause := range []time.Duration{tail.Linger, settleUnjoined, 0} {
+	for _, pause := range []time.Duration{tail.Linger, settleLeast, 0} {
 		for more := true; more; {
 			if f.now().Sub(began) > drainFor {
 				return f.send(ctx)
@@ -27,7 +27,7 @@ func (f *follower) drain(ctx context.Context) error {
 	}
 	// The last lines may be waiting for companions, and are the next run's.
 	for _, s := range f.streams {
-		s.settle(f.now().Add(-settleUnjoined))
+		s.settle(f.now().Add(-settleLeast))
 	}
 	for s := f.first(); s != nil; s = f.first() {
 		f.join(s)
@@ -40,11 +40,11 @@ func (f *follower) drain(ctx context.Context) error {
 // not, and reports whether there is such a log.
 func (f *follower) unblock() (behind bool) {
 	for _, s := range f.streams {
-		s.settle(f.now().Add(-settleUnjoined))
+		s.settle(f.now().Add(-settleLeast))
 		behind = behind || !s.atEnd
 	}
 	if behind && !f.merge() {
-		time.Sleep(settleUnjoined / 10)
+		time.Sleep(settleLeast / 10)
 	}
 	return behind
 }

@@ -10,12 +10,11 @@ const (
 	// lookahead is how many traces of a log are read before the first is merged.
 	// The parser emits up to about 300 out of order.
 	lookahead = 1024
-	// A line waits this long for its companions, and for the other logs' lines
-	// of its time, when nothing else holds it: with --no-join, until the next
-	// poll; with one kind of log; and at most with both.
-	settleUnjoined = poll * 3 / 4
-	settleOneKind  = poll * 7 / 4
-	settleJoined   = 5 * time.Second
+	// A line waits for its companions, and for the other logs' lines of its
+	// time. The shortest wait is two polls: a stalled etcd has been seen to
+	// print the lines of one request 230 ms apart.
+	settleLeast = poll * 7 / 4
+	settleMost  = 5 * time.Second
 )
 
 // joining reports whether there can be partners to wait for.
@@ -41,13 +40,10 @@ func (f *follower) joining() bool {
 }
 
 func (f *follower) settleTime() time.Duration {
-	switch {
-	case f.Join.Off:
-		return settleUnjoined
-	case f.waits:
-		return min(max(f.Join.Wait/8, settleOneKind), settleJoined)
+	if !f.waits {
+		return settleLeast
 	}
-	return settleOneKind
+	return min(max(f.Join.Wait/8, settleLeast), settleMost)
 }
 
 // settled returns the time before which all that was written to any log is in a queue.
