@@ -110,8 +110,8 @@ func (r *reader) Close() { r.Release(math.MaxInt64) }
 func (r *reader) Pending() int64 {
 	first := int64(math.MaxInt64)
 	for _, p := range r.pools {
-		if len(p.events) > 0 {
-			first = min(first, p.events[0].place.Start)
+		for _, e := range p.events {
+			first = min(first, e.place.Start)
 		}
 	}
 	return first

@@ -135,7 +135,8 @@ func (r *reader) closeOldest() {
 
 // grow accounts for one more line of b, and reports whether b still takes it.
 func (r *reader) grow(b *block, size int, at *emitter.Context) bool {
-	b.to, b.seen = at.End, r.stream.Records
+	// A line that came in pieces is whole only after lines that began later.
+	b.from, b.to, b.seen = min(b.from, at.Start), max(b.to, at.End), r.stream.Records
 	if b.refused {
 		return false
 	}
@@ -270,12 +271,13 @@ func (r *reader) Close() { r.closeWhere(func(*block) bool { return true }) }
 
 // Pending implements emitter.Emitter.
 func (r *reader) Pending() int64 {
+	first := int64(math.MaxInt64)
 	for _, b := range r.open {
 		if !b.closed {
-			return b.from
+			first = min(first, b.from)
 		}
 	}
-	return math.MaxInt64
+	return first
 }
 
 func (r *reader) closeWhere(over func(*block) bool) {
