@@ -7,7 +7,7 @@ import (
 
 const (
 	sampleSize = 32 << 10
-	samples    = 64 // about, unless they would cover over half of the input
+	samples    = 24 // about, unless they would cover over half of the input
 )
 
 // Samples yields whole lines from places spread over the input, from its start

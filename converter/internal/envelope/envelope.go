@@ -189,8 +189,14 @@ func (u *Unwrapper) contextOf(l *line) *emitter.Context {
 	return &u.context
 }
 
+var nobody emitter.Writer
+
 // share returns a lasting copy of w, the same one for lines close together.
 func (u *Unwrapper) share(w *emitter.Writer) *emitter.Writer {
+	// Most logs name no writer, and comparing seven empty strings is seven calls.
+	if len(w.Service)+len(w.Host)+len(w.Namespace)+len(w.Pod)+len(w.Container)+len(w.Member)+len(w.Tag) == 0 {
+		return &nobody
+	}
 	for _, known := range u.writers {
 		if *known == *w {
 			return known

@@ -13,12 +13,13 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 )
 
-// Format describes etcd's logs. Traces of 3.7 have no "trace[".
+// Format describes etcd's logs. Traces of 3.7 have no "trace[". "became
+// leader" is cut so that the search does not stop at each "became follower".
 var Format = emitter.Format{
 	Markers: []string{
 		"trace[", "step_count", "too long", "request stats", "failed to apply", "fdatasync", "sync duration of",
-		"timed out waiting for read", "send out heartbeat", "finished scheduled", "defragment", "opened backend",
-		"merged snapshot", "transfer finished", "periodic compaction", "new election", "became leader", "raft.node:",
+		"read index response", "send out heartbeat", "finished scheduled", "defragment", "opened backend",
+		"merged snapshot", "transfer finished", "periodic compaction", "new election", "ame leader", "raft.node:",
 		"starting etcd server", "starting member",
 	},
 	New: func(s *emitter.Stream) emitter.Emitter {

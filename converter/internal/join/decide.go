@@ -162,7 +162,7 @@ func (w *Window) crowdOf(work *work) crowd {
 		if work.key == "" || other.key == work.key {
 			c.rate += weight
 		}
-		if collection(other.key) == collection(work.key) {
+		if work.ops&opCreate != 0 && collection(other.key) == collection(work.key) {
 			c.nearby += weight
 		}
 	}

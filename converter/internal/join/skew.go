@@ -131,7 +131,11 @@ func (w *Window) vote(s *slot) {
 	if second := s.end.At / clock.Second; second != apiserver.second {
 		apiserver.second, apiserver.voters = second, 0
 	}
-	if apiserver.voters++; apiserver.voters > maxVoters || w.sources.members == 0 {
+	limit := maxVoters
+	if p := apiserver.bestPair(); p != nil && p.support > maxVotes {
+		limit = 2 // enough to follow a clock that drifts
+	}
+	if apiserver.voters++; apiserver.voters > limit || w.sources.members == 0 {
 		return
 	}
 	var found *work

@@ -40,12 +40,16 @@ func (b *bench) sparse() error {
 		if err != nil {
 			return err
 		}
-		// One literal is the fastest search that finds both programs' traces.
-		took, err := b.race(b.convert("log2span", w.paths...), b.command(`grep -c 'race\['`, slices.Concat([]string{"grep", "-c", `race\[`}, w.paths)...))
+		// grep is many times faster with one pattern, so it also gets the one
+		// that both markers end in.
+		took, err := b.race(b.convert("log2span", w.paths...),
+			b.command(`grep -c -e 'Trace\[' -e 'trace\['`, slices.Concat([]string{"grep", "-c", "-e", `Trace\[`, "-e", `trace\[`}, w.paths)...),
+			b.command(`grep -c 'race\['`, slices.Concat([]string{"grep", "-c", `race\[`}, w.paths)...))
 		if err != nil {
 			return err
 		}
-		b.atMost(c.title+": time against grep", ratio(took[0], took[1]), 3)
+		b.atMost(c.title+": time against grep, both markers", ratio(took[0], took[1]), 3)
+		b.atMost(c.title+": time against grep, one literal", ratio(took[0], took[2]), 3)
 		b.peak = max(b.peak, took[0].rss)
 		if !c.shape.cri {
 			if err := b.againstGzip(c.title, w, true); err != nil {
@@ -118,12 +122,8 @@ func (b *bench) cores(title string, w workload) error {
 	return err
 }
 
-// growth compares a log with one ten times its size. Sparse logs grow from a
-// tenth, since ten times would not stay in the page cache.
+// growth compares a log with one ten times its size.
 func (b *bench) growth(title string, s shape) error {
-	if s.noise > 0 {
-		s.bytes /= 10
-	}
 	small, err := b.generate(title, s)
 	if err != nil {
 		return err

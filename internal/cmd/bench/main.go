@@ -101,5 +101,5 @@ func (b *bench) judge(what string, got float64, bound string, target float64, me
 	if !met {
 		verdict = "MISSED"
 	}
-	b.verdicts = append(b.verdicts, fmt.Sprintf("%-68s %7.2f  %-6s (%s %g)", what, got, verdict, bound, target))
+	b.verdicts = append(b.verdicts, fmt.Sprintf("%-72s %7.2f  %-6s (%s %g)", what, got, verdict, bound, target))
 }
