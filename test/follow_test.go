@@ -252,7 +252,10 @@ func TestFollowEndsOnSIGTERMWhileTheReceiverIsDown(t *testing.T) {
 		}
 		defer p.Kill()
 		eventually(t, "it says "+until, func() bool { return bytes.Contains(readFile(t, messages), []byte(until)) })
-		if err := cmd.Process.Signal(syscall.SIGTERM); err != nil || !p.EndedCleanly() {
+		err = cmd.Process.Signal(syscall.SIGTERM)
+		time.Sleep(10 * time.Millisecond)
+		_ = cmd.Process.Signal(syscall.SIGTERM) // as timeout(1) does; the process may be gone
+		if err != nil || !p.EndedCleanly() {
 			t.Fatal(err, p.Err())
 		}
 	}
