@@ -323,3 +323,27 @@ func TestJoinerHoldsAWindow(t *testing.T) {
 		t.Errorf("%d are held in a flood; report %+v", j.Held(), r)
 	}
 }
+
+func TestAnyWaitLosesNothing(t *testing.T) {
+	logs := func() (all []*tree.Trace) {
+		for _, name := range []string{"apiserver", "etcd"} {
+			all = append(all, convert(t, readFile(t, "../testdata/paired/"+name+".log.gz"), converter.Config{File: name}).traces...)
+		}
+		// The estimated end of the storage block is just after its handler's, and a read comes between.
+		var s scene
+		s.block("api", `"GuaranteedUpdate etcd3" audit-id:x,key:/a`, 1, 900.5)
+		s.block("api", `"Update" url:/api/v1/nodes/a,audit-id:x`, 0.9, 900.2)
+		s.read("api", "/b", "", 700, 900.3)
+		return append(all, convert(t, s.logs["api"], converter.Config{}).traces...)
+	}
+	for _, wait := range []time.Duration{1, time.Millisecond, time.Second, time.Hour} {
+		traces, count := logs(), 0
+		j := converter.NewJoiner(converter.JoinConfig{Wait: wait}, func(request *tree.Trace) { count += 1 + len(request.Joined) })
+		for _, trace := range traces { // out of order, too
+			j.Add(trace)
+		}
+		if j.Flush(); count != len(traces) {
+			t.Errorf("wait %v: %d traces of %d came out", wait, count, len(traces))
+		}
+	}
+}

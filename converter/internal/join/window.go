@@ -131,7 +131,7 @@ func (w *Window) isCopy(e *entry) bool {
 		return false
 	}
 	dropped := e.t
-	if !held.prepared && (e.spans > held.spans || (held.t.Root.Incomplete && !e.t.Root.Incomplete)) {
+	if !held.prepared && held.parent == nil && (e.spans > held.spans || (held.t.Root.Incomplete && !e.t.Root.Incomplete)) {
 		w.forget(held)
 		dropped, held.t, held.ids, held.spans, held.source = held.t, e.t, e.ids, e.spans, w.sources.of(e.t)
 		w.remember(held)
@@ -189,8 +189,8 @@ func (w *Window) Held() int { return len(w.queue) - w.head }
 
 func (w *Window) process(now int64) {
 	for ; w.prepared < len(w.queue) && w.queue[w.prepared].end < now-w.skew; w.prepared++ {
-		if e := w.queue[w.prepared]; !e.prepared {
-			e.prepared = true
+		// With a very short wait, a block can have left already, with its handler.
+		if e := w.queue[w.prepared]; !e.prepared && e.t != nil {
 			w.prepare(e)
 		}
 	}
@@ -219,6 +219,7 @@ func (w *Window) process(now int64) {
 }
 
 func (w *Window) prepare(e *entry) {
+	e.prepared = true
 	if e.isEtcd {
 		if !w.cfg.Off {
 			w.causes.note(e, w.cfg.Wait)
