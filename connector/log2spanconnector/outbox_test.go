@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -31,11 +32,14 @@ func TestRetriedLogsAreReadOnce(t *testing.T) {
 	apiserver, _ := longPair(t)
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, func(c *Config) { c.MaxHeldSpans = 1 })
-		var calls atomic.Int64
+		// The backend takes a batch only after logs have been refused, so the
+		// connector's own retries cannot hide the outage from the caller.
+		var credit atomic.Int64
 		r.failWith(func(context.Context) error {
-			if calls.Add(1)%3 != 0 {
+			if credit.Load() == 0 {
 				return errDown
 			}
+			credit.Add(-1)
 			return nil
 		})
 		refusals := 0
@@ -47,10 +51,13 @@ func TestRetriedLogsAreReadOnce(t *testing.T) {
 				}
 				require.ErrorIs(t, err, errDown)
 				require.False(t, consumererror.IsPermanent(err))
-				refusals++
+				if refusals++; refusals%2 == 0 {
+					credit.Add(1)
+				}
 			}
 			time.Sleep(100 * time.Millisecond)
 		}
+		credit.Store(math.MaxInt32)
 		r.stop()
 		assert.Positive(t, refusals)
 		assert.Equal(t, len(apiserver), r.metric("records"))
