@@ -36,7 +36,7 @@ func (b *bench) hostile() error {
 				fmt.Fprintf(w, head, i)
 			}
 		}},
-		{"300,000 of etcd's lines at one instant", func(w *bufio.Writer) {
+		{"100,000 requests for one key at one instant", func(w *bufio.Writer) {
 			for i := range int(100_000 * b.scale) {
 				fmt.Fprintf(w, head+"Trace[%[1]d]: [900ms] [900ms] END\n"+etcdLines, i)
 			}
