@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
 )
@@ -185,10 +186,7 @@ func (s *Stream) repeatedHour(t *tree.Trace, summer, winter int64) int64 {
 	if newestFirst {
 		offset, earlier, later = winter, later, 0
 	}
-	for span := range t.Root.All() {
-		span.Start.Min, span.Start.Max = span.Start.Min-earlier, span.Start.Max+later
-		span.End.Min, span.End.Max = span.End.Min-earlier, span.End.Max+later
-	}
+	bounds.Widen(t.Root, earlier, later)
 	if !z.warned {
 		z.warned = true
 		s.Report(Place{File: t.Origin.File, Line: t.Origin.Line},

@@ -1,8 +1,9 @@
 package etcd
 
 import (
-	"time"
+	"cmp"
 
+	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/emitter"
 	"github.com/log2span/log2span/converter/tree"
 )
@@ -18,16 +19,10 @@ func merge(top *event) {
 		return
 	}
 	if trace.kind == traceLine {
-		key := trace.key
 		if warning := trace.child; warning != nil {
 			absorb(&trace.span, &warning.span)
-			if key == "" {
-				key = warning.key
-			}
 		}
-		if key == "" {
-			key = top.key
-		}
+		key := cmp.Or(trace.knownKey(), top.key)
 		if trace.operation == "transaction" && key != "" && !emitter.HasField(trace.span.Fields, "key") {
 			trace.span.Fields = append(trace.span.Fields, tree.Field{Key: "key", Value: key})
 		}
@@ -54,22 +49,10 @@ func absorb(trace, warning *tree.Span) {
 // enclose makes child the child of call. Both durations are exact, but where
 // the printed times are coarse one of the two has to move within its bounds.
 func enclose(call, child *tree.Span) {
-	outside := func() int64 { return min(0, child.Start.At-call.Start.At) + max(0, child.End.At-call.End.At) }
-	moveWithin := func(s *tree.Span, by int64) int64 {
-		return min(max(by, s.Start.Min-s.Start.At), s.Start.Max-s.Start.At)
-	}
-	slide(call, moveWithin(call, outside()))
+	bounds.SlideWithin(call, bounds.Overhang(child, call))
 	if child.Kind == tree.KindRecord {
-		slide(child, moveWithin(child, -outside()))
+		bounds.SlideWithin(child, -bounds.Overhang(child, call))
 	}
-	slide(call, outside())
+	bounds.Slide(call, bounds.Overhang(child, call))
 	call.Children = []*tree.Span{child}
-}
-
-// slide moves the estimates of a span that has no children, and keeps them in bounds.
-func slide(s *tree.Span, by int64) {
-	for _, t := range [...]*tree.Time{&s.Start, &s.End} {
-		t.At = t.Add(time.Duration(by)).At
-		t.Min, t.Max = min(t.Min, t.At), max(t.Max, t.At)
-	}
 }

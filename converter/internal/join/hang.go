@@ -3,6 +3,7 @@ package join
 import (
 	"time"
 
+	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
 )
@@ -37,23 +38,15 @@ func hang(child, parent *entry, path []*tree.Span, evidence string, offset int64
 func enclose(parent *entry, path []*tree.Span, inner *tree.Span) {
 	// A root's duration is exact, so the child gives way to it first.
 	root := path[0]
-	by := max(0, root.Start.At-inner.Start.At) + min(0, root.End.At-inner.End.At)
-	if by = min(max(by, inner.Start.Min-inner.Start.At), inner.Start.Max-inner.Start.At); by != 0 {
-		for s := range inner.All() {
-			moveTo(&s.Start, s.Start.At+by)
-			moveTo(&s.End, s.End.At+by)
-		}
-	}
+	bounds.SlideWithin(inner, -bounds.Overhang(inner, root))
 	for _, s := range path {
-		moveTo(&s.Start, min(s.Start.At, inner.Start.At))
-		moveTo(&s.End, max(s.End.At, inner.End.At))
+		bounds.MoveTo(&s.Start, min(s.Start.At, inner.Start.At))
+		bounds.MoveTo(&s.End, max(s.End.At, inner.End.At))
 	}
 	if outer := parent.parent; outer != nil {
 		enclose(outer, pathTo(outer.t.Root, parent.t.Parent), root)
 	}
 }
-
-func moveTo(t *tree.Time, at int64) { t.At, t.Min, t.Max = at, min(t.Min, at), max(t.Max, at) }
 
 // pathTo returns the spans from s down to the one with that ID, or nil.
 func pathTo(s *tree.Span, id tree.SpanID) []*tree.Span {
@@ -74,7 +67,7 @@ func pathTo(s *tree.Span, id tree.SpanID) []*tree.Span {
 func tighten(path []*tree.Span, call *tree.Span, offset int64) {
 	for i, s := range path {
 		if s.Kind == tree.KindNested {
-			moveTo(&s.End, max(s.End.At, min(call.End.At-offset, s.End.Max, path[i-1].End.At)))
+			bounds.MoveTo(&s.End, max(s.End.At, min(call.End.At-offset, s.End.Max, path[i-1].End.At)))
 			s.End.Min = max(s.End.Min, min(s.End.At, call.End.Min-offset-offsetError))
 		}
 	}
@@ -92,10 +85,7 @@ func align(e *entry) {
 	}
 	e.t.Aligned = time.Duration(-offset)
 	e.t.Root.Shift(e.t.Aligned)
-	for s := range e.t.Root.All() {
-		s.Start.Min, s.Start.Max = s.Start.Min-offsetError, s.Start.Max+offsetError
-		s.End.Min, s.End.Max = s.End.Min-offsetError, s.End.Max+offsetError
-	}
+	bounds.Widen(e.t.Root, offsetError, offsetError)
 	if e.parent != nil {
 		enclose(e.parent, pathTo(e.parent.t.Root, e.t.Parent), e.t.Root)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
 )
@@ -159,9 +160,7 @@ func confine(s, parent *tree.Span) {
 		if low, high := max(t.Min, parent.Start.Min), min(t.Max, parent.End.Max); low <= high {
 			t.Min, t.Max = low, high
 		}
-		moveTo(t, min(max(t.At, parent.Start.At), parent.End.At))
+		bounds.MoveTo(t, min(max(t.At, parent.Start.At), parent.End.At))
 	}
-	moveTo(&s.Start, min(s.Start.At, s.End.At))
+	bounds.MoveTo(&s.Start, min(s.Start.At, s.End.At))
 }
-
-func moveTo(t *tree.Time, at int64) { t.At, t.Min, t.Max = at, min(t.Min, at), max(t.Max, at) }

@@ -3,6 +3,7 @@ package klog
 import (
 	"strings"
 
+	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
 )
@@ -62,7 +63,7 @@ func (e ends) estimate(s *tree.Span, later []*tree.Span, parent *tree.Span) tree
 	if n := len(s.Children); n > 0 && finishes(s.Children[n-1].Operation) && !mayGoOn {
 		end.At = reached.At
 	}
-	moveTo(&end, min(end.At, max(end.Max, reached.At)))
+	bounds.MoveTo(&end, min(end.At, max(end.Max, reached.At)))
 	return end
 }
 
