@@ -106,10 +106,13 @@ func (p *Parser) readEach(text, next []byte) int {
 		}
 		end := lineEnd(text, done)
 		line, at := string(bytes.TrimSuffix(text[done:end], newline)), p.nextPlace(end-done)
+		if at.Line == 1 && isFullOfNULs(line) {
+			p.stream.Warn(at, "the text is full of NUL bytes, so it is likely UTF-16 without a byte order mark; convert it to UTF-8, as with iconv")
+		}
 		if p.rejoin.Width > 0 {
 			p.rejoin.Add(line, at)
 		} else {
-			p.unwrap.Unwrap(line, at, p.writer, 0)
+			p.readLine(line, at, 0)
 		}
 		done = end
 	}
@@ -139,7 +142,8 @@ func (p *Parser) wrapWidth(sample []byte) int {
 		}
 		trial.Add(text, emitter.Place{})
 	}
-	if trial.Flush(); gain <= 0 {
+	trial.Flush()
+	if gain <= 0 {
 		return 0
 	}
 	return width

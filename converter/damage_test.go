@@ -21,7 +21,7 @@ func TestDamageIsNamedAndTheRestConverted(t *testing.T) {
 	}{
 		"no END":           {lines[0] + lines[1], "test.log:1: Trace[5] is cut off before its END line", 1},
 		"no first line":    {"noise\n" + lines[1] + lines[5], "test.log:2: Trace[5] was skipped: its first line, which has the date, is not in the log", 0},
-		"half a first":     {lines[0][:90] + "\n" + lines[5], "test.log:1: Trace[5] was skipped: its first line is cut short", 0},
+		"half a first":     {lines[0][:58] + "\n" + lines[5], "test.log:1: Trace[5] was skipped: its first line is cut short", 0},
 		"half a step":      {lines[0] + lines[1][:30] + "\n" + lines[5], "test.log:1: Trace[5] has a line that is cut short", 1},
 		"half a JSON line": {etcd37[:200] + "\n", "test.log:1: an etcd line was skipped: it is cut short or its JSON is broken", 0},
 		"broken JSON":      {strings.Replace(etcd37, `","start"`, `" "start"`, 1) + "\n", "test.log:1: an etcd line was skipped", 0},
@@ -104,5 +104,15 @@ func TestReadErrorKeepsWhatWasRead(t *testing.T) {
 	}
 	if want := "[true <nil> false unexpected EOF]"; fmt.Sprint(got) != want {
 		t.Errorf("Read gave %v, want %v", got, want)
+	}
+}
+
+func TestWrappedEOFIsAFailure(t *testing.T) {
+	var last error
+	for _, err := range converter.Read(iotest.ErrReader(fmt.Errorf("the connection broke: %w", io.EOF)), converter.Config{}) {
+		last = err
+	}
+	if !errors.Is(last, io.EOF) {
+		t.Errorf("Read gave the error %v", last)
 	}
 }

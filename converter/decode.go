@@ -3,12 +3,16 @@ package converter
 import (
 	"bytes"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// A decoder turns a file into UTF-8, by its first four bytes.
+// markBytes is the size of UTF-16's byte order mark.
+const markBytes = 2
+
+// A decoder turns a file into UTF-8.
 type decoder struct {
 	head    []byte // held until there are enough to tell
 	decided bool
@@ -21,7 +25,7 @@ func (d *decoder) plain() bool { return d.decided && d.utf16 == nil }
 
 func (d *decoder) write(b []byte, take func([]byte)) {
 	if !d.decided {
-		if len(d.head)+len(b) < 4 {
+		if len(d.head)+len(b) < markBytes {
 			d.head = append(d.head, b...)
 			return
 		}
@@ -37,18 +41,14 @@ func (d *decoder) write(b []byte, take func([]byte)) {
 	take(b)
 }
 
-// decide goes by a byte order mark, or by the zeros in two ASCII characters.
-// The mark itself is left for the envelopes, which meet one in joined files too.
+// decide goes by the byte order mark. Without that of UTF-16 the bytes pass
+// uncopied, so that offsets are the file's; the envelopes drop UTF-8's mark,
+// which they meet in joined files too.
 func (d *decoder) decide(head []byte) {
 	d.head, d.decided = nil, true
-	zeros := func(at int) bool {
-		return len(head) >= 4 && head[at] == 0 && head[at+2] == 0 && head[1-at] != 0 && head[3-at] != 0
-	}
-	switch {
-	case bytes.HasPrefix(head, []byte{0xff, 0xfe}) || zeros(1):
-		d.utf16 = transform.NewWriter(&d.decoded, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder())
-	case bytes.HasPrefix(head, []byte{0xfe, 0xff}) || zeros(0):
-		d.utf16 = transform.NewWriter(&d.decoded, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder())
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()
+	if _, err := utf16.Bytes(head[:min(len(head), markBytes)]); err == nil && len(head) >= markBytes {
+		d.utf16 = transform.NewWriter(&d.decoded, utf16)
 	}
 }
 
@@ -64,4 +64,11 @@ func (d *decoder) close(take func([]byte)) {
 		take(d.decoded.Bytes())
 	}
 	*d = decoder{}
+}
+
+// isFullOfNULs reports whether a line is worth a warning about its encoding. A
+// run of NULs at its start is the hole that copy-and-truncate leaves.
+func isFullOfNULs(line string) bool {
+	line = strings.TrimLeft(line, "\x00")
+	return 3*strings.Count(line, "\x00") > len(line)
 }

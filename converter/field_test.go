@@ -2,6 +2,7 @@ package converter_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,13 @@ func checkFieldCases(t *testing.T, dir string) {
 			ID, Op, Start string
 			Duration      *time.Duration `json:"duration_ns"`
 			Steps         []string
+			Service       string
+			ServiceNot    string `json:"service_not"`
+			Fields        map[string]string
+		}
+		Records []struct {
+			Op, Start string
+			Duration  time.Duration `json:"duration_ns"`
 		}
 	}
 	if err := json.Unmarshal(readFile(t, dir+"/expected.json"), &expected); err != nil || len(expected) == 0 {
@@ -27,9 +35,17 @@ func checkFieldCases(t *testing.T, dir string) {
 	for file, want := range expected {
 		t.Run(file, func(t *testing.T) {
 			got := map[string]*tree.Trace{}
+			var records []string
 			for _, trace := range convert(t, readFile(t, dir+"/"+file), converter.Config{}).traces {
 				if trace.Main().Kind == tree.KindTrace {
 					got[trace.Main().Number] = trace
+				} else {
+					records = append(records, fmt.Sprint(trace.Root.Operation, trace.Root.Start.UTC().Format("2006-01-02T15:04:05.000000Z"), trace.Root.Duration()))
+				}
+			}
+			for _, w := range want.Records {
+				if !slices.Contains(records, fmt.Sprint(w.Op, w.Start, w.Duration)) {
+					t.Errorf("no record %+v among %q", w, records)
 				}
 			}
 			if len(got) != len(want.Traces) {
@@ -52,6 +68,14 @@ func checkFieldCases(t *testing.T, dir string) {
 				if s.Incomplete != (w.Duration == nil) || (w.Duration != nil && s.Duration() != *w.Duration) {
 					t.Errorf("%s lasts %v, incomplete: %v; want %v", w.ID, s.Duration(), s.Incomplete, w.Duration)
 				}
+				if service := trace.Source.Service; service == w.ServiceNot || (w.Service != "" && service != w.Service) {
+					t.Errorf("%s is of the service %s", w.ID, service)
+				}
+				for key, value := range w.Fields {
+					if s.Field(key) != value {
+						t.Errorf("%s: %s is %q, want %q", w.ID, key, s.Field(key), value)
+					}
+				}
 				if assumed := strings.Contains(want.Note, "UTC assumed"); trace.ZoneAssumed != assumed {
 					t.Errorf("%s: ZoneAssumed is %v", w.ID, trace.ZoneAssumed)
 				}
@@ -60,4 +84,7 @@ func checkFieldCases(t *testing.T, dir string) {
 	}
 }
 
-func TestFieldCases(t *testing.T) { checkFieldCases(t, "testdata/field") }
+func TestFieldCases(t *testing.T) {
+	checkFieldCases(t, "testdata/field")
+	checkFieldCases(t, "testdata/field2")
+}

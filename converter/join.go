@@ -24,6 +24,9 @@ type JoinConfig struct {
 	AlignClocks bool
 	// Duplicate, if not nil, is told of each copy that is dropped.
 	Duplicate func(*tree.Trace)
+	// Warn, if not nil, is told of each trace that a bug in the join kept from
+	// being joined. That trace is emitted as it is.
+	Warn func(Problem)
 }
 
 // A JoinReport is what a Joiner has done and found so far.
@@ -59,6 +62,11 @@ func NewJoiner(cfg JoinConfig, emit func(*tree.Trace)) *Joiner {
 	return &Joiner{join.New(join.Config{
 		Wait: int64(cmp.Or(max(cfg.Wait, 0), DefaultWait)), Off: cfg.Off, AlignClocks: cfg.AlignClocks,
 		Emit: emit, Duplicate: cfg.Duplicate,
+		Failed: func(t *tree.Trace, err error) {
+			if cfg.Warn != nil {
+				cfg.Warn(Problem{File: t.Origin.File, Line: t.Origin.Line, Cause: "this trace was not joined, because " + err.Error()})
+			}
+		},
 	})}
 }
 

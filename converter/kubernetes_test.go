@@ -207,6 +207,11 @@ func TestIDsNeverChange(t *testing.T) {
 func TestServiceNames(t *testing.T) {
 	for _, c := range []struct{ prefix, name, want string }{
 		{"", "Scheduling", "kube-scheduler"},
+		{"", "iptables restore", "unknown_service"},
+		{"", "Reflector ListAndWatch", "unknown_service"},
+		{"", "Get etcd3", "kube-apiserver"},
+		{"Mar 04 10:00:02 n1 k3s[7]: ", "iptables ChainExists", "k3s"},
+		{"keda keda-metrics-7d9 keda-metrics ", "List", "keda-metrics"},
 		{"Mar 04 10:00:02 n1 kubelet[7]: ", "Reflector ListAndWatch", "kubelet"},
 		{"Mar 04 10:00:02 n1 k3s[7]: ", "Get", "kube-apiserver"},
 		{"[pod/x-7d9/my-operator] ", "DeltaFIFO Pop Process", "my-operator"},

@@ -87,7 +87,8 @@ func (p *Parser) extendPartial(b []byte) {
 	}
 	p.rejoin.Flush()
 	at := emitter.Place{File: p.file, Line: p.line + 1, Start: p.offset, End: p.offset + l.size}
-	isDocument, wanted := p.unwrap.Stream(string(l.text), at, p.writer)
+	isDocument, wanted := true, false
+	p.withEnvelopes(at, func() { isDocument, wanted = p.unwrap.Stream(string(l.text), at, p.writer) })
 	if !isDocument {
 		p.stream.Warn(at, lineTooLong)
 	}
@@ -136,7 +137,8 @@ func (p *Parser) endPartial() {
 	cut := len(text) > 0 && !endsJSON(text) && !p.sifter.whole(string(text))
 	warnings := p.warnings
 	p.finishPartial(nil)
-	if p.unwrap.EndLine(); cut && p.warnings == warnings {
-		p.stream.Report(emitter.Place{File: p.file, Line: p.line}, "the last line has no newline, so the log may have been cut here", true)
+	p.withEnvelopes(p.place(), p.unwrap.EndLine)
+	if cut && p.warnings == warnings {
+		p.stream.Report(p.place(), "the last line has no newline, so the log may have been cut here", true)
 	}
 }

@@ -82,32 +82,53 @@ type Parser struct {
 func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	p := &Parser{file: cfg.File, writer: &emitter.Writer{Source: cfg.Source}, thorough: headBytes}
 	p.stream = emitter.Stream{
-		Name: cfg.File, Location: cfg.Location, Emit: emit,
+		Name: cfg.File, Location: cfg.Location,
+		Emit: func(t *tree.Trace) { p.stream.Guard.Outside(func() { emit(t) }) },
 		Report: func(at emitter.Place, cause string, notice bool) {
-			if p.warnings++; cfg.Warn != nil {
-				cfg.Warn(Problem{File: at.File, Line: at.Line, Cause: cause, Notice: notice})
+			p.warnings++
+			if cfg.Warn != nil {
+				p.stream.Guard.Outside(func() { cfg.Warn(Problem{File: at.File, Line: at.Line, Cause: cause, Notice: notice}) })
 			}
 		},
 	}
 	for _, f := range formats {
 		p.emitters = append(p.emitters, f.New(&p.stream))
 	}
-	p.unwrap = envelope.New(envelope.Config{Emitters: p.emitters, Markers: markers, Deliver: p.deliver, Warn: p.stream.Warn})
 	p.sifter = p.newSifter()
+	p.unwrap = envelope.New(envelope.Config{
+		Emitters: p.emitters, Markers: markers, Deliver: p.deliver, Whole: p.sifter.whole, Warn: p.stream.Warn,
+	})
 	p.rejoin.Whole = p.sifter.whole
-	p.rejoin.Line = func(text string, at emitter.Place) { p.unwrap.Unwrap(text, at, p.writer, 0) }
+	p.rejoin.Line = func(text string, at emitter.Place) { p.readLine(text, at, 0) }
 	return p
 }
 
+// readLine reads one line, with the state that the lines before it have left.
+func (p *Parser) readLine(text string, at emitter.Place, stamp int64) {
+	p.withEnvelopes(at, func() { p.unwrap.Unwrap(text, at, p.writer, stamp) })
+}
+
+// withEnvelopes calls work. If that panics, what the envelopes hold is given up.
+func (p *Parser) withEnvelopes(at emitter.Place, work func()) {
+	if !p.stream.Try(at, work) {
+		p.unwrap.Reset()
+	}
+}
+
+// place returns that of the last whole line.
+func (p *Parser) place() emitter.Place { return emitter.Place{File: p.file, Line: p.line} }
+
 // deliver gives a record to its emitter, and now and then lets them all age.
 func (p *Parser) deliver(r emitter.Record, at *emitter.Context) {
-	r.Add(at)
+	at.Writer = p.unwrap.InSection(at.Writer, p.writer)
+	p.stream.Try(at.Place, func() { r.Add(at) })
 	if _, isNoise := r.(emitter.Aside); isNoise {
 		return
 	}
-	if p.stream.Records++; p.stream.Records%64 == 0 {
+	p.stream.Records++
+	if p.stream.Records%64 == 0 {
 		for _, e := range p.emitters {
-			e.Expire()
+			p.stream.Try(at.Place, e.Expire)
 		}
 	}
 }
@@ -131,7 +152,7 @@ func (p *Parser) WriteRecord(text string, at time.Time) {
 	case len(text) > envelope.MaxLine:
 		p.stream.Warn(place, lineTooLong)
 	case p.busy() || place.Start < p.thorough || markers.In(text):
-		p.unwrap.Unwrap(text, place, p.writer, stamp)
+		p.readLine(text, place, stamp)
 	}
 }
 
@@ -153,7 +174,7 @@ func (p *Parser) NextFile(name string) {
 	}
 	p.rejoin.Flush()
 	p.skipped.reset()
-	p.unwrap.NextFile()
+	p.withEnvelopes(p.place(), p.unwrap.NextFile)
 	p.file, p.line, p.thorough, p.rejoin.Width = name, 0, p.offset+headBytes, 0
 }
 
@@ -177,7 +198,7 @@ func (p *Parser) Pending() int64 {
 // line stays, and so does a block without END until a later block has begun.
 func (p *Parser) Flush(before int64) {
 	for _, e := range p.emitters {
-		e.Release(before)
+		p.stream.Try(p.place(), func() { e.Release(before) })
 	}
 	p.stream.ReleaseUnzoned(before)
 }
@@ -188,9 +209,9 @@ func (p *Parser) Close() error {
 	p.decoder.close(p.take)
 	p.endPartial()
 	p.rejoin.Flush()
-	p.unwrap.Close()
+	p.withEnvelopes(p.place(), p.unwrap.Close)
 	for _, e := range p.emitters {
-		e.Close()
+		p.stream.Try(p.place(), e.Close)
 	}
 	p.stream.ReleaseUnzoned(p.offset + 1)
 	return nil

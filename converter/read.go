@@ -1,7 +1,6 @@
 package converter
 
 import (
-	"errors"
 	"io"
 	"iter"
 	"runtime"
@@ -30,7 +29,7 @@ func Read(r io.Reader, cfg Config) iter.Seq2[*tree.Trace, error] {
 		if wanted {
 			_ = p.Close() // nor does this
 		}
-		if wanted && !errors.Is(err, io.EOF) {
+		if wanted && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 			yield(nil, err)
 		}
 	}

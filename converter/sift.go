@@ -5,6 +5,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/emitter"
 	"github.com/log2span/log2span/converter/internal/envelope"
+	"github.com/log2span/log2span/internal/guard"
 )
 
 // A sifter finds the lines that hold a marker, and parses those that can be
@@ -55,7 +56,7 @@ func (s *sifter) sift(text []byte) *findings {
 		f.lines += bytes.Count(text[end:start], newline) + 1
 		end = lineEnd(text, marker)
 		at, before := emitter.Place{Line: f.lines, Start: int64(start), End: int64(end)}, len(f.hits)
-		if !s.unwrap.Unwrap(string(text[start:end]), at, s.writer, 0) {
+		if !s.readAlone(string(text[start:end]), at) {
 			f.hits = append(f.hits[:before], hit{at: emitter.Context{Place: at}})
 		}
 	}
@@ -63,11 +64,18 @@ func (s *sifter) sift(text []byte) *findings {
 	return f
 }
 
+// readAlone reports whether a line could be read without those around it. One
+// that panics is left for the Parser, which reports it.
+func (s *sifter) readAlone(text string, at emitter.Place) (ok bool) {
+	_ = guard.Try(func() { ok = s.unwrap.Unwrap(text, at, s.writer, 0) })
+	return ok
+}
+
 // whole reports whether text is a line that gives a record with no help.
 func (s *sifter) whole(text string) bool {
 	// The hits of a run may be in use, and this only looks past their end.
 	before := len(s.found.hits)
-	ok := s.unwrap.Unwrap(text, emitter.Place{}, s.writer, 0) && len(s.found.hits) > before
+	ok := s.readAlone(text, emitter.Place{}) && len(s.found.hits) > before
 	s.found.hits = s.found.hits[:before]
 	return ok
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 )
 
-func TestCorpusFieldCases(t *testing.T) { checkFieldCases(t, corpus+"/field") }
+func TestCorpusFieldCases(t *testing.T) {
+	checkFieldCases(t, corpus+"/field")
+	checkFieldCases(t, corpus+"/field2")
+}
 
 func TestVersions(t *testing.T) {
 	type counts struct{ Traces, Steps, Nested int }

@@ -191,7 +191,7 @@ var encodings = map[string]func(string) []byte{
 	"utf-16le": func(s string) []byte {
 		return toUTF16(binary.LittleEndian, "\ufeff"+strings.ReplaceAll(s, "\n", "\r\n"))
 	},
-	"utf-16be": func(s string) []byte { return toUTF16(binary.BigEndian, s) },
+	"utf-16be": func(s string) []byte { return toUTF16(binary.BigEndian, "\ufeff"+s) },
 }
 
 func toUTF16(order binary.AppendByteOrder, s string) (b []byte) {

@@ -1,6 +1,8 @@
 package converter_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -94,6 +96,33 @@ func TestSources(t *testing.T) {
 		want.Service = "etcd"
 		if got := one(t, strings.NewReplacer("$", etcd37, "%", quote(etcd37)).Replace(wrapped)).Source; got != want {
 			t.Errorf("%s: got %+v, want %+v", wrapped, got, want)
+		}
+	}
+}
+
+// Until the log shows which of the two hours is meant, every bound is an hour wide.
+func TestJoinInTheRepeatedHour(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	names := []string{`"List" url:/api/v1/pods`, `"Get" url:/api/v1/namespaces/a/secrets/b`, `"List etcd3" key:/pods,limit:0`}
+	for seed := range *seeds {
+		r := rand.New(rand.NewPCG(seed, 6))
+		var log strings.Builder
+		const blocks = 6
+		for i := range blocks {
+			fmt.Fprintf(&log, "Trace[%d]: %s (25-Oct-2026 02:30:00.%03d) (total time: %[4]dms):\nTrace[%[1]d]: [%[4]dms] [%[4]dms] END\n",
+				i, names[r.IntN(len(names))], 100*r.IntN(4), 500+r.IntN(1500))
+		}
+		traces := convert(t, log.String(), converter.Config{Location: berlin}).traces
+		requests, _ := joinAll(converter.JoinConfig{Warn: func(p converter.Problem) { t.Errorf("seed %d: %v", seed, p) }}, traces)
+		got := 0
+		for _, request := range requests {
+			got += 1 + len(request.Joined)
+		}
+		if got != blocks {
+			t.Errorf("seed %d: %d of %d blocks came out", seed, got, blocks)
 		}
 	}
 }

@@ -12,7 +12,8 @@ type place uint8
 const (
 	inGap     place = iota // no printed step
 	inCompute              // no I/O and no lock: slow only for much data, or without a CPU
-	inOther                // a step that this package does not know, or that needs no more thought
+	inOther                // a step that needs no more thought
+	inUnknown              // a step whose name this package does not know
 
 	inRaft   // etcd: waiting for a proposal to commit or for a read index
 	inApply  // etcd: applying a write, which all later writes queue behind
@@ -30,7 +31,7 @@ const (
 
 // firstGuess is the cause of a place when nothing else is known.
 var firstGuess = [...]Cause{
-	inGap: Unexplained, inCompute: APIServer, inOther: APIServer,
+	inGap: Unexplained, inCompute: APIServer, inOther: APIServer, inUnknown: Unexplained,
 	inRaft: Raft, inApply: Backend, inStore: Backend, inOpaque: EtcdNoSteps,
 	inCall: EtcdWait, inList: SlowList, inCache: WatchCache, inStorage: Unexplained,
 	inAdmission: APIServer, inWebhook: Webhook, inResponse: Response,
@@ -61,18 +62,23 @@ func etcdPlace(s *tree.Span, write bool) place {
 		return inRaft
 	case "filter and sort the key-value pairs", "assemble the response", "marshal mvccpb.KeyValue":
 		return inCompute
+	case stepIndex, "range keys from bolt db", "count revisions from in-memory index tree", "get authentication metadata", "compare",
+		"get previous kv pair", "get key's previous created_revision and leaseID", "store kv pair into bolt db", "attach lease to kv pair",
+		"check and update compact revision", "physically apply compaction", "compact in-memory index tree", "schedule compaction", "check requests":
+		if write {
+			return inApply
+		}
+		return inStore
 	}
-	if write {
-		return inApply
-	}
-	return inStore
+	return inOpaque
 }
 
 // A step is recorded when its work ends, so "About to X" times what came before X.
 var apiserverSteps = map[string]place{
 	"Txn call succeeded": inCall, "Txn call completed": inCall, "Txn call failed": inCall, "Txn call finished": inCall,
 	"Transaction committed": inCall, "initial value restored": inCall, "Retry value restored": inCall,
-	"About to write a response": inCall,
+	"About to write a response": inCall, "Get call succeeded": inCall, "Get call failed": inCall,
+	"getCurrentRV success": inCall, "GetCurrentResourceVersion succeed": inCall,
 
 	"Listing from storage done": inList,
 	"watchCache fresh enough":   inCache, "watchCache locked acquired": inCache,
@@ -88,6 +94,9 @@ var apiserverSteps = map[string]place{
 	"Conversion done": inCompute, "Encode succeeded": inCompute, "decode succeeded": inCompute, "Self-link added": inCompute,
 	"About to check admission control": inCompute, "About to Get from storage": inCompute, "About to List from storage": inCompute,
 	"Listed items from cache": inCompute, "Resized result": inCompute, "Filtered items": inCompute,
+	"Decode succeeded": inCompute, "About to convert to expected version": inCompute,
+
+	"TransformToStorage succeeded": inOther, "TransformFromStorage succeeded": inOther, "Recorded the audit event": inOther,
 }
 
 // apiserverPlace places a span of a Trace[...] block by its name. outer is the place of its parent.
@@ -99,18 +108,18 @@ func apiserverPlace(s *tree.Span, name string, outer place) place {
 		if p, known := apiserverSteps[strings.TrimSuffix(name, " (N items)")]; known {
 			return p
 		}
-		return inOther
+		return inUnknown
 	case strings.HasPrefix(name, "Call ") && strings.HasSuffix(name, "webhook"):
 		return inWebhook
 	case s.Kind == tree.KindTrace && len(s.Children) == 0 && (name == "Get" || strings.HasPrefix(name, "Get ")):
 		return inStorage // it failed in storage, the only place where it can wait
 	case name == "SerializeObject":
 		return inResponse
-	case name == "cacher.Get", name == "GetToList etcd3", name == "List(recursive=false) etcd3":
+	case name == "cacher.Get", name == "Get etcd3", name == "GetToList etcd3", name == "List(recursive=false) etcd3":
 		return inCall
-	case strings.HasPrefix(name, "List") && strings.HasSuffix(name, "etcd3"), strings.HasPrefix(name, "cacher"):
+	case strings.HasPrefix(name, "List") && strings.HasSuffix(name, "etcd3"), name == "cacher.GetList", name == "cacher list", name == "cacher.getKeys":
 		return inList
-	case strings.HasSuffix(name, "etcd3"):
+	case strings.HasSuffix(name, "etcd3"), name == "cacher.GuaranteedUpdate":
 		return inStorage
 	case strings.HasPrefix(name, "Transform"): // a KMS plugin
 		return inOther
@@ -121,7 +130,8 @@ func apiserverPlace(s *tree.Span, name string, outer place) place {
 // readsEtcd reports whether p is a read, which every release of etcd logs if it is slow.
 func readsEtcd(p *piece) bool {
 	switch p.step {
-	case "About to write a response", "cacher.Get", "initial value restored", "Retry value restored":
+	case "About to write a response", "cacher.Get", "initial value restored", "Retry value restored",
+		"Get etcd3", "Get call succeeded", "getCurrentRV success", "GetCurrentResourceVersion succeed":
 		return true
 	}
 	return strings.Contains(p.step, "List") && strings.HasSuffix(p.step, "etcd3")

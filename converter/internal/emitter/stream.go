@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/guard"
 )
 
 // A Stream is what the emitters of one log share.
@@ -16,12 +17,24 @@ type Stream struct {
 	// Records counts the records added so far. Emitters age what they hold by
 	// it, so that the result depends on the log alone.
 	Records int64
+	// Guard tells our panics from those of the functions behind Emit and Report.
+	Guard guard.Guard
 
 	zones zones
 }
 
 // Warn reports damaged input.
 func (s *Stream) Warn(at Place, cause string) { s.Report(at, cause, false) }
+
+// Try calls work, and reports whether it returned. If it panics, the input at
+// that place is reported as skipped.
+func (s *Stream) Try(at Place, work func()) bool {
+	err := s.Guard.Try(work)
+	if err != nil {
+		s.Warn(at, "this was skipped, because "+err.Error())
+	}
+	return err == nil
+}
 
 // Origin returns the origin of a trace that is cited at a place.
 func (s *Stream) Origin(at Place, w *Writer) tree.Origin {

@@ -3,7 +3,6 @@ package envelope
 import (
 	"bufio"
 	"encoding/csv"
-	"fmt"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/jsonscan"
@@ -21,9 +20,8 @@ type table struct {
 	depth   int
 	buffer  *bufio.Reader
 
-	first  line
-	row    []byte // a row with a newline in a cell, so far
-	quotes int
+	row   []line // a row with a newline in a cell, so far
+	bytes int
 }
 
 // noteHeader reports whether text is the header of a table of log lines.
@@ -63,31 +61,65 @@ func peelCSV(u *Unwrapper, l *line) bool {
 	if t.columns == nil || l.depth != t.depth {
 		return false
 	}
-	if t.row == nil {
-		t.first, t.quotes = *l, 0
-	} else {
-		t.row = append(t.row, '\n')
-	}
-	t.row, t.first.place.End = append(t.row, l.text...), l.place.End
-	t.quotes += strings.Count(l.text, `"`)
-	if len(t.row) > MaxLine {
-		u.Warn(t.first.place, fmt.Sprintf("a CSV row was skipped: it is over the limit of %d MiB", MaxLine>>20))
-		t.row = nil
-	}
-	if t.quotes%2 == 0 {
+	current := *l // reading a row reuses the memory of l
+	if t.row != nil && (t.bytes > MaxLine || !t.staysQuoted(current.text)) {
 		t.finishRow(u)
+	}
+	const lineCost = 256
+	wasOpen := t.row != nil
+	t.row, t.bytes = append(t.row, current), t.bytes+len(current.text)+lineCost
+	if hasOddQuotes(current.text) == wasOpen {
+		rows := t.row
+		t.row, t.bytes = nil, 0
+		t.readRow(u, rows)
 	}
 	return true
 }
 
+func hasOddQuotes(text string) bool { return strings.Count(text, `"`)%2 == 1 }
+
+// staysQuoted reports whether text can go on with a quoted cell: its first
+// quote that is not doubled, if it has one, is at the end of a cell.
+func (t *table) staysQuoted(text string) bool {
+	for {
+		_, rest, found := strings.Cut(text, `"`)
+		if !found || rest == "" || rune(rest[0]) == t.comma {
+			return true
+		}
+		if rest[0] != '"' {
+			return false
+		}
+		text = rest[1:]
+	}
+}
+
+// finishRow gives up on a row whose quote is never closed. The whole rows that
+// it has swallowed are read on their own.
 func (t *table) finishRow(u *Unwrapper) {
 	if t.row == nil {
 		return
 	}
-	row, l := string(t.row), t.first
-	t.row = nil
-	if t.quotes%2 != 0 {
-		u.Warn(l.place, "a CSV row is cut short: a quote is never closed")
+	lines := t.row
+	t.row, t.bytes = nil, 0
+	u.Warn(lines[0].place, "a CSV row is cut short: a quote is never closed")
+	for len(lines) > 0 {
+		n := 1
+		for n < len(lines) && len(t.split(lines[n].text)) != len(t.columns) {
+			n++
+		}
+		t.readRow(u, lines[:n])
+		lines = lines[n:]
+	}
+}
+
+func (t *table) readRow(u *Unwrapper, lines []line) {
+	l, row := lines[0], lines[0].text
+	if len(lines) > 1 {
+		texts := make([]string, len(lines))
+		for i := range lines {
+			texts[i] = lines[i].text
+		}
+		row, l.place.End = strings.Join(texts, "\n"), lines[len(lines)-1].place.End
 	}
 	cells := t.split(row)
 	if len(cells) != len(t.columns) {

@@ -3,6 +3,7 @@ package envelope
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/emitter"
@@ -19,24 +20,15 @@ const maxGap = 64
 // A document gathers JSON that goes on past the end of its line: a
 // pretty-printed record, or an export of any size.
 type document struct {
+	syntax
 	first    line
 	text     []byte
-	frames   []frame
-	inString bool
-	escaped  bool
 	refused  bool
-	lines    int // newlines since first that text no longer holds
-	kept     int // length of text after the last batch
+	broken   bool // a syntax error has been reported
+	lines    int  // newlines since first that text no longer holds
+	kept     int  // length of text after the last batch
 	lastLine int
 }
-
-// A frame is an object or array that is still open.
-type frame struct {
-	isArray bool
-	at      int // of its bracket in text
-}
-
-func (d *document) open() bool { return len(d.frames) > 0 }
 
 func (d *document) begin(u *Unwrapper, l *line) {
 	if u.needsState() {
@@ -45,7 +37,7 @@ func (d *document) begin(u *Unwrapper, l *line) {
 	first := *l // finishing another document reuses the memory of l
 	d.finish(u)
 	*d = document{first: first, lastLine: first.place.Line}
-	d.feed(u, first.text)
+	d.feedAll(u, first.text, first.indent)
 }
 
 // continues takes l if it can be the next line of the open document. If not,
@@ -54,79 +46,113 @@ func (d *document) continues(u *Unwrapper, l *line) bool {
 	if !d.open() || l.depth != d.first.depth || l.writer != d.first.writer {
 		return false
 	}
-	text := trimIndent(l.text)
-	var fits bool
+	current := *l // reading the document reuses the memory of l
+	taken := d.fits(u, l) && d.addLine(u, &current)
+	if !taken {
+		d.finish(u)
+	}
+	*l = current
+	return taken
+}
+
+// fits reports whether the layout of l allows it to go on with the document.
+func (d *document) fits(u *Unwrapper, l *line) bool {
+	text := l.text[l.indent:]
 	switch {
 	case text == "":
-		fits = true
+		return true
 	case d.inString: // a mail or an editor broke the line at a space
-		fits = !beginsRecord(nil, text) && !sameShape(d.first.text, text) && text[0] != '{'
-	case d.frames[len(d.frames)-1].isArray:
-		fits = strings.IndexByte(`"{[]},`, text[0]) >= 0 || strings.Trim(text, "-+.0123456789, ") == "" || isKeyword(text)
-	default:
-		fits = strings.IndexByte(`"},:`, text[0]) >= 0 || bytes.HasSuffix(bytes.TrimRight(d.text, " "), []byte(":")) && len(text) < 32
+		return !beginsRecord(nil, text) && !sameShape(d.first.text, text) && text[0] != '{' && !u.Whole(text)
+	case text[0] == '{' || text[0] == '[':
+		// A record that is not indented is read alone. So it cannot become part
+		// of one that was cut, and a list of them is read all the same.
+		return l.indent > d.innermost().indent
 	}
-	if !fits {
-		current := *l
-		d.finish(u)
-		*l = current
-		return false
+	return strings.IndexByte(`"]},:`, text[0]) >= 0 || isLoneLiteral(text)
+}
+
+func isLoneLiteral(text string) bool {
+	text = strings.TrimRight(text, ", ")
+	return text == "true" || text == "false" || text == "null" || strings.Trim(text, "-+.eE0123456789, ") == ""
+}
+
+// addLine reports whether it took l. A line that breaks the syntax is left to
+// be read alone, unless a record in it has been read already.
+func (d *document) addLine(u *Unwrapper, l *line) bool {
+	before := len(d.text)
+	u.afterDocument = maxGap
+	if !d.inString {
+		d.feed(u, "\n", l.indent)
+	} else if !bytes.HasSuffix(d.text, []byte(" ")) && l.indent == 0 {
+		d.feed(u, " ", l.indent)
 	}
 	d.first.place.End, d.lastLine = l.place.End, l.place.Line
-	if !d.inString {
-		d.feed(u, "\n")
-	} else if !bytes.HasSuffix(d.text, []byte(" ")) && l.text == text {
-		d.feed(u, " ")
+	rest, read := d.feed(u, l.text, l.indent)
+	if rest != "" && !read {
+		d.text = d.text[:min(before, len(d.text))]
+		return false
 	}
-	d.feed(u, l.text)
+	if rest != "" {
+		d.restart(u, rest)
+		d.feedAll(u, rest, l.indent)
+	}
 	return true
 }
 
-func isKeyword(text string) bool {
-	text = strings.TrimRight(text, ", ")
-	return text == "true" || text == "false" || text == "null"
+// feedAll is feed, but after a syntax error it looks for the next record.
+func (d *document) feedAll(u *Unwrapper, text string, indent int) {
+	for text, _ = d.feed(u, text, indent); text != ""; text, _ = d.feed(u, text, indent) {
+		d.restart(u, text)
+	}
 }
 
-// feed adds text to the document, and reads the document once it closes.
-func (d *document) feed(u *Unwrapper, text string) {
+// restart ends the document at a syntax error, which rest begins with.
+func (d *document) restart(u *Unwrapper, rest string) {
+	next := document{first: d.first, lastLine: d.lastLine, broken: d.broken}
+	next.first.place.Line = d.lastLine
+	if !d.broken && (u.streaming || u.Markers.In(rest)) {
+		next.broken = true
+		u.Warn(next.first.place, "JSON is broken in this line; its whole records were read")
+	}
+	d.read(u)
+	*d = next
+}
+
+// feed adds text, from a line with that indentation, and returns the rest of it
+// from a syntax error on. It reads the document once that closes, and reports
+// whether it read any records.
+func (d *document) feed(u *Unwrapper, text string, indent int) (rest string, read bool) {
 	from := 0
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case d.escaped:
-			d.escaped = false
-		case d.inString:
-			if end := jsonscan.StringEnd(text, i); end >= 0 {
-				i, d.inString = end, false
-			} else {
-				slashes := len(text) - i - len(strings.TrimRight(text[i:], `\`))
-				i, d.escaped = len(text), slashes%2 == 1
-			}
-		case c == '"':
-			d.inString = true
-		case c == '{' || c == '[':
-			if !d.open() {
+		var t token
+		t, i = d.next(text, i)
+		switch {
+		case t == syntaxError:
+			d.keep(u, text[from:i])
+			return text[i:], read
+		case t == opening:
+			if len(d.frames) == 1 {
 				from = i
 			}
-			if len(d.frames) == 2*maxLayers {
+			d.innermost().at, d.innermost().indent = len(d.text)+i-from, indent
+			if len(d.frames) > 2*maxLayers {
 				d.refuse(u, fmt.Sprintf("it nests deeper than the limit of %d levels", maxLayers))
-				d.frames = d.frames[:1]
+				d.frames = slices.Delete(d.frames, 1, len(d.frames)-1)
 			}
-			d.frames = append(d.frames, frame{isArray: c == '[', at: len(d.text) + i - from})
-		case (c == '}' || c == ']') && d.open():
-			if d.frames = d.frames[:len(d.frames)-1]; !d.open() {
-				d.keep(u, text[from:i+1])
-				d.read(u)
-				d.text, d.refused, d.lines, d.kept = d.text[:0], false, 0, 0
-			}
-		case c == ',' && d.open() && d.frames[len(d.frames)-1].isArray && len(d.text)+i-from > 2*d.kept+batchBytes:
+		case t == closing && !d.open():
+			d.keep(u, text[from:i+1])
+			d.read(u)
+			d.text, d.refused, d.lines, d.kept, read = d.text[:0], false, 0, 0, true
+		case t == elementComma && len(d.text)+i-from > 2*d.kept+batchBytes:
 			d.keep(u, text[from:i])
 			d.readBatch(u)
-			from = i + 1
+			from, read = i+1, true
 		}
 	}
 	if d.open() {
 		d.keep(u, text[from:])
 	}
+	return "", read
 }
 
 func (d *document) keep(u *Unwrapper, text string) {
@@ -193,7 +219,7 @@ func (d *document) finish(u *Unwrapper) {
 	claimed := u.claimed
 	d.read(u)
 	// Other programs print stray brackets and JSON of their own.
-	if u.claimed == claimed && (u.Markers.IndexBytes(d.text) >= 0 || d.lines > 0) {
+	if u.claimed == claimed && !d.broken && (u.Markers.IndexBytes(d.text) >= 0 || d.lines > 0) {
 		u.Warn(d.first.place, "JSON that begins here is cut short; its whole records were read")
 	}
 	*d = document{}
@@ -204,14 +230,16 @@ func (d *document) finish(u *Unwrapper) {
 // rest of it is wanted.
 func (u *Unwrapper) Stream(piece string, at emitter.Place, w *emitter.Writer) (isDocument, wanted bool) {
 	d := &u.document
-	if !d.open() {
-		if piece = strings.TrimLeft(piece, " \t"+byteOrderMark); !u.streaming && (piece == "" || !beginsJSON(piece)) {
+	if !u.streaming && (!d.open() || d.inString || strings.HasPrefix(piece, "{")) {
+		d.finish(u)
+		piece = strings.TrimLeft(piece, " \t"+byteOrderMark)
+		if piece == "" || !beginsJSON(piece) {
 			return false, false
 		}
 		*d = document{first: line{writer: *w, place: at}}
 	}
 	d.first.place.End, d.lastLine, u.streaming = at.End, at.Line, true
-	d.feed(u, piece)
+	d.feedAll(u, piece, 0)
 	return true, !d.refused
 }
 

@@ -21,6 +21,7 @@ type layer func(u *Unwrapper, l *line) bool
 func layers() []layer {
 	return []layer{
 		peelJSON,
+		peelTitle,
 		peelTimestamp,
 		peelSyslog,
 		peelJournalEntry,
@@ -30,9 +31,12 @@ func layers() []layer {
 	}
 }
 
-// Markers find the lines that may hide part of a trace without showing an
-// emitter's marker: CRI fragments, journald's byte arrays, grep's colours.
-var Markers = []string{"stderr P ", "stdout P ", `"MESSAGE":[`, "\x1b[m\x1b[K"}
+// Markers find the lines that matter without showing an emitter's marker: CRI
+// fragments, journald's byte arrays, grep's colours, and the titles of sections.
+var Markers = []string{
+	"stderr P ", "stdout P ", `"MESSAGE":[`, "\x1b[m\x1b[K",
+	"logs for container", "] <==\n", "] <==\r", "log <==", "==> ku",
+}
 
 const (
 	// MaxLine is the longest line, JSON record or CSV row that is read.
@@ -49,6 +53,7 @@ type line struct {
 	stamp    int64
 	ownStamp bool
 	depth    int
+	indent   int // of text, as it was found
 }
 
 // A Config is what an Unwrapper works with.
@@ -57,6 +62,9 @@ type Config struct {
 	Markers  *scan.Set
 	// Deliver takes each record. It must not keep at.
 	Deliver func(r emitter.Record, at *emitter.Context)
+	// Whole reports whether a line gives a record with no help. Such a line is
+	// never taken for the rest of one that was cut.
+	Whole func(text string) bool
 	// Warn reports damage. An Unwrapper without it keeps no state and touches
 	// none of the emitters', so it can run beside others; where it would need
 	// the lines around one, Unwrap says so.
@@ -86,6 +94,10 @@ type Unwrapper struct {
 	document  document
 	table     table
 	entry     journalEntry
+	section   section
+	// afterDocument counts down the lines that are read after a pretty-printed
+	// record. Another may follow, whose first lines hold no marker.
+	afterDocument int
 }
 
 // New returns an Unwrapper.
@@ -101,6 +113,8 @@ func (u *Unwrapper) Unwrap(text string, at emitter.Place, w *emitter.Writer, sta
 	if u.document.open() && at.Line-u.document.lastLine > maxGap {
 		u.document.finish(u)
 	}
+	u.fragments.expire(u, at)
+	u.afterDocument = max(0, u.afterDocument-1)
 	u.peel(&line{writer: *w, place: at, stamp: stamp, depth: -1}, text)
 	return !u.lacking
 }
@@ -128,10 +142,12 @@ func (u *Unwrapper) peel(outer *line, text string) {
 		return
 	}
 	l.text = clean(text)
+	l.indent = len(l.text) - len(trimIndent(l.text))
 	if u.document.continues(u, l) || u.entry.continues(u, l) || peelCSV(u, l) {
 		return
 	}
-	if l.text = trimIndent(l.text); l.text == "" {
+	l.text = l.text[l.indent:]
+	if l.text == "" {
 		return
 	}
 	if l.text[0] != '{' {
@@ -239,7 +255,8 @@ func (u *Unwrapper) hungry() bool {
 
 // Busy reports whether the next line is needed whatever it holds.
 func (u *Unwrapper) Busy() bool {
-	return len(u.fragments.open) > 0 || u.fragments.wary > 0 || u.document.open() || u.table.columns != nil || u.entry.members != nil || u.hungry()
+	return len(u.fragments.open) > 0 || u.fragments.wary > 0 || u.document.open() || u.table.columns != nil ||
+		u.entry.members != nil || u.section.anyTitle || u.afterDocument > 0 || u.hungry()
 }
 
 // Pending returns the offset of the first line that is held, or else otherwise.
@@ -251,7 +268,7 @@ func (u *Unwrapper) Pending(otherwise int64) int64 {
 		otherwise = min(otherwise, u.document.first.place.Start)
 	}
 	if u.table.row != nil {
-		otherwise = min(otherwise, u.table.first.place.Start)
+		otherwise = min(otherwise, u.table.row[0].place.Start)
 	}
 	if u.entry.members != nil {
 		otherwise = min(otherwise, u.entry.first.place.Start)
@@ -277,5 +294,10 @@ func (u *Unwrapper) EndLine() { u.document.finish(u) }
 // NextFile forgets what was true of the last file only.
 func (u *Unwrapper) NextFile() {
 	u.table.finishRow(u)
-	u.table = table{}
+	u.table, u.section = table{}, section{}
+}
+
+// Reset forgets the lines that are held, after a panic has left them in doubt.
+func (u *Unwrapper) Reset() {
+	u.fragments, u.document, u.entry, u.table.row = fragments{}, document{}, journalEntry{}, nil
 }

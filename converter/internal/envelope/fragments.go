@@ -3,13 +3,22 @@ package envelope
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/emitter"
 )
 
 // maxFragmented is how many split lines can be open at once: one for each
 // stream of each container in a log.
 const maxFragmented = 64
 
-const waryLines = 4096
+const (
+	waryLines = 4096
+	// A runtime writes the pieces of a line one after another. After this many
+	// other lines, the last piece is taken as lost.
+	maxPieceGap = 4096
+)
 
 // fragments joins the pieces into which runtimes split long lines.
 type fragments struct {
@@ -28,6 +37,15 @@ type fragment struct {
 	stream  string
 	text    []byte
 	refused bool
+	// seams are the later pieces, in case one of them begins another line.
+	seams    []seam
+	lastLine int
+}
+
+type seam struct {
+	at    int // in text
+	place emitter.Place
+	stamp int64
 }
 
 // add takes one piece of a line. more says that the line goes on.
@@ -51,13 +69,16 @@ func (f *fragments) add(u *Unwrapper, l *line, stream, piece string, more bool) 
 		f.wary = waryLines
 	}
 	open := f.open[i]
-	open.first.place.End = l.place.End
+	open.first.place.End, open.lastLine = l.place.End, l.place.Line
 	if !open.refused && f.bytes+len(piece) > MaxLine {
 		u.Warn(open.first.place, fmt.Sprintf("a line was skipped: its pieces are over the limit of %d MiB", MaxLine>>20))
 		f.bytes -= len(open.text)
-		open.text, open.refused = nil, true
+		open.text, open.seams, open.refused = nil, nil, true
 	}
 	if !open.refused {
+		if len(open.text) > 0 && piece != "" && len(open.seams) < maxPieceGap {
+			open.seams = append(open.seams, seam{len(open.text), l.place, l.stamp})
+		}
 		open.text = append(open.text, piece...)
 		f.bytes += len(piece)
 	}
@@ -76,7 +97,42 @@ func (f *fragments) finish(u *Unwrapper, i int) {
 	open := f.open[i]
 	f.open = slices.Delete(f.open, i, i+1)
 	f.bytes -= len(open.text)
-	u.peel(&open.first, string(open.text))
+	text, l, from := string(open.text), open.first, 0
+	for _, s := range open.seams {
+		if beginsAfterLoss(text[from:s.at], text[s.at:]) {
+			u.Warn(l.place, "the runtime split this line, and its last piece is missing")
+			u.peel(&l, text[from:s.at])
+			from, l.stamp, l.place.Line, l.place.Start = s.at, s.stamp, s.place.Line, s.place.Start
+		}
+	}
+	u.peel(&l, text[from:])
+}
+
+// beginsAfterLoss reports whether next is a line of its own, so that held never
+// got its last piece. A runtime splits at a fixed size, and so hardly ever just
+// before text that looks like the start of a line.
+func beginsAfterLoss(held, next string) bool {
+	if strings.HasPrefix(next, "Trace[") { // it follows a header, or a newline in JSON
+		afterHeader := len(held) > 2 && strings.HasSuffix(held, "] ") && clock.IsDigit(held[len(held)-3])
+		return !afterHeader && !strings.HasSuffix(held, `:"`) && !strings.HasSuffix(held, `\n`)
+	}
+	if _, _, isTime := clock.Parse(next); isTime { // as the values of fields are, too
+		return beginsRecord([]byte(held[len(held)-1:]), next)
+	}
+	return beginsRecord(nil, next) || strings.HasPrefix(next, `{"kind"`)
+}
+
+// expire ends the oldest line if its last piece is long overdue.
+func (f *fragments) expire(u *Unwrapper, now emitter.Place) {
+	if len(f.open) == 0 {
+		return
+	}
+	// Line numbers begin again in the next file.
+	if oldest := f.open[0]; now.Line < oldest.lastLine {
+		oldest.lastLine = now.Line
+	} else if now.Line-oldest.lastLine > maxPieceGap {
+		f.finish(u, 0)
+	}
 }
 
 func (f *fragments) finishAll(u *Unwrapper) {

@@ -59,9 +59,19 @@ func (e *journalEntry) continues(u *Unwrapper, l *line) bool {
 	switch {
 	case e.bytes > MaxLine:
 		return e.finishBefore(u, l)
+	case e.binary != nil && strings.HasPrefix(text, "__CURSOR="): // the length was wrong, or the value is cut
+		return e.finishBefore(u, l)
 	case e.binary != nil:
 		e.binary = append(append(e.binary, l.text...), '\n')
-		if len(e.binary) >= 8 && uint64(len(e.binary)-8) > binary.LittleEndian.Uint64(e.binary) {
+		if len(e.binary) < 8 {
+			break
+		}
+		size := binary.LittleEndian.Uint64(e.binary)
+		if size > MaxLine { // no length: the line before was cut after its key
+			e.binary = nil
+			return e.finishBefore(u, l)
+		}
+		if uint64(len(e.binary)-8) > size {
 			last.Raw, e.binary = string(e.binary[8:]), nil
 		}
 	case isField && (key != "MESSAGE" || (&record{members: e.members}).raw(key) == ""):

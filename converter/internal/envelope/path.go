@@ -34,17 +34,26 @@ func SourceOfPath(path string) tree.Source {
 			s.Pod, s.Namespace, s.Container = names[0], names[1], container[:n]
 		}
 	}
-	// A static pod is named for its component and its node.
-	for _, static := range [...]string{"etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"} {
-		system := s.Namespace == "kube-system" || strings.HasPrefix(s.Namespace, "openshift-")
-		if node, ok := strings.CutPrefix(s.Pod, static+"-"); ok && system && s.Container == static && clock.Number(node) < 0 {
-			s.Host = node
-		}
-	}
-	if s.Service = emitter.Component(file); s.Service == "" && len(dirs) > 0 {
+	s.Host = nodeOfStaticPod(s)
+	s.Service = emitter.Component(file)
+	if s.Service == "" && len(dirs) > 0 {
 		s.Service = emitter.Component(dirs[len(dirs)-1])
 	}
+	if s.Service == "" && s.Pod == "" && strings.HasPrefix(file, "apiserver") {
+		s.Service = "kube-apiserver"
+	}
 	return s
+}
+
+// nodeOfStaticPod returns the node of a static pod, which is named for its component and its node, or "".
+func nodeOfStaticPod(s tree.Source) string {
+	system := s.Namespace == "kube-system" || strings.HasPrefix(s.Namespace, "openshift-")
+	for _, static := range [...]string{"etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"} {
+		if node, ok := strings.CutPrefix(s.Pod, static+"-"); ok && system && s.Container == static && clock.Number(node) < 0 {
+			return node
+		}
+	}
+	return ""
 }
 
 // notePath adds what a path inside an envelope tells.

@@ -136,7 +136,7 @@ func (l *line) cutSyslogTag(s string) (message string, ok bool) {
 		tag, rest = cutWord(rest)
 	}
 	program, _, _ := strings.Cut(strings.TrimSuffix(tag, ":"), "[")
-	if !strings.HasSuffix(tag, ":") || program == "Trace" || !isName(program) || (host != "" && !isName(host)) {
+	if !strings.HasSuffix(tag, ":") || strings.HasSuffix(program, "Trace") || !isName(program) || (host != "" && !isName(host)) {
 		return s, false
 	}
 	if host != "" {

@@ -15,6 +15,8 @@ const (
 	maxWidth = 1000
 	// After this many lines that were not broken, the paste is over.
 	maxUnbroken = 1000
+	// longestWord is the most columns that wrapping at a word is taken to leave empty.
+	longestWord = 60
 )
 
 // A Rejoiner mends the lines that a terminal broke at a fixed column.
@@ -42,8 +44,12 @@ func WrapWidth(text []byte) int {
 	var previous []byte
 	for l := range bytes.Lines(text) {
 		l = bytes.TrimPrefix(bytes.TrimRight(l, "\r\n"), []byte(byteOrderMark))
+		if text, padding, framed := unframe(string(l[:min(len(l), 4*maxWidth)])); framed && len(text) >= minWidth {
+			return utf8.RuneCountInString(text) + padding
+		}
 		width := min(utf8.RuneCount(previous), maxWidth+1)
-		if all[width]++; len(l) > 0 && !BeginsLine(previous, string(l[:min(len(l), 32)])) {
+		all[width]++
+		if len(l) > 0 && !BeginsLine(previous, string(l[:min(len(l), 32)])) {
 			broken[width]++
 		}
 		previous = l
@@ -59,9 +65,28 @@ func WrapWidth(text []byte) int {
 	return best
 }
 
+// unframe takes a row out of the frame that a terminal UI such as k9s draws, and
+// returns how many spaces filled it up.
+func unframe(row string) (text string, padding int, framed bool) {
+	for _, side := range [...]string{"│", "┃", "║", "|"} {
+		inside, left := strings.CutPrefix(strings.TrimSpace(row), side)
+		inside, right := strings.CutSuffix(inside, side)
+		if !left || !right {
+			continue
+		}
+		if inner, margin := strings.CutPrefix(inside, " "); margin && strings.HasSuffix(inner, " ") {
+			inside = inner[:len(inner)-1]
+		}
+		text = strings.TrimRight(inside, " ")
+		return text, len(inside) - len(text), true
+	}
+	return row, 0, false
+}
+
 // Add takes the next physical line.
 func (r *Rejoiner) Add(text string, at emitter.Place) {
 	text = strings.TrimPrefix(strings.TrimRight(text, "\r"), byteOrderMark)
+	text, padding, framed := unframe(text)
 	if r.held != nil {
 		if r.continuedBy(text) {
 			// Copying from a terminal drops the spaces at the end of a row.
@@ -78,6 +103,9 @@ func (r *Rejoiner) Add(text string, at emitter.Place) {
 	// Terminals count characters, and fold counts bytes.
 	if r.short = r.Width - utf8.RuneCountInString(text); len(text) == r.Width && !r.trims {
 		r.short = 0
+	}
+	if framed && padding <= longestWord {
+		r.short = min(padding, 1) // inside a frame, some programs wrap at words
 	}
 	if r.short < 0 || r.short > 2 || len(r.held) > MaxLine {
 		r.Flush()

@@ -3,7 +3,9 @@ package etcd
 import (
 	"strings"
 
+	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/emitter"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
 )
@@ -102,4 +104,48 @@ func capnslogRequest(ts clock.Stamp, message string) *event {
 	}
 	e.describeSlow()
 	return e
+}
+
+// bareMessage recognises the timed messages that capnslog hands to journald,
+// with no date or level and, from some packages, no prefix.
+func bareMessage(text string) (message string, ok bool) {
+	for _, pkg := range [...]string{"etcdserver: ", "wal: ", "mvcc: "} {
+		text = strings.TrimPrefix(text, pkg)
+	}
+	for _, opening := range [...]string{
+		"sync duration of ", "apply entries took too long [", compaction + " at ", "failed to send out heartbeat on time (",
+	} {
+		if strings.HasPrefix(text, opening) {
+			return text, true
+		}
+	}
+	isRequest := strings.HasPrefix(text, `request "`) || strings.HasPrefix(text, `read-only range request "`)
+	return text, isRequest && strings.Contains(text, " took too long (")
+}
+
+// An undated message has only its envelope's time.
+type undated struct {
+	reader  *reader
+	message string
+}
+
+// Add implements emitter.Record.
+func (u undated) Add(at *emitter.Context) {
+	if at.Stamp == 0 {
+		u.reader.stream.Warn(at.Place, "an etcd line was skipped: it has no date; export the journal with -o short-iso-precise")
+		return
+	}
+	e := capnslogEvent(clock.Stamp{Local: at.Stamp, Zoned: true, Digits: 6}, u.message)
+	if e.kind == otherLine {
+		return
+	}
+	// The journal read its clock after the line was printed, and may have cut the reading short.
+	bounds.Slide(&e.span, -clock.Micro/2)
+	for _, unit := range [...]int64{clock.Second, clock.Milli} {
+		if at.Stamp%unit == 0 {
+			bounds.Widen(&e.span, 0, unit)
+			break
+		}
+	}
+	u.reader.add(e, at)
 }

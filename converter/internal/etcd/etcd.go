@@ -1,5 +1,5 @@
 // Package etcd reads etcd's traces and the lines that go with them, from zap's
-// JSON and console encodings and from capnslog, and makes one tree of the up to
+// JSON, console and bracketed encodings and from capnslog, and makes one tree of the up to
 // three lines that one request prints. The traces come from etcd's
 // pkg/traceutil, the other lines from server/etcdserver.
 package etcd
@@ -48,6 +48,7 @@ type event struct {
 	// operation is the name of the trace that the request would print.
 	operation   string
 	key         string
+	process     string // which of several members in one test printed it
 	note        string // a member's ID, or why the line is broken
 	applied     bool   // a slowLine that times the applying of a raft entry
 	puts        bool   // the request has a put, or the trace ran one
@@ -78,20 +79,16 @@ func (r *reader) ParseText(text string) (emitter.Record, emitter.Verdict) {
 	if ts, message, ok := cutCapnslog(text); ok {
 		return r.verdict(capnslogEvent(ts, message))
 	}
-	ts, message, ok := cutConsole(text)
-	if !ok {
-		return nil, emitter.Foreign
+	if entry, ok := readConsole(text); ok {
+		return r.verdict(entry.event())
 	}
-	entry := zapEntry{ts: ts, isZap: true, message: strings.TrimSpace(message)}
-	if n := strings.Index(message, `{"`); n >= 0 {
-		members, _, status := jsonscan.Members(message[n:], nil)
-		if status != jsonscan.Whole {
-			return nil, emitter.Foreign
-		}
-		entry.message = strings.TrimSpace(message[:n])
-		entry.read(members)
+	if entry, ok := readBracketed(text); ok {
+		return r.verdict(entry.event())
 	}
-	return r.verdict(entry.event())
+	if message, ok := bareMessage(text); ok {
+		return undated{r, message}, emitter.Whole
+	}
+	return nil, emitter.Foreign
 }
 
 func (r *reader) verdict(e *event) (emitter.Record, emitter.Verdict) {
@@ -108,34 +105,12 @@ func (r *reader) verdict(e *event) (emitter.Record, emitter.Verdict) {
 	return nil, emitter.Noise
 }
 
-// cutConsole reads the time, level and caller of --log-format=console. They
-// are set apart by tabs, which a terminal turns into spaces.
-func cutConsole(text string) (ts clock.Stamp, message string, ok bool) {
-	if ts, text, ok = clock.Parse(text); !ok || !ts.Zoned {
-		return ts, "", false
-	}
-	word := func() string {
-		text = strings.TrimLeft(text, " \t")
-		n := max(0, strings.IndexAny(text, " \t"))
-		w := text[:n]
-		text = text[n:]
-		return w
-	}
-	switch word() {
-	case "debug", "info", "warn", "error":
-		// A named logger, such as raft, comes before the caller.
-		for range 2 {
-			if strings.Contains(word(), ".go:") {
-				return ts, text, true
-			}
-		}
-	}
-	return ts, "", false
-}
-
 // Find implements emitter.Emitter.
 func (r *reader) Find(text string) int {
 	for i := range min(len(text), 1024) {
+		if _, _, ok := cutBracketedTime(text[i:]); ok {
+			return i
+		}
 		if text[i] != '2' && text[i] != 'r' {
 			continue
 		}

@@ -59,7 +59,11 @@ func (r *reader) add(e *event, at *emitter.Context) {
 			r.stream.Warn(at.Place, "an etcd trace has a step that cannot be read; the rest of it was converted and marked incomplete")
 		}
 		e.place, e.stamp, e.seen = at.Place, at.Stamp, r.stream.Records
-		p := r.pool(at.Writer)
+		writer := at.Writer
+		if e.process != "" {
+			writer = &emitter.Writer{Source: writer.Source, Tag: writer.Tag + e.process}
+		}
+		p := r.pool(writer)
 		p.events = append(p.events, e)
 	}
 }
@@ -129,7 +133,12 @@ func (r *reader) eachPool(f func(*pool)) {
 
 // release emits the requests of which every line has settled.
 func (r *reader) release(p *pool, settled func(*event) bool) {
-	r.matcher.match(p.events)
+	if len(p.events) > 0 && r.stream.Guard.Try(func() { r.matcher.match(p.events) }) != nil {
+		r.stream.Warn(p.events[0].place, "the lines from here on were not merged by request, because log2span has a bug; please report it")
+		for _, e := range p.events {
+			e.parent, e.child = nil, nil
+		}
+	}
 	p.events = slices.DeleteFunc(p.events, func(e *event) bool {
 		top := e
 		for top.parent != nil {
@@ -141,7 +150,7 @@ func (r *reader) release(p *pool, settled func(*event) bool) {
 			}
 		}
 		if e == top {
-			r.emit(top, p)
+			r.stream.Try(top.place, func() { r.emit(top, p) })
 		}
 		return true
 	})

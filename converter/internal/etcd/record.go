@@ -55,7 +55,7 @@ func (z *zapEntry) timed(operation string, durations ...string) *event {
 		return broken(`"`+operation+`" line`, "ts")
 	}
 	for _, text := range durations {
-		if took, ok := clock.Duration(text); ok && took >= 0 {
+		if took, ok := parseDuration(text); ok && took >= 0 {
 			e := newRecord(z.ts, operation, took, z.fields())
 			e.span.Error = e.span.Field("error")
 			return e

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/emitter"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
@@ -18,8 +17,8 @@ const (
 
 // stats reads "request stats", which gives one gRPC call exactly.
 func (z *zapEntry) stats() *event {
-	start, _, startOK := clock.Parse(z.start.Raw)
-	duration, durationOK := clock.Duration(z.duration.Text())
+	start, _, startOK := parseTime(z.start.Raw)
+	duration, durationOK := parseDuration(z.duration.Text())
 	switch {
 	case !startOK:
 		return broken(`"request stats" line`, "start time")

@@ -18,9 +18,9 @@ func (z *zapEntry) trace() *event {
 	if rest, ok := strings.CutPrefix(z.message, "trace["); ok {
 		number, operation, _ = strings.Cut(rest, "] ")
 	}
-	duration, durationOK := clock.Duration(z.duration.Text())
-	start, _, startOK := clock.Parse(z.start.Raw)
-	end, _, endOK := clock.Parse(z.end.Raw)
+	duration, durationOK := parseDuration(z.duration.Text())
+	start, _, startOK := parseTime(z.start.Raw)
+	end, _, endOK := parseTime(z.end.Raw)
 	switch {
 	case operation == "":
 		return broken("trace", "operation")
@@ -40,7 +40,7 @@ func (z *zapEntry) trace() *event {
 		e.ts.Local += duration
 	}
 	if strings.HasPrefix(z.steps.Raw, "[") {
-		e.readSteps(z.steps.Raw)
+		e.readSteps(z.steps.Text())
 	}
 	placeSteps(s)
 	e.describe()
@@ -80,8 +80,11 @@ func (e *event) readSteps(array string) {
 	steps := make([]tree.Span, 0, min(strings.Count(array, label), maxSteps))
 	for element := range jsonscan.Elements(array) {
 		text := element.Text()
-		from, to := strings.IndexByte(text, '\''), strings.LastIndex(text, label)
-		if from < 0 || to < from || len(steps) == maxSteps {
+		if strings.HasPrefix(text, "trace[") { // up to 3.6
+			_, text, _ = strings.Cut(text, "] ")
+		}
+		to := strings.LastIndex(text, label)
+		if to < 1 || len(steps) == maxSteps {
 			e.span.Incomplete = true
 			continue
 		}
@@ -90,19 +93,27 @@ func (e *event) readSteps(array string) {
 			e.span.Incomplete = true
 			continue
 		}
-		// One name has an apostrophe, so the name ends where the fields begin.
-		name, fields := strings.TrimRight(text[from+1:to], " "), ""
-		if n := strings.Index(name, "' {"); n >= 0 {
-			name, fields = name[:n], name[n+len("' "):]
-		} else {
-			name = strings.TrimSuffix(name, "'")
-		}
+		name, fields := splitStep(strings.Trim(text[:to], " "))
 		steps = append(steps, tree.Span{Kind: tree.KindStep, Operation: name, Fields: splitDetail(fields), End: tree.Time{At: duration}})
 	}
 	e.span.Children = make([]*tree.Span, len(steps))
 	for i := range steps {
 		e.span.Children[i] = &steps[i]
 	}
+}
+
+// splitStep reads "'name' {fields}". One name has an apostrophe, so the name
+// ends where the fields begin. Some builds print no quotes.
+func splitStep(s string) (name, fields string) {
+	name, quoted := strings.CutPrefix(s, "'")
+	end := " {"
+	if quoted {
+		end = "' {"
+	}
+	if n := strings.Index(name, end); n >= 0 {
+		return name[:n], name[n+len(end)-1:]
+	}
+	return strings.TrimSuffix(name, "'"), ""
 }
 
 // splitDetail reads "{key:value; key:value; }". Values are raw key bytes, so a

@@ -13,6 +13,7 @@ import (
 type zapEntry struct {
 	members []jsonscan.Member
 	message string
+	member  string // its name, in etcd's own tests
 	ts      clock.Stamp
 	isZap   bool // it has zap's caller and time
 
@@ -49,6 +50,8 @@ func (z *zapEntry) read(members []jsonscan.Member) {
 			z.end = m.Value
 		case "steps":
 			z.steps = m.Value
+		case "member":
+			z.member = m.Raw
 		}
 	}
 	if z.message == "" && (hasCaller || z.duration.Raw != "") {
@@ -57,7 +60,7 @@ func (z *zapEntry) read(members []jsonscan.Member) {
 	if ts == "" && hasCaller {
 		ts = shipped
 	}
-	if stamp, _, ok := clock.Parse(ts); ok {
+	if stamp, _, ok := parseTime(ts); ok {
 		z.ts, z.isZap = stamp, hasCaller
 	}
 }
@@ -77,6 +80,9 @@ func (z *zapEntry) event() *event {
 		e = &event{kind: memberLine, note: z.text("local-member-id")}
 	default:
 		e = z.record()
+	}
+	if e != nil {
+		e.process = z.member
 	}
 	switch {
 	case e == nil && z.isZap && !strings.Contains(z.message, "Trace["): // or else a logger that wraps klog
@@ -126,4 +132,28 @@ func precision(stamps ...clock.Stamp) int64 {
 		}
 	}
 	return clock.Milli
+}
+
+// parseTime reads a time from the front of s, in any of zap's encodings.
+func parseTime(s string) (stamp clock.Stamp, rest string, ok bool) {
+	stamp, rest, ok = clock.Parse(s)
+	if !ok {
+		// zap's default: seconds in a float64, which holds microseconds.
+		unix, isEpoch := clock.Epoch(s)
+		return clock.Stamp{Local: unix / clock.Micro * clock.Micro, Zoned: true, Digits: 6}, "", isEpoch && clock.Digits(s) == 10
+	}
+	if !stamp.Zoned && strings.HasPrefix(rest, " ") {
+		if offset, after, zoned := clock.Zone(rest[1:]); zoned {
+			stamp.Offset, stamp.Zoned, rest = offset, true, after
+		}
+	}
+	return stamp, rest, true
+}
+
+// parseDuration reads a duration as Go prints it or, as is zap's default, in seconds.
+func parseDuration(s string) (int64, bool) {
+	if strings.Contains(s, ".") && clock.IsDigit(s[len(s)-1]) {
+		s += "s"
+	}
+	return clock.Duration(s)
 }

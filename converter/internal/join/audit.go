@@ -137,8 +137,8 @@ func isStorageOf(block, handler *entry) bool {
 // onlyPair reports whether no other block fits the handler, and no other handler the block.
 func (w *Window) onlyPair(block, handler *entry) bool {
 	const near = 5 * clock.Milli
-	from := w.firstAfter(block.end - near)
-	rivals := w.queue[from:w.firstAfter(handler.end+near)]
+	// Wide bounds let a handler hold a block whose estimated end is after its own.
+	rivals := w.queue[w.firstAfter(min(block.end, handler.end)-near):w.firstAfter(max(block.end, handler.end)+near)]
 	return len(rivals) <= maxNear && !slices.ContainsFunc(rivals, func(e *entry) bool {
 		switch {
 		case e == block || e == handler || e.t == nil || e.isEtcd:

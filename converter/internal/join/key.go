@@ -21,9 +21,10 @@ type key struct {
 type scope uint8
 
 const (
-	object  scope = iota
-	unnamed       // an object directly below text: a Create's URL lacks the name
-	prefix        // a list of all below text
+	object   scope = iota
+	unnamed        // an object directly below text: a Create's URL lacks the name
+	prefix         // a list of all below text
+	revision       // the resource's own key, by which the watch cache asks for etcd's revision
 )
 
 // keyOfStorage returns the key of a storage or cacher trace.
@@ -100,8 +101,12 @@ func (k key) fits(w *work) bool {
 		// A list's range ends just after the "/" of its prefix, on every page.
 		return k.scope == prefix && strings.HasSuffix(strings.TrimSuffix(w.rangeEnd, "0"), k.text)
 	}
-	if k.scope == object {
+	switch k.scope {
+	case object:
 		return strings.HasSuffix(w.key, k.text)
+	case revision:
+		resource := w.key[len(collection(w.key)):]
+		return strings.Contains(k.text+"/", resource+"/") && !(collection(k.text) != "" && strings.HasSuffix(w.key, k.text))
 	}
 	if strings.HasSuffix(collection(w.key), k.text) {
 		return true // a new object, a list by name, or one of a collection being deleted

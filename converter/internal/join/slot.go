@@ -69,15 +69,15 @@ type role struct {
 func roleOf(s *tree.Span) (r role, isStorage bool) {
 	name, _, _ := strings.Cut(s.Operation, ":") // up to 1.15 the key or type follows
 	switch name {
-	case "GuaranteedUpdate etcd3":
+	case "GuaranteedUpdate etcd3", "cacher.GuaranteedUpdate":
 		return role{ops: opRead | opUpdate | opLease}, true
 	case "Create etcd3":
 		return role{ops: opCreate | opLease}, true
 	case "List etcd3", "List(recursive=true) etcd3":
 		return role{ops: opRead, certain: true, single: s.Field("limit") == "0"}, true
-	case "GetToList etcd3", "List(recursive=false) etcd3", "cacher.Get":
+	case "Get etcd3", "GetToList etcd3", "List(recursive=false) etcd3", "cacher.Get":
 		return role{ops: opRead, certain: true, single: true}, true
-	case "cacher.GetList", "cacher list":
+	case "cacher.GetList", "cacher list", "cacher.getKeys":
 		return role{ops: opRead}, true
 	}
 	if !isHandler(s) {
@@ -158,8 +158,12 @@ func (s *slotter) addStep(trace *tree.Span, i int, r role, k key) {
 		if slices.ContainsFunc(trace.Children[i+1:], func(c *tree.Span) bool { return c.Operation == step.Operation }) {
 			result = notStored
 		}
-	case "initial value restored":
+	case "initial value restored", "Get call succeeded", "Get call failed":
 		r = role{ops: opRead, certain: true, single: true}
+	case "getCurrentRV success", "GetCurrentResourceVersion succeed":
+		r, k.scope = role{ops: opRead, certain: true, single: true}, revision
+	case "watchCache locked acquired": // from 1.38 it holds the call for the revision, if there is one
+		r, k.scope = role{ops: opRead, single: true}, revision
 	case "About to Encode", "Retry value restored":
 		r = role{ops: opRead} // it reads again if the cached object was stale
 	case "TransformToStorage succeeded", "Transaction prepared":

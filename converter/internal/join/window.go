@@ -15,6 +15,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/guard"
 )
 
 const (
@@ -34,6 +35,8 @@ type Config struct {
 	Wait             int64
 	Off, AlignClocks bool
 	Emit, Duplicate  func(*tree.Trace)
+	// Failed is told of a trace on which the join panicked. It is emitted all the same.
+	Failed func(*tree.Trace, error)
 }
 
 // Counts are a Window's running totals.
@@ -191,7 +194,7 @@ func (w *Window) process(now int64) {
 	for ; w.prepared < len(w.queue) && w.queue[w.prepared].end < now-w.skew; w.prepared++ {
 		// With a very short wait, a block can have left already, with its handler.
 		if e := w.queue[w.prepared]; !e.prepared && e.t != nil {
-			w.prepare(e)
+			w.try(e, func() { w.prepare(e) })
 		}
 	}
 	for w.decided < w.prepared && w.queue[w.decided].end < now-w.cfg.Wait {
@@ -201,7 +204,7 @@ func (w *Window) process(now int64) {
 		until := (w.queue[w.decided].end/epoch + 1) * epoch
 		last := min(w.firstAfter(until-1), w.prepared)
 		if !w.cfg.Off {
-			w.decide(w.queue[w.decided:last], w.queue[last:min(w.firstAfter(until+epoch), w.prepared)])
+			w.tryDecide(w.queue[w.decided:last], w.queue[last:min(w.firstAfter(until+epoch), w.prepared)])
 		}
 		w.decided = last
 	}
@@ -216,6 +219,27 @@ func (w *Window) process(now int64) {
 	if w.Held() == 0 {
 		w.slots, w.loose = slotIndex{}, nil
 	}
+}
+
+// try does some work on e. A panic costs e its join, and nothing else.
+func (w *Window) try(e *entry, work func()) {
+	if err := guard.Try(work); err != nil && e.t != nil {
+		w.cfg.Failed(e.t, err)
+	}
+}
+
+// tryDecide is decide, but after a panic it takes the traces one by one, to
+// find that which causes it.
+func (w *Window) tryDecide(epoch, next []*entry) {
+	if guard.Try(func() { w.decide(epoch, next) }) == nil {
+		return
+	}
+	for i, e := range epoch {
+		w.solver.reset()
+		w.try(e, func() { w.decide(epoch[i:i+1], nil) })
+		e.decided = true
+	}
+	w.solver.reset()
 }
 
 func (w *Window) prepare(e *entry) {
@@ -246,7 +270,7 @@ func (w *Window) prepare(e *entry) {
 func (w *Window) emit(e *entry) {
 	t := e.t
 	if !w.cfg.Off {
-		w.finish(e)
+		w.try(e, func() { w.finish(e) })
 		w.gather(e, t)
 	}
 	e.t, e.slots, e.work, e.children = nil, nil, nil, nil
@@ -258,7 +282,7 @@ func (w *Window) gather(e *entry, outermost *tree.Trace) {
 	for _, c := range e.children {
 		c.t.ID = outermost.ID
 		outermost.Joined = append(outermost.Joined, c.t)
-		w.finish(c)
+		w.try(c, func() { w.finish(c) })
 		w.gather(c, outermost)
 		c.t, c.slots, c.work, c.children = nil, nil, nil, nil
 	}

@@ -72,6 +72,9 @@ func (b *block) placeRoot(printed int64) {
 		root.Start.Max = min(root.Start.Max, latest+2*clock.Micro)
 		root.Start.At = min(max(latest-printDelay, first), first+ms-clock.Micro)
 	}
+	if b.startInferred {
+		root.Start.Min -= printAllowance
+	}
 	root.End = root.Start.Add(time.Duration(duration))
 	root.End.Max += doubt
 }

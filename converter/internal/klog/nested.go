@@ -106,7 +106,9 @@ func threshold(name string) int64 {
 	return 0
 }
 
-func isUpdate(name string) bool { return name == "GuaranteedUpdate etcd3" }
+func isUpdate(name string) bool {
+	return name == "GuaranteedUpdate etcd3" || name == "cacher.GuaranteedUpdate"
+}
 
 func isWebhook(name string) bool {
 	return name == "Call mutating webhook" || name == "Call validating webhook"
@@ -139,6 +141,7 @@ func isStored(step string) bool {
 func finishes(step string) bool {
 	switch step {
 	case "Txn call succeeded", "Txn call completed", "Txn call failed", "Transaction committed",
+		"Get call succeeded", "Get call failed", "Decode succeeded", "Decode failed",
 		"decode succeeded", "decode failed", "Request completed", "HTTP Request failed",
 		"Write call succeeded", "Write call failed", "Write call finished", "watchCache fresh enough", "Resized result", "Filtered items":
 		return true

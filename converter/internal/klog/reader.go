@@ -32,13 +32,14 @@ const (
 
 // A reader gathers the lines of a stream into blocks.
 type reader struct {
-	stream   *emitter.Stream
-	open     []*block          // oldest first; closed ones linger until Expire
-	byNumber map[string]*block // chained by next
-	count    int               // blocks not closed
-	bytes    int
-	lastHead int64  // offset of the last first line
-	doubled  string // the END line of the last block whose lines came twice
+	stream    *emitter.Stream
+	open      []*block          // oldest first; closed ones linger until Expire
+	byNumber  map[string]*block // chained by next
+	count     int               // blocks not closed
+	bytes     int
+	lastHead  int64  // offset of the last first line
+	lastStart int64  // the local time in it
+	doubled   string // the END line of the last block whose lines came twice
 
 	// hungry is the block that takes lines without a prefix: one in format A,
 	// or one with a newline in a value.
@@ -62,10 +63,13 @@ type block struct {
 	end     *line
 	partial *line // a line whose times are still to come
 	joined  int   // lines added to partial
-	doubled bool  // the head came twice, so every line may
-	damaged bool  // a line could not be read
-	refused bool
-	closed  bool
+	cutHead *line // a first line that never got its times
+	// startInferred is true if the start is not printed, but comes from the header's clock.
+	startInferred bool
+	doubled       bool // the head came twice, so every line may
+	damaged       bool // a line could not be read
+	refused       bool
+	closed        bool
 }
 
 func (b *block) name() string {
@@ -168,7 +172,7 @@ func (r *reader) take(b *block, l *line) {
 	case l.kind == partial:
 		b.partial, b.joined, r.hungry = l, 0, b
 	case l.kind == head:
-		b.head = l
+		b.head, r.lastStart = l, l.start.Local
 		if l.format == formatA {
 			r.hungry = b
 		}
@@ -178,6 +182,9 @@ func (r *reader) take(b *block, l *line) {
 		}
 	case b.head == nil:
 		b.before = append(b.before, l)
+		if l.kind == end && b.cutHead != nil && r.lastStart != 0 {
+			r.close(b)
+		}
 	case l.kind == end:
 		if b.end = l; b.doubled {
 			r.doubled = l.number + l.text
@@ -193,7 +200,12 @@ func (r *reader) dropPartial(b *block) {
 	if b.partial == nil {
 		return
 	}
-	b.partial, b.damaged = nil, true
+	if b.head == nil && b.cutHead == nil && b.number != "" && strings.HasPrefix(b.partial.text, `"`) {
+		b.cutHead = b.partial
+	} else {
+		b.damaged = true
+	}
+	b.partial = nil
 	if r.hungry == b {
 		r.hungry = nil
 	}
@@ -312,7 +324,7 @@ func (r *reader) close(b *block) {
 		delete(r.byNumber, b.number)
 	}
 	if !b.refused {
-		r.emit(b)
+		r.stream.Try(b.at.Place, func() { r.emit(b) })
 	}
-	b.head, b.before, b.items = nil, nil, nil
+	b.head, b.cutHead, b.before, b.items = nil, nil, nil, nil
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -14,6 +13,13 @@ import (
 
 // emit turns a block that is over into a trace.
 func (r *reader) emit(b *block) {
+	if b.head == nil && b.cutHead != nil {
+		if problem := r.restoreHead(b); problem != "" {
+			r.stream.Warn(b.at.Place, b.name()+" was skipped: "+problem)
+			return
+		}
+		r.stream.Warn(b.at.Place, b.name()+" has a first line that is cut short; its times were taken from its other lines")
+	}
 	if b.head == nil {
 		cause := "its first line, which has the date, is not in the log"
 		if b.damaged {
@@ -47,7 +53,7 @@ func (r *reader) emit(b *block) {
 
 	t := &tree.Trace{Root: root, Emitter: tree.Kubernetes, Source: b.writer.Source, Origin: r.stream.Origin(b.at.Place, b.writer)}
 	t.Origin.Start, t.Origin.End = b.from, b.to
-	t.Source.Service, t.Source.Member = service(root, t.Source), ""
+	t.Source.Service, t.Source.Member = serviceOf(root, t.Source), ""
 	var ok bool
 	if t.ID, ok = parseUUID(root.Field("audit-id")); !ok {
 		t.ID = emitter.TraceID(root.ID)
@@ -121,36 +127,4 @@ func parseUUID(s string) (id tree.TraceID, ok bool) {
 	}
 	_, err := hex.Decode(id[:], digits)
 	return id, err == nil && id != tree.TraceID{}
-}
-
-// service names the program that printed a trace. The trace's own name counts
-// for more than the envelope's, since k3s and its like run all in one process.
-func service(root *tree.Span, from tree.Source) string {
-	const apiserver = "kube-apiserver"
-	named := ""
-	for _, hint := range [...]string{from.Container, from.Service, from.Pod} {
-		if named = emitter.Component(hint); named != "" {
-			break
-		}
-	}
-	switch first, _, _ := strings.Cut(root.Operation, " "); first {
-	case "Scheduling":
-		return "kube-scheduler"
-	case "Reflector", "DeltaFIFO", "RealFIFO", "ThreadSafeMap", "processorListener": // any user of client-go
-		for _, name := range [...]string{named, from.Container, from.Service} {
-			if name != "" {
-				return name
-			}
-		}
-	default:
-		switch {
-		case strings.HasSuffix(named, "server"):
-			return named
-		case strings.HasSuffix(from.Container, "-apiserver"):
-			return from.Container
-		case named != "" && root.Field("url") == "" && !strings.Contains(root.Operation, "etcd3"):
-			return named
-		}
-	}
-	return apiserver
 }
