@@ -109,7 +109,9 @@ func TestEtcdTimes(t *testing.T) {
 	for _, r := range recordings(t) {
 		t.Run(r.name, func(t *testing.T) {
 			a := measure(t, r, r.traces(t, "etcd"), tree.Etcd)
-			atMost(t, "worst root", a.roots.at(1), time.Microsecond)
+			// etcd reads the wall clock and the monotonic one apart, and can be preempted in between.
+			atMost(t, "99% of roots", a.roots.at(0.99), time.Microsecond)
+			t.Logf("worst root: %v", a.roots.at(1))
 			t.Logf("%d roots; %d steps: median %v, 99%% %v, worst %v", len(a.roots), len(a.steps), a.steps.at(0.5), a.steps.at(0.99), a.steps.at(1))
 			atMost(t, "median uncertainty of steps", a.stepBounds.at(0.5), 2*time.Millisecond)
 			atLeast(t, "spans within their uncertainty", a.beyond.within(0), 1)

@@ -28,8 +28,13 @@ spec:
       labels:
         app.kubernetes.io/name: log2span
     spec:
-      nodeSelector:
-        node-role.kubernetes.io/control-plane: ""
+      # The label's value is empty with kubeadm, and "true" with RKE2 and k3s.
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions:
+                  - {key: node-role.kubernetes.io/control-plane, operator: Exists}
       tolerations:
         - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
       # A node under pressure is when the traces are wanted.

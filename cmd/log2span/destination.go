@@ -31,7 +31,7 @@ func (c *convertCommand) destination(cmd *cobra.Command, inputs []string) (desti
 	case "-":
 		return destination{name: "stdout", writer: cmd.OutOrStdout()}, nil
 	}
-	file, err := outfile.New(c.output, inputs, cmd.InOrStdin(), export.JSONPrefix)
+	file, err := outfile.New(cmd.Context(), c.output, inputs, cmd.InOrStdin(), export.JSONPrefix)
 	if errors.Is(err, outfile.ErrIsInput) {
 		return destination{}, usagef("--output %w", err)
 	}

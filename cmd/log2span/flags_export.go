@@ -36,7 +36,7 @@ func (f *exportFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.otlp.ClientCert, "client-cert", "", "the PEM `FILE` with the certificate for mutual TLS")
 	flags.StringVar(&f.otlp.ClientKey, "client-key", "", "the PEM `FILE` with its key")
 	flags.StringVar(&f.otlp.Compression, "compression", "", "the `METHOD`: gzip or none (default none)")
-	flags.DurationVar(&f.otlp.Timeout, "timeout", 0, "send a request again after this `DURATION` without an answer (default "+export.DefaultTimeout.String()+")")
+	flags.DurationVar(&f.otlp.Timeout, "timeout", 0, "send a request again after this `DURATION` without an answer; 0 is never (default "+export.DefaultTimeout.String()+")")
 	flags.IntVar(&f.rate, "rate", 0, "send at most `N` spans a second (default no limit)")
 	flags.StringArrayVar(&f.resource, "resource", nil, "add the resource attribute `KEY=VALUE`; repeatable")
 	flags.BoolVar(&f.origin, "file-line", false, "add the file and line that each trace was read from")
@@ -77,6 +77,9 @@ func (f *exportFlags) options(cmd *cobra.Command) (export.Options, error) {
 func (f *exportFlags) target(cmd *cobra.Command) (*export.Target, error) {
 	if f.otlp.Timeout < 0 {
 		return nil, usagef("--timeout cannot be negative")
+	}
+	if cmd.Flags().Changed("timeout") && f.otlp.Timeout == 0 {
+		f.otlp.Timeout = export.NoTimeout
 	}
 	// An unset shell variable must not send the spans somewhere else.
 	if cmd.Flags().Changed("endpoint") && f.otlp.Endpoint == "" {

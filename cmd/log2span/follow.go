@@ -2,20 +2,20 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow"
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/tail"
+	"github.com/log2span/log2span/internal/outfile"
 	"github.com/log2span/log2span/internal/summary"
 )
 
@@ -83,7 +83,7 @@ func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Co
 	if err != nil {
 		return follow.Config{}, usageError{err}
 	}
-	if abs, err := filepath.Abs(c.output); err == nil && c.output != "" && c.output != "-" && finder.Matches(abs) {
+	if c.output != "" && c.output != "-" && finder.Reaches(c.output) {
 		return follow.Config{}, usagef("--output %s is among the logs to follow", c.output)
 	}
 	return follow.Config{
@@ -110,12 +110,15 @@ func (c *followCommand) run(cmd *cobra.Command, patterns []string) error {
 		}
 		dest.name = dest.target.String()
 	} else if c.output != "-" {
-		file, err := os.OpenFile(c.output, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+		file, removed, err := outfile.Append(c.output, export.JSONPrefix)
 		if err != nil {
 			return fmt.Errorf("--output: %w", err)
 		}
 		defer file.Close() // every write has been synced
-		dest = destination{name: c.output, writer: syncedFile{file}}
+		if removed > 0 {
+			cfg.Note(fmt.Sprintf("%s ended in half a line of %d bytes, which was removed; its spans are written again", c.output, removed))
+		}
+		dest = destination{name: c.output, writer: file}
 	}
 	// The join's full window is about 90 MB, which the garbage collector would let double.
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -150,21 +153,6 @@ func (c *followCommand) run(cmd *cobra.Command, patterns []string) error {
 		cfg.Note("stopped while waiting for a write to end; the next run may send some spans again")
 		return nil
 	}
-}
-
-// A syncedFile has a write on the disk before it returns, since the position
-// then moves on. It takes back half a line, which would spoil the next one too.
-type syncedFile struct{ file *os.File }
-
-func (f syncedFile) Write(p []byte) (int, error) {
-	info, err := f.file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return f.file.Write(p)
-	}
-	if _, err := f.file.Write(p); err != nil {
-		return 0, errors.Join(err, f.file.Truncate(info.Size()))
-	}
-	return len(p), f.file.Sync()
 }
 
 func followAndReport(ctx context.Context, cfg follow.Config, dest destination) error {

@@ -71,7 +71,7 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	var file *outfile.File
 	if c.html != "" && c.html != "-" {
-		if file, err = outfile.New(c.html, paths, cmd.InOrStdin(), page.Prefix); errors.Is(err, outfile.ErrIsInput) {
+		if file, err = outfile.New(cmd.Context(), c.html, paths, cmd.InOrStdin(), page.Prefix); errors.Is(err, outfile.ErrIsInput) {
 			return usagef("--html %w", err)
 		} else if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/log2span/log2span/connector/log2spanconnector/internal/metadata"
+	"github.com/log2span/log2span/converter"
 )
 
 // An environment is what all clusters and streams of one connector share.
@@ -33,6 +34,12 @@ type environment struct {
 }
 
 func (e *environment) now() time.Duration { return time.Duration(e.elapsed.Load()) }
+
+// warn reports a trace that could not be converted whole.
+func (e *environment) warn(p converter.Problem) {
+	e.metrics.ConnectorLog2spanDamaged.Add(context.Background(), 1)
+	e.log.Warn("A trace could not be converted whole.", zap.String("cause", p.Cause), zap.String("file", p.File), zap.Int("record", p.Line))
+}
 
 type logsToTraces struct {
 	*environment

@@ -39,9 +39,7 @@ func create(_ context.Context, set connector.Settings, config component.Config, 
 	if err != nil {
 		return nil, err
 	}
-	env := &environment{
-		cfg: cfg, location: location, log: set.Logger, metrics: metrics,
-		outbox: &outbox{next: next, log: set.Logger, metrics: metrics},
-	}
+	env := &environment{cfg: cfg, location: location, log: set.Logger, metrics: metrics}
+	env.outbox = &outbox{next: next, log: set.Logger, metrics: metrics, warn: env.warn}
 	return &logsToTraces{environment: env, fleet: fleet{environment: env, clusters: map[clusterKey]*cluster{}}}, nil
 }

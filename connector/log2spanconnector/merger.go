@@ -50,6 +50,7 @@ func (m *merger) newJoiner() {
 	cfg := converter.JoinConfig{
 		Wait: m.cfg.JoinWait, Off: !m.cfg.Join || !m.key.known, AlignClocks: m.cfg.AlignClocks,
 		Duplicate: func(t *tree.Trace) { m.take(t) },
+		Warn:      m.warn,
 	}
 	m.reached, m.told = time.Time{}, converter.JoinReport{}
 	m.joiner = converter.NewJoiner(cfg, func(request *tree.Trace) {

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/log2span/log2span/connector/log2spanconnector/internal/metadata"
+	"github.com/log2span/log2span/converter"
 )
 
 const (
@@ -37,6 +38,7 @@ type outbox struct {
 	next    consumer.Traces
 	log     *zap.Logger
 	metrics *metadata.TelemetryBuilder
+	warn    func(converter.Problem)
 
 	mu      sync.Mutex
 	batches []batch
@@ -104,7 +106,7 @@ func (o *outbox) sendOne(caller context.Context) error {
 	defer cancel()
 	defer context.AfterFunc(caller, cancel)()
 
-	err := o.next.ConsumeTraces(ctx, tracesOf(b.parts))
+	err := o.next.ConsumeTraces(ctx, tracesOf(b.parts, o.warn))
 	keep := err != nil && !consumererror.IsPermanent(err)
 	wasFailing := o.end(b, keep)
 	switch {

@@ -7,7 +7,10 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
+	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/guard"
+	"github.com/log2span/log2span/internal/mapping"
 	"github.com/log2span/log2span/spanmap"
 )
 
@@ -32,7 +35,7 @@ func newPart(t *tree.Trace, from *origin) part {
 }
 
 // tracesOf copies the spans of package spanmap into the Collector's types.
-func tracesOf(parts []part) ptrace.Traces {
+func tracesOf(parts []part, warn func(converter.Problem)) ptrace.Traces {
 	type resourceKey struct {
 		from    *origin
 		source  tree.Source
@@ -40,7 +43,11 @@ func tracesOf(parts []part) ptrace.Traces {
 	}
 	traces, groups := ptrace.NewTraces(), map[resourceKey]ptrace.SpanSlice{}
 	for _, p := range parts {
-		spans := spanmap.Spans(p.trace, spanmap.Options{})
+		var spans []sdktrace.ReadOnlySpan
+		if bug := guard.Try(func() { spans = spanmap.Spans(p.trace, spanmap.Options{}) }); bug != nil {
+			warn(converter.Problem{File: p.trace.Origin.File, Line: p.trace.Origin.Line, Cause: "this trace was skipped, because " + bug.Error()})
+			continue
+		}
 		key := resourceKey{p.from, p.trace.Source, p.trace.Emitter}
 		group, ok := groups[key]
 		if !ok {
@@ -74,7 +81,7 @@ func copySpan(to ptrace.Span, s sdktrace.ReadOnlySpan) {
 	to.SetTraceID(pcommon.TraceID(s.SpanContext().TraceID()))
 	to.SetSpanID(pcommon.SpanID(s.SpanContext().SpanID()))
 	to.SetParentSpanID(pcommon.SpanID(s.Parent().SpanID()))
-	to.SetFlags(uint32(s.SpanContext().TraceFlags()))
+	to.SetFlags(mapping.Flags)
 	to.SetName(s.Name())
 	to.SetKind(ptrace.SpanKind(s.SpanKind())) // both are numbered as in OTLP
 	to.SetStartTimestamp(pcommon.NewTimestampFromTime(s.StartTime()))
@@ -90,6 +97,7 @@ func copySpan(to ptrace.Span, s sdktrace.ReadOnlySpan) {
 		link := to.Links().AppendEmpty()
 		link.SetTraceID(pcommon.TraceID(l.SpanContext.TraceID()))
 		link.SetSpanID(pcommon.SpanID(l.SpanContext.SpanID()))
+		link.SetFlags(mapping.Flags)
 		putAttributes(link.Attributes(), l.Attributes...)
 	}
 }

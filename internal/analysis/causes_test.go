@@ -187,3 +187,14 @@ func TestKeysAndURLsAgree(t *testing.T) {
 		}
 	}
 }
+
+func TestUnknownNamesGetNoCause(t *testing.T) {
+	renamed := get(0, 900)
+	renamed.Root.Children[0].Operation = "a step of a later release"
+	wantTimes(t, analyze(0, renamed), times{Unexplained: 900})
+	wantTimes(t, analyze(0, write("a", "a step of a later release", 0, 900)), times{EtcdNoSteps: 900})
+	for _, name := range []string{"Get call succeeded", "getCurrentRV success"} {
+		renamed.Root.Children[0].Operation = name
+		wantTimes(t, analyze(0, renamed), times{EtcdWait: 900})
+	}
+}

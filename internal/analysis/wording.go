@@ -104,7 +104,7 @@ var wordings = [Causes]struct{ title, detail, next string }{
 	Unexplained: {
 		"Time that no printed step covers, in %s",
 		"Logs leave out short steps, nested traces under 500 ms and the step that a request failed in.",
-		"Run the apiserver with --vmodule=trace=4 to print every step. If short steps add up, check CPU throttling.",
+		"Run the apiserver with -v=4 (or, with text logging, --vmodule=trace=4) to print every step. If short steps add up, check CPU throttling.",
 	},
 }
 

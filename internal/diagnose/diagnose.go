@@ -25,9 +25,9 @@ const (
 	etcd = "it seems to be an etcd log; etcd prints a trace only for a request that takes over 100 ms, " +
 		"at log level info or debug, and none for a write that timed out, so this does not prove that nothing was slow"
 	kubernetes = "it seems to be the log of kube-apiserver or another Kubernetes component; " +
-		"from 1.31 they print Trace[...] blocks only with -v=2 or --vmodule=trace=2, and kube-apiserver only for a request that takes over 500 ms"
-	kubernetesNew = "it seems to be the log of Kubernetes 1.31 or later, which prints Trace[...] blocks only with -v=2 or --vmodule=trace=2 " +
-		"(the default is -v=0), and in kube-apiserver only for a request that takes over 500 ms"
+		"from 1.31 they print Trace[...] blocks only with -v=2 (or, with text logging, --vmodule=trace=2), and kube-apiserver only for a request that takes over 500 ms"
+	kubernetesNew = "it seems to be the log of Kubernetes 1.31 or later, which prints Trace[...] blocks only with -v=2 " +
+		"(or, with text logging, --vmodule=trace=2; the default is -v=0), and in kube-apiserver only for a request that takes over 500 ms"
 	kubernetesOld = "it seems to be the log of Kubernetes 1.30 or earlier, which prints a Trace[...] block " +
 		"only for slow work (in kube-apiserver, a request that takes over 500 ms)"
 	fragments = "it mentions traces, but none could be read; a block needs its first line, " +

@@ -84,6 +84,8 @@ func (t *Target) explain(when, cause string, v verdict) error {
 	switch s := symptomOf(cause); {
 	case v == throttled:
 		advice = "Send more slowly with --rate"
+	case v == tooLarge:
+		advice = "Raise the limit of the receiver, or of a proxy before it, on the size of a request"
 	case s != nil:
 		advice = s.advice(t)
 	case v == misdirected:

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -49,7 +50,7 @@ func newGRPCTransport(ctx context.Context, t *Target) (*grpcTransport, error) {
 	}
 	// With a connection of ours, the client's own reading of the environment
 	// has no say. "passthrough" looks the host up anew at each reconnection.
-	conn, err := grpc.NewClient("passthrough:///"+t.host, dial...)
+	conn, err := grpc.NewClient(cmp.Or(t.resolver, "passthrough:///")+t.host, dial...)
 	if err != nil {
 		return nil, err
 	}
@@ -86,30 +87,35 @@ func interceptGRPC(ctx context.Context, method string, req, reply any, cc *grpc.
 	return err
 }
 
-// grpcFailure applies the table of the OTLP specification.
+// grpcFailure judges a status. Unlike the table of the OTLP specification it
+// takes none as final but that which calls the data bad: see docs/export.md.
 func grpcFailure(s *status.Status) outcome {
-	out := outcome{verdict: refused, message: s.Code().String() + ": " + s.Message()}
-	switch s.Code() {
-	case codes.Canceled, codes.DeadlineExceeded, codes.Aborted, codes.OutOfRange, codes.Unavailable, codes.DataLoss:
-		if cause, ok := strings.CutPrefix(s.Message(), "connection error: desc = "); ok {
-			return connectionFailure(strings.TrimPrefix(strings.Trim(cause, `"`), "transport: "))
-		}
-		out.verdict = transient
-	case codes.ResourceExhausted: // final, unless it says when to retry
-	case codes.Unauthenticated, codes.PermissionDenied, codes.Unimplemented:
-		out.verdict = misdirected
-		return out
-	default:
-		// The client makes up a status for an answer that is not gRPC.
-		if strings.Contains(s.Message(), "unexpected HTTP status code") || strings.Contains(s.Message(), "content-type") {
-			out.verdict = misdirected
-		}
-		return out
+	out := outcome{verdict: transient, message: s.Code().String() + ": " + s.Message()}
+	if cause, ok := strings.CutPrefix(s.Message(), "connection error: desc = "); ok {
+		return connectionFailure(strings.TrimPrefix(strings.Trim(cause, `"`), "transport: "))
 	}
 	for _, detail := range s.Details() {
 		if info, ok := detail.(*errdetails.RetryInfo); ok {
 			out.verdict, out.wait = throttled, info.GetRetryDelay().AsDuration()
+			return out
 		}
 	}
+	// The client makes up a status for an answer that is not gRPC, such as a proxy's.
+	notGRPC := strings.Contains(s.Message(), "unexpected HTTP status code") || strings.Contains(s.Message(), "content-type")
+	switch code := s.Code(); {
+	case code == codes.InvalidArgument:
+		out.verdict = refused
+	case notGRPC && strings.Contains(s.Message(), " 413 "), code == codes.ResourceExhausted && saysTooLarge(s.Message()):
+		out.verdict = tooLarge
+	case code == codes.Unauthenticated, code == codes.PermissionDenied, code == codes.Unimplemented:
+		out.verdict = misdirected
+	case notGRPC && code != codes.Unavailable && !strings.Contains(s.Message(), "from server: 5"):
+		out.verdict = misdirected
+	}
 	return out
+}
+
+// saysTooLarge knows the words of gRPC's servers in Go, C and Java.
+func saysTooLarge(message string) bool {
+	return strings.Contains(message, "larger than max") || strings.Contains(message, "exceeds maximum size") || strings.Contains(message, "too large")
 }

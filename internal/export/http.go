@@ -3,6 +3,7 @@ package export
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -102,25 +103,29 @@ func httpOutcome(resp *http.Response, body []byte) outcome {
 		return acceptance(&response)
 	}
 
-	out := outcome{verdict: refused, message: fmt.Sprintf("HTTP %d %s", code, http.StatusText(code))}
+	out := outcome{verdict: transient, message: fmt.Sprintf("HTTP %d %s", code, http.StatusText(code))}
 	var detail statuspb.Status
 	if decodeBody(mediaType, body, &detail); detail.GetMessage() != "" {
 		out.message += ": " + detail.GetMessage()
 	} else if mediaType != "application/x-protobuf" && len(body) > 0 {
 		out.message += ": " + strings.Join(strings.Fields(string(body)), " ")
 	}
+	if code/100 == 3 || (code/100 == 4 && connectionFailure(out.message).verdict == misdirected) {
+		out.verdict = misdirected
+		return out
+	}
 	switch code {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		out.verdict = transient
-		if out.wait = retryAfter(resp.Header.Get("Retry-After")); out.wait > 0 || code == http.StatusTooManyRequests {
-			out.verdict = throttled
-		}
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		out.verdict = refused
+	case http.StatusRequestEntityTooLarge:
+		out.verdict = tooLarge
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed,
 		http.StatusProxyAuthRequired, http.StatusUnsupportedMediaType, http.StatusNotImplemented:
 		out.verdict = misdirected
 	default:
-		if code/100 == 3 || connectionFailure(out.message).verdict == misdirected {
-			out.verdict = misdirected
+		out.wait = retryAfter(resp.Header.Get("Retry-After"))
+		if out.wait > 0 || code == http.StatusTooManyRequests {
+			out.verdict = throttled
 		}
 	}
 	return out
@@ -143,7 +148,7 @@ func decodeBody(mediaType string, body []byte, m proto.Message) {
 
 // retryAfter reads seconds or a date.
 func retryAfter(value string) time.Duration {
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
 		return time.Duration(seconds) * time.Second
 	}
 	if date, err := http.ParseTime(value); err == nil {

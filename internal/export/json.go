@@ -69,7 +69,7 @@ func (jsonEncoding) assemble(r *request, b *batch) {
 func appendJSONIDs(b []byte, trace *tree.TraceID, span *tree.SpanID) []byte {
 	b = hex.AppendEncode(append(b, `{"traceId":"`...), trace[:])
 	b = hex.AppendEncode(append(b, `","spanId":"`...), span[:])
-	return append(b, `",`...)
+	return append(strconv.AppendInt(append(b, `","flags":`...), mapping.Flags, 10), ',')
 }
 
 func appendJSONAttrs(b []byte, attrs []mapping.Attr) []byte {

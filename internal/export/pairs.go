@@ -52,13 +52,15 @@ func resolveHeaders(flags []string, variable setting) (map[string]string, error)
 	return headers, add("--header", pairs)
 }
 
-// parseVariable reads "k=v,k=v", whose values are percent-encoded.
+// parseVariable reads "k=v,k=v", whose keys and values are percent-encoded.
 func parseVariable(variable setting) ([]mapping.Attr, error) {
 	entries := strings.FieldsFunc(strings.TrimSpace(variable.value), func(r rune) bool { return r == ',' })
 	pairs, err := parsePairs(variable.from, entries)
 	for i := range pairs {
-		if pairs[i].Str, err = url.PathUnescape(pairs[i].Str); err != nil {
-			return nil, fmt.Errorf("%s: entry %d has a bad %% escape", variable.from, i+1)
+		for _, text := range []*string{&pairs[i].Key, &pairs[i].Str} {
+			if *text, err = url.PathUnescape(*text); err != nil {
+				return nil, fmt.Errorf("%s: entry %d has a bad %% escape", variable.from, i+1)
+			}
 		}
 	}
 	return pairs, err

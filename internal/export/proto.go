@@ -45,6 +45,10 @@ const (
 	tagInt           = 3<<3 | varint
 
 	statusError = 2
+
+	fieldSpanFlags = 16 // its tag has two bytes
+	fieldLinkFlags = 6
+	linkFlagsSize  = 5
 )
 
 func (protoEncoding) resource(attrs []mapping.Attr) []byte {
@@ -79,10 +83,11 @@ func (protoEncoding) appendSpan(b []byte, s *mapping.Span) []byte {
 		l := &s.Links[i]
 		reason := mapping.Attr{Key: mapping.LinkReason, Str: l.Reason}
 		_, size := attrSizes(&reason)
-		b = appendHeader(b, tagLink, fieldSize(len(l.Trace))+fieldSize(len(l.Span))+fieldSize(size))
+		b = appendHeader(b, tagLink, fieldSize(len(l.Trace))+fieldSize(len(l.Span))+fieldSize(size)+linkFlagsSize)
 		b = append(append(b, tagTraceID, byte(len(l.Trace))), l.Trace[:]...)
 		b = append(append(b, tagSpanID, byte(len(l.Span))), l.Span[:]...)
 		b = appendProtoAttr(b, tagLinkAttr, &reason)
+		b = appendFlags(b, fieldLinkFlags)
 	}
 	if s.DroppedLinks > 0 {
 		b = appendHeader(b, tagDroppedLinks, s.DroppedLinks)
@@ -93,6 +98,7 @@ func (protoEncoding) appendSpan(b []byte, s *mapping.Span) []byte {
 		b = append(b, tagStatusCode, statusError)
 	}
 
+	b = appendFlags(b, fieldSpanFlags)
 	size := len(b) - start
 	if extra := protowire.SizeVarint(uint64(size)) - 2; extra != 0 {
 		b = append(b, make([]byte, max(extra, 0))...)
@@ -115,6 +121,10 @@ func (protoEncoding) assemble(r *request, b *batch) {
 		r.body = b.appendSpans(r.body, g)
 		r.ends = append(r.ends, len(r.body))
 	}
+}
+
+func appendFlags(b []byte, field protowire.Number) []byte {
+	return protowire.AppendFixed32(protowire.AppendTag(b, field, protowire.Fixed32Type), mapping.Flags)
 }
 
 func appendProtoAttr(b []byte, tag byte, a *mapping.Attr) []byte {

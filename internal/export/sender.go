@@ -25,6 +25,9 @@ const (
 
 	firstBackoff = 100 * time.Millisecond
 	maxBackoff   = 3 * time.Second
+	// maxPause is the longest that a receiver can make us wait. One wrong
+	// answer must not stop a follower for a day.
+	maxPause = time.Minute
 )
 
 // A transport makes one attempt at a time to deliver a request.
@@ -49,7 +52,8 @@ const (
 	accepted    verdict = iota
 	transient           // worth another attempt
 	throttled           // the same, and the receiver is alive
-	refused             // final for this request
+	tooLarge            // worth another attempt in parts
+	refused             // the receiver calls the spans bad, which is final
 	misdirected         // final for any request: protocol, TLS, path or credentials
 )
 
@@ -61,19 +65,29 @@ type sender struct {
 	transport transport
 	timeout   time.Duration
 	patience  time.Duration
-	forever   bool
-	counters  *counters
+	// hurried is true if an attempt ends with the patience, whatever its timeout.
+	hurried bool
+	// suspectAfter is how long a trace must have failed to be given up.
+	suspectAfter time.Duration
+	forever      bool
+	counters     *counters
 
 	reportMu sync.Mutex
 	onEvent  func(Event)
 
 	mu      sync.Mutex
 	lastAck time.Time
+	// control is one span that the receiver has taken, or nil.
+	control *parcel
 }
 
 func newSender(ctx context.Context, target *Target, opts Options, c *counters) (*sender, error) {
 	s := &sender{target: target, timeout: cmp.Or(target.timeout, DefaultTimeout), forever: opts.Forever, onEvent: opts.Report, counters: c}
-	s.patience = cmp.Or(opts.Patience, max(DefaultPatience, s.timeout))
+	s.patience, s.hurried = cmp.Or(opts.Patience, max(DefaultPatience, s.timeout)), !opts.Forever
+	if s.timeout == NoTimeout && opts.Patience == 0 {
+		s.patience, s.hurried = DefaultPatience, false
+	}
+	s.suspectAfter = min(suspectAfter, s.patience/2)
 	var err error
 	if target.protocol == HTTP {
 		s.transport, err = newHTTPTransport(ctx, target)
@@ -86,17 +100,14 @@ func newSender(ctx context.Context, target *Target, opts Options, c *counters) (
 	return s, nil
 }
 
-// deliver returns nil once the receiver has answered for r, and an error when
-// no request is worth sending any more.
-func (s *sender) deliver(ctx context.Context, r *request) error {
-	spans := resourceSpans(r)
-	began := time.Now()
-	alive := began // when the last pause that the receiver asked for ended
-	var cause string
-	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		out, silent := s.attempt(ctx, spans, alive)
+// deliver returns nil once the receiver has answered for all of p, and an error
+// when no request is worth sending any more. p has been failing since began.
+func (s *sender) deliver(ctx context.Context, p *parcel, began time.Time) error {
+	r := retry{began: began, alive: began, backoff: firstBackoff}
+	for failures := 1; ; failures++ {
+		out, silent := s.attempt(ctx, p.resources, r.alive)
 		if out.verdict == accepted {
-			s.settle(r, out)
+			s.count(p, out)
 			return nil
 		}
 		if ctx.Err() != nil {
@@ -104,38 +115,58 @@ func (s *sender) deliver(ctx context.Context, r *request) error {
 		}
 		s.counters.failures.Add(1)
 		if out.verdict == refused {
-			out.rejected = int64(r.spans)
-			s.settle(r, out)
+			out.rejected = int64(p.spans)
+			s.count(p, out)
 			return nil
 		}
+		if done, err := s.narrow(ctx, p, out, failures, began); done {
+			return err
+		}
 		// A last attempt that was cut short says less than the one before.
-		if !silent || cause == "" {
-			cause = out.message
+		if !silent || r.cause == "" {
+			r.cause = out.message
 		}
-
-		wait := backoff/2 + rand.N(backoff/2)
-		left := s.patience - s.quiet(alive)
-		if out.verdict == throttled {
-			wait = max(wait, out.wait)
-			left = throttledPatience*s.patience - s.quiet(began)
-			alive = time.Now().Add(wait)
-		}
-		switch {
-		case s.forever:
-		case out.verdict == misdirected:
-			return s.target.explain("", cause, out.verdict)
-		case out.verdict == throttled && wait > left:
-			return s.target.explain(fmt.Sprintf(", which asks to wait another %v", wait.Round(time.Second)), cause, out.verdict)
-		case left <= firstBackoff:
-			return s.target.explain(fmt.Sprintf(" after trying for %v", s.quiet(began).Round(time.Second)), cause, out.verdict)
-		case out.verdict == transient:
-			wait = min(wait, max(left/2, firstBackoff))
+		wait, err := s.pause(&r, out)
+		if err != nil {
+			return err
 		}
 		s.report(Event{Err: s.target.explain("", out.message, out.verdict), Wait: wait})
 		if sleep(ctx, wait) != nil {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// A retry is the history of one request's attempts.
+type retry struct {
+	began   time.Time
+	alive   time.Time // when the last pause that the receiver asked for ended
+	backoff time.Duration
+	cause   string
+}
+
+// pause returns how long to wait after a failed attempt, or the reason to give up.
+func (s *sender) pause(r *retry, out outcome) (time.Duration, error) {
+	wait := r.backoff/2 + rand.N(r.backoff/2)
+	r.backoff = min(2*r.backoff, maxBackoff)
+	left := s.patience - s.quiet(r.alive)
+	if out.verdict == throttled {
+		wait = max(wait, min(out.wait, maxPause))
+		left = throttledPatience*s.patience - s.quiet(r.began)
+		r.alive = time.Now().Add(wait)
+	}
+	switch {
+	case s.forever:
+	case out.verdict == misdirected:
+		return 0, s.target.explain("", r.cause, out.verdict)
+	case out.verdict == throttled && wait > left:
+		return 0, s.target.explain(fmt.Sprintf(", which asks to wait another %v", max(wait, out.wait).Round(time.Second)), r.cause, out.verdict)
+	case left <= firstBackoff:
+		return 0, s.target.explain(fmt.Sprintf(" after trying for %v", s.quiet(r.began).Round(time.Second)), r.cause, out.verdict)
+	case out.verdict != throttled:
+		wait = min(wait, max(left/2, firstBackoff))
+	}
+	return wait, nil
 }
 
 // attempt sends spans once. It gives up, and reports silent, when the receiver
@@ -149,7 +180,7 @@ func (s *sender) attempt(ctx context.Context, spans []*tracepb.ResourceSpans, al
 	go func() { answer <- s.transport.upload(ctx, spans) }()
 	for {
 		left := s.timeout - s.quiet(began)
-		if !s.forever {
+		if s.hurried {
 			left = min(left, s.patience-s.quiet(alive))
 		}
 		if left <= 0 {
@@ -175,19 +206,21 @@ func (s *sender) quiet(t time.Time) time.Duration {
 	return min(time.Since(t), time.Since(s.lastAck))
 }
 
-// settle counts a request that got its final answer. A partial success does
+// count counts a request that got its final answer. A partial success does
 // not say which spans failed, so it is never resent.
-func (s *sender) settle(r *request, out outcome) {
+func (s *sender) count(p *parcel, out outcome) {
 	s.mu.Lock()
 	s.lastAck = time.Now()
+	if out.verdict == accepted && out.rejected == 0 && s.control == nil {
+		s.control = p.firstSpan()
+	}
 	s.mu.Unlock()
-
-	rejected := min(max(out.rejected, 0), int64(r.spans))
+	rejected := min(max(out.rejected, 0), int64(p.spans))
 	s.counters.rejected.Add(rejected)
-	s.counters.delivered.Add(int64(r.spans) - rejected)
+	s.counters.delivered.Add(int64(p.spans) - rejected)
 	message := s.target.printable(cmp.Or(out.message, "no reason given"))
 	if rejected > 0 {
-		s.report(Event{Err: fmt.Errorf("%s rejected %d of %d spans: %s", s.target, rejected, r.spans, message), Rejected: int(rejected)})
+		s.report(Event{Err: fmt.Errorf("%s rejected %d of %d spans: %s", s.target, rejected, p.spans, message), Rejected: int(rejected)})
 	} else if out.message != "" {
 		s.report(Event{Err: errors.New(s.target.String() + " warns: " + message)})
 	}
@@ -199,18 +232,4 @@ func (s *sender) report(ev Event) {
 		defer s.reportMu.Unlock()
 		s.onEvent(ev)
 	}
-}
-
-// resourceSpans wraps r's bytes for the OTLP clients, which take only
-// generated structs. Protobuf copies a message's unknown fields to the wire as
-// they are, so the receiver sees an ordinary request.
-func resourceSpans(r *request) []*tracepb.ResourceSpans {
-	spans := make([]*tracepb.ResourceSpans, len(r.ends))
-	start := 0
-	for i, end := range r.ends {
-		spans[i] = new(tracepb.ResourceSpans)
-		spans[i].ProtoReflect().SetUnknown(r.body[start:end])
-		start = end
-	}
-	return spans
 }

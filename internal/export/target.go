@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/url"
 	"os"
@@ -25,6 +26,9 @@ const (
 	httpPort   = "4318"
 	tracesPath = "/v1/traces"
 )
+
+// NoTimeout lets a request wait for its answer for any length of time.
+const NoTimeout = time.Duration(math.MaxInt64)
 
 // Flags are the settings of the command line. One that is zero is taken from
 // its OTEL_EXPORTER_OTLP_TRACES_* variable, or else from OTEL_EXPORTER_OTLP_*.
@@ -46,6 +50,7 @@ type Target struct {
 
 	protocol string
 	host     string      // with the port
+	resolver string      // gRPC only: "dns://SERVER/", or empty
 	path     string      // HTTP only; escaped
 	tls      *tls.Config // nil: plain text
 	headers  map[string]string
@@ -88,7 +93,7 @@ func Resolve(f Flags, getenv func(string) string) (*Target, error) {
 	t := &Target{timeout: f.Timeout}
 
 	protocol := env.setting(f.Protocol, "--protocol", "PROTOCOL")
-	if t.protocol = cmp.Or(protocol.value, GRPC); t.protocol != GRPC && t.protocol != HTTP {
+	if t.protocol = cmp.Or(strings.ToLower(protocol.value), GRPC); t.protocol != GRPC && t.protocol != HTTP {
 		return nil, fmt.Errorf("%s: %q is not supported; use %s or %s", protocol.from, protocol.value, GRPC, HTTP)
 	}
 
@@ -103,7 +108,7 @@ func Resolve(f Flags, getenv func(string) string) (*Target, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %q is not a number of milliseconds", timeout.from, timeout.value)
 		}
-		t.timeout = time.Duration(ms) * time.Millisecond
+		t.timeout = cmp.Or(time.Duration(ms)*time.Millisecond, NoTimeout)
 	}
 
 	var err error
@@ -152,6 +157,14 @@ func (t *Target) usualPort() string {
 // setEndpoint sets the host and path, and returns the scheme, if there is one.
 func (t *Target) setEndpoint(endpoint setting) (scheme string, err error) {
 	raw := endpoint.value
+	if rest, isDNS := strings.CutPrefix(raw, "dns://"); isDNS {
+		if t.protocol != GRPC {
+			return "", errors.New("dns:// is for the protocol grpc; use http:// or https://")
+		}
+		var server string
+		server, raw, _ = strings.Cut(rest, "/")
+		t.resolver = "dns://" + server + "/"
+	}
 	if !strings.Contains(raw, "://") {
 		raw = "//" + raw
 	}

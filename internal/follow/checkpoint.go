@@ -30,7 +30,7 @@ func (f *follower) checkpoint() *state.State {
 func (f *follower) save() {
 	f.saveErr = f.store.Save(f.checkpoint())
 	f.savedAt, f.unsaved = time.Now(), false
-	if f.saveErr != nil {
+	if f.saveErr != nil && (f.running || state.IsDiskFault(f.saveErr)) {
 		f.status.StateErrors++
 		f.notes.repeating(f.saveErr.Error() + "; spans are still sent, and a restart will send them again")
 	}

@@ -59,11 +59,12 @@ func (f *follower) discover(fromEnd bool) {
 		}
 	}
 	for _, s := range f.streams {
-		if s.log.Tidy(); s.fault != nil {
+		s.log.Tidy()
+		if s.fault != nil {
 			f.faults = append(f.faults, s.fault)
 		}
 	}
-	for _, err := range f.faults {
+	for _, err := range slices.Concat(f.faults, scan.Dangling) {
 		f.notes.repeating(err.Error())
 	}
 }
@@ -94,7 +95,7 @@ func (f *follower) retire(now time.Time) {
 		}
 		s.finish()
 		switch open, _ := s.ledger.open(0); {
-		case open > 0 || len(s.queue) > 0:
+		case open > 0 || len(s.queue) > 0 || len(s.late) > 0:
 			return false
 		case s.log.Gone():
 		case s.adrift && len(s.ledger.entries) == 0:

@@ -11,11 +11,11 @@ import (
 // backlog it sends only what is decided, since the partners are in that backlog.
 func (f *follower) drain(ctx context.Context) error {
 	began := f.now()
-	f.scannedAt = time.Time{}
+	f.scannedAt, f.lateAt = time.Time{}, time.Time{}
 	for _, pause := range []time.Duration{tail.Linger, settleLeast, 0} {
 		for more := true; more; {
 			if f.now().Sub(began) > drainFor {
-				return f.send(ctx)
+				return f.send(ctx, never)
 			}
 			var err error
 			if more, err = f.step(ctx); err != nil {
@@ -33,7 +33,7 @@ func (f *follower) drain(ctx context.Context) error {
 		f.join(s)
 	}
 	f.joiner.Flush()
-	return f.send(ctx)
+	return f.send(ctx, never)
 }
 
 // unblock stops the logs that are at their end from holding up one that is

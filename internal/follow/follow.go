@@ -79,11 +79,11 @@ type follower struct {
 	batch  batch
 
 	// stopped is the time spent waiting for the receiver; see now.
-	stopped                                       time.Duration
-	started, scannedAt, sentAt, savedAt, shrunkAt time.Time
-	unsaved, stalled                              bool
-	saveErr                                       error
-	status                                        metrics.Status
+	stopped                                               time.Duration
+	started, scannedAt, lateAt, sentAt, savedAt, shrunkAt time.Time
+	running, unsaved, stalled                             bool
+	saveErr                                               error
+	status                                                metrics.Status
 }
 
 // Run follows until ctx ends, then sends what it holds and returns its totals.
@@ -134,6 +134,7 @@ func start(cfg Config) (*follower, error) {
 	}
 	f.status.CaughtUp = f.started
 	f.Join.Wait, f.Join.Duplicate = cmp.Or(f.Join.Wait, converter.DefaultWait), f.drop
+	f.Join.Warn = f.warn
 	f.joiner = converter.NewJoiner(f.Join, f.take)
 
 	saved, err := store.Load()
@@ -155,10 +156,12 @@ func start(cfg Config) (*follower, error) {
 	for _, pattern := range f.unmatched {
 		f.Note("no log matches " + pattern + " yet")
 	}
-	if err := store.Save(f.checkpoint()); err != nil {
+	f.save()
+	if f.saveErr != nil && !state.IsDiskFault(f.saveErr) {
 		f.close()
-		return nil, err
+		return nil, f.saveErr
 	}
+	f.running = true
 	return f, nil
 }
 
@@ -183,6 +186,7 @@ func (f *follower) step(ctx context.Context) (more bool, err error) {
 	}
 	now := f.now()
 	more = f.read(now)
+	f.readLate(now)
 	for _, s := range f.streams {
 		s.settle(now.Add(-f.settleTime()))
 	}
@@ -192,7 +196,7 @@ func (f *follower) step(ctx context.Context) (more bool, err error) {
 	}
 	// A joined trace has waited long already, and each batch costs a sync.
 	if len(f.batch.traces) >= batchTraces || (!more && (!f.waits || time.Since(f.sentAt) >= saveEvery)) {
-		if err := f.send(ctx); err != nil {
+		if err := f.send(ctx, f.needsAnotherTrace); err != nil {
 			return false, err
 		}
 	}
@@ -237,7 +241,9 @@ func (f *follower) noteCaughtUp() {
 			return
 		}
 	}
-	f.status.CaughtUp = time.Now()
+	if !f.stalled {
+		f.status.CaughtUp = time.Now()
+	}
 	// Whatever the past holds that has not come up again by now never will.
 	if len(f.past) > 0 && len(f.faults) == 0 && f.settled().After(f.started.Add(2*scanEvery)) {
 		f.past = nil

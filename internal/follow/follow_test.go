@@ -318,9 +318,10 @@ func TestReceiverDown(t *testing.T) {
 	etcd.Write(reads(0, 4*batchTraces, time.Second))
 	r.receiver.Stop()
 	r.start()
+	send := func(ctx context.Context) error { return r.send(ctx, never) }
 	// stall runs the follower until it has looked at the files while it waits.
 	stall := func(run func(context.Context) error) {
-		for r.status.NotReady = ""; r.status.NotReady == ""; run = r.send {
+		for r.status.NotReady = ""; r.status.NotReady == ""; run = send {
 			ctx, cancel := context.WithTimeout(t.Context(), 2*watchEvery)
 			err := run(ctx)
 			if cancel(); !errors.Is(err, context.DeadlineExceeded) {
@@ -339,17 +340,17 @@ func TestReceiverDown(t *testing.T) {
 	doomed := reads(1e6, 3, time.Second)
 	etcd.Rotate()
 	etcd.Write(doomed)
-	stall(r.send)
+	stall(send)
 	etcd.Rotate()
 	etcd.Rotate()
 	etcd.Write(reads(2e6, 1, time.Second))
-	stall(r.send)
+	stall(send)
 	if r.status.Gaps != 1 || r.status.LostBytes != int64(len(doomed)) || r.saidCount("deleted before it could be read") != 1 {
 		t.Errorf("%d gaps of %d bytes; said %q", r.status.Gaps, r.status.LostBytes, r.said)
 	}
 
 	r.receiver.Restart()
-	r.must(r.send(t.Context()))
+	r.must(send(t.Context()))
 	r.pass(time.Second)
 	r.wantOnePlaceEach(2 * (4*batchTraces + 1))
 }

@@ -65,7 +65,7 @@ func (r *rig) start() {
 	r.crash()
 	target, err := export.Resolve(export.Flags{Endpoint: r.receiver.URL}, func(string) string { return "" })
 	r.must(err)
-	r.cfg.Exporter, err = export.New(target, export.Options{Forever: true})
+	r.cfg.Exporter, err = export.New(target, export.Options{Forever: true, Patience: time.Second})
 	r.must(err)
 	r.cfg.Metrics = metrics.New("test", r.cfg.Exporter.Stats)
 	r.follower, err = start(r.cfg)
@@ -84,7 +84,7 @@ func (r *rig) crash() {
 func (r *rig) try(ctx context.Context, d time.Duration) (err error) {
 	for _, d := range []time.Duration{0, d} {
 		r.stopped -= d
-		r.scannedAt, r.sentAt = time.Time{}, time.Time{}
+		r.scannedAt, r.lateAt, r.sentAt = time.Time{}, time.Time{}, time.Time{}
 		for more := true; more; {
 			if more, err = r.step(ctx); err != nil {
 				return err

@@ -111,6 +111,19 @@ func (l *ledger) before(i int, limit int64) int64 {
 	return limit
 }
 
+// unsent returns an offset from which nothing has been delivered.
+func (l *ledger) unsent(pending int64) int64 {
+	var delivered int64
+	for _, e := range l.entries {
+		if e.done {
+			delivered = max(delivered, e.to)
+		} else {
+			pending = min(pending, e.from)
+		}
+	}
+	return max(pending, delivered)
+}
+
 // list adds to all what is known of the traces past an offset.
 func (l *ledger) list(all *state.State, sent int64) {
 	for _, e := range l.entries {

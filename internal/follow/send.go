@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/guard"
 )
 
 const (
@@ -26,6 +28,10 @@ type batch struct {
 	entries []*entry
 	// risky is true if a restart could decide otherwise about one of them.
 	risky bool
+	// added is how many of the traces the exporter has been given, the first at the time began.
+	added    int
+	began    time.Time
+	failures int64 // the exporter's count at that time
 }
 
 // take receives a request from the joiner.
@@ -81,54 +87,89 @@ func (f *follower) acknowledge(e *entry) {
 	}
 }
 
-// send delivers the batch, however long that takes. Nothing is read meanwhile:
-// the log is the buffer. It fails only when ctx ends.
-func (f *follower) send(ctx context.Context) error {
-	if len(f.batch.traces) == 0 {
+// errReadOn ends a wait for the receiver, and leaves the batch open.
+var errReadOn = errors.New("more traces are needed")
+
+// needsAnotherTrace reports whether reading must go on though the receiver fails.
+// The exporter tells a trace that always fails from an outage by whether others
+// are taken, so until one has been, it needs a few to try.
+func (f *follower) needsAnotherTrace() bool {
+	const few = 16
+	return f.stalled && len(f.batch.traces) < few && f.Exporter.Stats().Delivered == 0
+}
+
+func never() bool { return false }
+
+// send delivers the batch, however long that takes, unless readOn says to stop
+// waiting. Nothing is read meanwhile: the log is the buffer. It fails only when ctx ends.
+func (f *follower) send(ctx context.Context, readOn func() bool) error {
+	b := &f.batch
+	if len(b.traces) == 0 {
 		return nil
 	}
-	if f.batch.risky {
+	if b.risky && b.added < len(b.traces) {
 		f.save()
 	}
-	began, failures := time.Now(), f.Exporter.Stats().Failures
-	wait := func(step func(context.Context) error) error {
-		for {
-			slice, cancel := context.WithTimeout(ctx, watchEvery)
-			err := step(slice)
-			cancel()
-			if ctx.Err() != nil && err != nil || !errors.Is(err, context.DeadlineExceeded) {
-				return err
-			}
-			f.stalled = f.Exporter.Stats().Failures > failures || time.Since(began) > slowReceiver
-			f.watch()
-			step = f.Exporter.Flush // Add has taken its trace
-		}
+	waitingSince := time.Now()
+	if b.added == 0 {
+		b.began, b.failures = waitingSince, f.Exporter.Stats().Failures
 	}
-	for _, t := range f.batch.traces {
-		t = f.Filter(t)
-		f.Metrics.Observe(t)
-		if err := wait(func(ctx context.Context) error { return f.Exporter.Add(ctx, t) }); err != nil {
+	for ; b.added < len(b.traces); b.added++ {
+		if err := f.await(ctx, never, func(ctx context.Context) error { return f.export(ctx, b.traces[b.added]) }); err != nil {
 			return err
 		}
 	}
-	if err := wait(f.Exporter.Flush); err != nil {
+	if err := f.await(ctx, readOn, f.Exporter.Flush); errors.Is(err, errReadOn) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	for _, e := range f.batch.entries {
+	for _, e := range b.entries {
 		f.acknowledge(e)
 	}
 	if f.stalled {
-		f.Note("the receiver is taking spans again, after " + time.Since(began).Round(time.Second).String())
+		f.Note("the receiver is taking spans again, after " + time.Since(b.began).Round(time.Second).String())
 	}
 	// A trickle of small batches shares one save a second.
-	prompt := f.waits || len(f.batch.traces) >= batchTraces || time.Since(f.sentAt) >= saveEvery
+	prompt := f.waits || len(b.traces) >= batchTraces || time.Since(f.sentAt) >= saveEvery
 	f.batch, f.stalled, f.unsaved = batch{}, false, true
 	f.sentAt = time.Now()
-	f.stopped += f.sentAt.Sub(began)
+	f.stopped += f.sentAt.Sub(waitingSince)
 	if prompt {
 		f.save()
 	}
 	return nil
+}
+
+// export gives the exporter one trace. If that panics, the trace is skipped.
+func (f *follower) export(ctx context.Context, t *tree.Trace) (err error) {
+	bug := guard.Try(func() {
+		t := f.Filter(t)
+		f.Metrics.Observe(t)
+		err = f.Exporter.Add(ctx, t)
+	})
+	if bug != nil {
+		f.warn(converter.Problem{File: t.Origin.File, Line: t.Origin.Line, Cause: "this trace was skipped, because " + bug.Error()})
+	}
+	return err
+}
+
+// await calls a step of the exporter, and watches the files for as long as that blocks.
+func (f *follower) await(ctx context.Context, readOn func() bool, step func(context.Context) error) error {
+	for {
+		slice, cancel := context.WithTimeout(ctx, watchEvery)
+		err := step(slice)
+		cancel()
+		if ctx.Err() != nil && err != nil || !errors.Is(err, context.DeadlineExceeded) {
+			return err
+		}
+		f.stalled = f.Exporter.Stats().Failures > f.batch.failures || time.Since(f.batch.began) > slowReceiver
+		f.watch()
+		if readOn() {
+			return errReadOn
+		}
+		step = f.Exporter.Flush // Add has taken its trace
+	}
 }
 
 // watch keeps an eye on the files while none is read.

@@ -1,6 +1,10 @@
 package follow
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/log2span/log2span/converter"
+)
 
 // lost reports a gap in a log.
 func (f *follower) lost(cause string, bytes int64) {
@@ -10,6 +14,14 @@ func (f *follower) lost(cause string, bytes int64) {
 		cause += fmt.Sprintf(" (at least %d bytes lost)", bytes)
 	}
 	f.Note(cause)
+}
+
+// warn reports input that could not be converted whole.
+func (f *follower) warn(p converter.Problem) {
+	if !p.Notice {
+		f.status.Damaged++
+	}
+	f.notes.damage(p.Error())
 }
 
 func (f *follower) publish() {

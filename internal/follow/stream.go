@@ -56,6 +56,7 @@ type stream struct {
 
 	queue  []*entry // by end
 	ledger ledger
+	late   []*lateWrite
 	// Nothing writes to a log that is superseded, as by a container's restart,
 	// or to one that is adrift: the link that led to it now leads elsewhere.
 	superseded, adrift bool
@@ -153,14 +154,19 @@ func (s *stream) beginPiece() {
 }
 
 func (s *stream) startParser(p *piece) {
+	s.base = s.offset
+	s.members.at(s.offset)
+	s.parser = converter.NewParser(s.parserConfig(), s.emit)
+	s.parser.NextFile(p.number)
+}
+
+func (s *stream) parserConfig() converter.Config {
 	source := converter.SourceOfPath(s.log.Path)
 	if via := converter.SourceOfPath(s.via); source == (tree.Source{}) || (source.Pod == "" && via.Pod != "") {
 		source = via
 	}
-	source.Member = s.members.at(s.offset)
-	s.base = s.offset
-	s.parser = converter.NewParser(converter.Config{File: s.log.Path, Source: source, Location: s.f.Location, Warn: s.warn}, s.emit)
-	s.parser.NextFile(p.number)
+	source.Member = s.members.first
+	return converter.Config{File: s.log.Path, Source: source, Location: s.f.Location, Warn: s.warn}
 }
 
 // locate turns the parser's file and line into the user's.
@@ -175,13 +181,9 @@ func (s *stream) locate(file string, line int) (name string, fileLine int, known
 
 func (s *stream) warn(p converter.Problem) {
 	var known bool
-	if p.File, p.Line, known = s.locate(p.File, p.Line); known {
-		return
+	if p.File, p.Line, known = s.locate(p.File, p.Line); !known {
+		s.f.warn(p)
 	}
-	if !p.Notice {
-		s.f.status.Damaged++
-	}
-	s.f.notes.damage(p.Error())
 }
 
 func (s *stream) emit(t *tree.Trace) {
@@ -195,10 +197,16 @@ func (s *stream) emit(t *tree.Trace) {
 	if i := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].offset >= to }); i < len(s.marks) {
 		written = s.marks[i].written
 	}
+	s.enqueue(t, &s.ledger, entry{from: from, to: to, written: written, done: done})
+}
+
+// enqueue puts t in the queue and in a ledger. place says where and when it was written.
+func (s *stream) enqueue(t *tree.Trace, l *ledger, place entry) {
 	for _, t := range s.f.past.regroup(t) {
-		e := &entry{trace: t, spans: headsOf(t), from: from, to: to, end: t.Root.End.At, written: written, done: done}
+		e := new(place)
+		e.trace, e.spans, e.end = t, headsOf(t), t.Root.End.At
 		s.f.past.recall(e)
-		s.ledger.add(e)
+		l.add(e)
 		at := sort.Search(len(s.queue), func(i int) bool { return s.queue[i].end > e.end })
 		s.queue = slices.Insert(s.queue, at, e)
 	}
@@ -258,11 +266,15 @@ func (s *stream) checkpoint(all *state.State, context window) state.Log {
 	resume, sent := s.ledger.cut(s.pending(), context)
 	sent = max(sent, s.replayed)
 	s.ledger.list(all, sent)
+	s.passLate()
+	for _, late := range s.late {
+		late.ledger.list(all, 0)
+	}
 	for len(s.pieces) > 1 && s.pieces[1].start <= resume {
 		s.pieces = slices.Delete(s.pieces, 0, 1)
 	}
 	return state.Log{
-		Path: s.log.Path, Via: s.via, Place: s.log.Place(resume, sent),
+		Path: s.log.Path, Via: s.via, Place: s.log.Place(resume, sent, max(sent, s.ledger.unsent(s.pending()))),
 		Member: s.members.at(resume), Etcd: s.kind.etcd, Kubernetes: s.kind.kubernetes,
 	}
 }

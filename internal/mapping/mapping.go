@@ -15,6 +15,10 @@ import (
 // hide a replayed span only if its scope is the same too.
 const Scope = "github.com/log2span/log2span"
 
+// Flags are those of every span and link, as the SDK sets them: sampled, and
+// known not to be remote.
+const Flags = 0x101
+
 // LinkReason is the key of a link's one attribute.
 const LinkReason = "log2span.link.reason"
 

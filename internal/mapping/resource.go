@@ -19,7 +19,7 @@ func Source(t *tree.Trace) tree.Source {
 	if t.Emitter == tree.Etcd {
 		src.Service = cmp.Or(src.Service, "etcd")
 	}
-	src.Service = cmp.Or(src.Service, "unknown_service")
+	src.Service = cmp.Or(src.Service, "kube-apiserver")
 	return src
 }
 

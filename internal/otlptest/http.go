@@ -1,6 +1,7 @@
 package otlptest
 
 import (
+	"cmp"
 	"compress/gzip"
 	"crypto/tls"
 	"io"
@@ -59,7 +60,7 @@ func (r *Receiver) handle(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(reply.RetryAfter.Seconds()))))
 	}
 	w.Header().Set("Content-Type", "application/x-protobuf")
-	w.WriteHeader(reply.httpStatus())
+	w.WriteHeader(cmp.Or(reply.Status, reply.httpStatus()))
 	_, _ = w.Write(body) // the client may have gone
 }
 

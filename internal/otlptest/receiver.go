@@ -33,6 +33,8 @@ type Config struct {
 	TLS      *tls.Config // see [NewCerts]
 	// Script decides the answer to the nth request, from 0. Calls are made one at a time.
 	Script func(n int) Reply
+	// Judge, if set, decides by what a request holds instead.
+	Judge func(seen Request, spans []Span) Reply
 }
 
 // A Reply is how to answer one request. The zero value accepts it.
@@ -41,6 +43,8 @@ type Reply struct {
 	Delay time.Duration
 	// Code, unless OK, fails the request. HTTP answers with its counterpart.
 	Code codes.Code
+	// Status, with Code, replaces that counterpart.
+	Status int
 	// Keep stores the spans of a failed request, as when an acknowledgement is lost.
 	Keep       bool
 	RetryAfter time.Duration // with Code; HTTP rounds it up to seconds
@@ -142,6 +146,9 @@ func (r *Receiver) receive(ctx context.Context, seen Request, req *coltracepb.Ex
 	r.mu.Lock()
 	if r.cfg.Script != nil {
 		reply = r.cfg.Script(len(r.requests))
+	}
+	if r.cfg.Judge != nil {
+		reply = r.cfg.Judge(seen, spans)
 	}
 	r.requests = append(r.requests, seen)
 	r.mu.Unlock()

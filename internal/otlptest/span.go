@@ -90,7 +90,7 @@ func ParseJSON(tb testing.TB, file []byte) []Span {
 }
 
 // Same fails the test unless got and want hold the same spans, in any order.
-// It disregards what carries no information: flags, an unset status and the
+// It disregards what carries no information: an unset status and the
 // order of a resource's attributes.
 func Same(tb testing.TB, got, want []Span) {
 	tb.Helper()
@@ -112,10 +112,6 @@ func Same(tb testing.TB, got, want []Span) {
 
 func (s Span) canonical() Span {
 	s.Span = proto.CloneOf(s.Span)
-	s.Flags = 0
-	for _, l := range s.GetLinks() {
-		l.Flags = 0
-	}
 	if proto.Size(s.GetStatus()) == 0 {
 		s.Status = nil
 	}

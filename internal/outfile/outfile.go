@@ -3,62 +3,33 @@
 package outfile
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/log2span/log2span/internal/source"
 )
 
 // ErrIsInput means that writing the output would destroy an input.
 var ErrIsInput = errors.New("is also an input, and would be overwritten")
 
-// overlap reports whether path is one of the inputs, and whether it lies in one.
-func overlap(path string, inputs []string, stdin io.Reader) (named, inFolder bool) {
+// overlap reports whether path is one of the inputs, and whether it is named
+// outright rather than found in a folder or by a pattern.
+func overlap(ctx context.Context, path string, inputs []string, stdin io.Reader) (reached, named bool) {
 	out, err := os.Stat(path)
 	if err != nil || !out.Mode().IsRegular() {
 		return false, false
 	}
-	folders := foldersAbove(path)
-	for _, input := range inputs {
-		for _, in := range stat(input, stdin) {
-			same := func(info fs.FileInfo) bool { return os.SameFile(in, info) }
-			named, inFolder = named || same(out), inFolder || slices.ContainsFunc(folders, same)
+	if file, ok := stdin.(*os.File); ok && slices.Contains(inputs, "-") {
+		if in, err := file.Stat(); err == nil && os.SameFile(in, out) {
+			return true, true
 		}
 	}
-	return named, inFolder
-}
-
-// stat returns what one input names, as far as it exists.
-func stat(input string, stdin io.Reader) []fs.FileInfo {
-	var infos []fs.FileInfo
-	add := func(info fs.FileInfo, err error) {
-		if err == nil {
-			infos = append(infos, info)
-		}
-	}
-	if file, ok := stdin.(*os.File); ok && input == "-" {
-		add(file.Stat())
-	}
-	add(os.Stat(input))
-	matches, _ := filepath.Glob(input) // a bad pattern is a plain name
-	for _, match := range matches {
-		add(os.Stat(match))
-	}
-	return infos
-}
-
-func foldersAbove(path string) []fs.FileInfo {
-	var folders []fs.FileInfo
-	path = resolve(path)
-	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
-		if info, err := os.Stat(dir); err == nil {
-			folders = append(folders, info)
-		}
-	}
-	return folders
+	return source.Reaches(ctx, inputs, out)
 }
 
 // resolve returns the absolute path without links, as far as it can be told.
@@ -92,15 +63,15 @@ type File struct {
 }
 
 // New returns a File, or an error if path plainly cannot be one. The inputs are
-// paths, globs or "-" for stdin. A file inside an input folder is an input too,
+// paths, globs or "-" for stdin. A file that a folder or a glob leads to is an input too,
 // unless it is empty or begins with ours, the mark of an earlier output. Then
 // New removes it, since it would be read while it is being written.
-func New(path string, inputs []string, stdin io.Reader, ours string) (*File, error) {
-	named, inFolder := overlap(path, inputs, stdin)
-	if named || inFolder && !replaceable(path, ours) {
+func New(ctx context.Context, path string, inputs []string, stdin io.Reader, ours string) (*File, error) {
+	reached, named := overlap(ctx, path, inputs, stdin)
+	if named || reached && !replaceable(path, ours) {
 		return nil, fmt.Errorf("%s %w", path, ErrIsInput)
 	}
-	if inFolder {
+	if reached {
 		if err := os.Remove(resolve(path)); err != nil {
 			return nil, err
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/guard"
 	"github.com/log2span/log2span/internal/progress"
 	"github.com/log2span/log2span/internal/source"
 	"github.com/log2span/log2span/internal/spool"
@@ -76,6 +77,7 @@ type run struct {
 	store   *spool.Store
 	printer *progress.Printer
 	parsed  atomic.Int64
+	failed  atomic.Int64 // traces on which the join or the sink panicked
 	stages  sync.WaitGroup
 }
 
@@ -95,6 +97,7 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 	r.ctx, r.fail = context.WithCancelCause(ctx)
 	defer r.fail(nil)
 
+	r.Join.Warn = r.warn
 	report := &report{run: r}
 	var inputs []*input
 	for _, in := range source.Plan(r.ctx, cfg.Paths, cfg.Stdin, report.missing) {
@@ -106,7 +109,7 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 	m := newMerger(r)
 	m.feeds = r.startFeeds(inputs, m.wake)
 	r.stages.Go(m.merge)
-	if err := r.deliver(m.out, sink, &report.Filtered); err != nil {
+	if err := r.deliver(m.out, r.guarded(sink), &report.Filtered); err != nil {
 		r.fail(err)
 	}
 	r.stages.Wait()
@@ -114,12 +117,29 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 
 	err := context.Cause(r.ctx)
 	report.inputs(inputs)
+	report.Damaged += int(r.failed.Load())
 	report.Join = m.joiner.Report()
 	if err == nil {
 		report.withoutTraces(inputs)
 		report.times(m)
 	}
 	return report.Result, err
+}
+
+// guarded returns sink, such that a panic costs only its trace.
+func (r *run) guarded(sink func(*tree.Trace) error) func(*tree.Trace) error {
+	return func(t *tree.Trace) (err error) {
+		if bug := guard.Try(func() { err = sink(t) }); bug != nil {
+			r.warn(converter.Problem{File: t.Origin.File, Line: t.Origin.Line, Cause: "this trace was skipped, because " + bug.Error()})
+		}
+		return err
+	}
+}
+
+func (r *run) warn(p converter.Problem) {
+	if r.failed.Add(1) <= maxLines {
+		r.printer.Printf("%s", p.Error())
+	}
 }
 
 func (r *run) deliver(batches <-chan batch, sink func(*tree.Trace) error, filtered *int) error {

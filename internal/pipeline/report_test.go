@@ -19,7 +19,7 @@ func TestMessages(t *testing.T) {
 	inFolder(t, "good.log", etcdLine(1), "quiet.log", quietLog, "empty.log", "", "bin", binary, "system.journal", "LPKSHHRH",
 		"none/a.log", quietLog, "none/b.log", quietLog, "none/audit.log", auditLine, "none/bin", binary,
 		"some/a.log", quietLog, "some/b.log", etcdLine(1), "some/bin", binary, "some/README", "no newline",
-		"notes/a.txt", "{\n  \"a\": \"b\",\n  \"c\" oops\n}\n",
+		"notes/a.txt", "{\n  \"a\": \"too long\",\n  \"c\" oops\n}\n",
 		"cut.tgz", archive[:len(archive)-4], "odd.tgz", tarGz("\x1b[2J.log", quietLog))
 	check(os.Mkdir("hollow", 0o700))
 	for _, c := range []struct {

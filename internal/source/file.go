@@ -14,8 +14,8 @@ type file struct {
 	name  string
 	paths []string
 	named bool
-	// special is true for a device, socket, pipe or broken link in a folder.
-	special bool
+	// special is why a device, socket, pipe or broken link in a folder is passed over.
+	special *Reason
 	// depth is the number of layers around it. Only a member has any.
 	depth int
 

@@ -71,9 +71,9 @@ func (w *walker) identify(c *content, r io.Reader, f file) error {
 	c.buffer(r)
 	for {
 		head, err := peekHead(c.Reader, live)
-		// logrotate's copytruncate leaves a hole where the old text was. One
-		// NUL alone is the start of big-endian UTF-16.
-		if bytes.HasPrefix(head, []byte{0, 0}) {
+		// logrotate's copytruncate leaves a hole where the old text was.
+		hole := bytes.HasPrefix(head, []byte{0, 0})
+		if hole {
 			if err = skipNULsWithin(c.Reader, w.expansionLimit(w.limits.holeFloor)); err == nil {
 				head, err = peekHead(c.Reader, live)
 			} else {
@@ -85,6 +85,9 @@ func (w *walker) identify(c *content, r io.Reader, f file) error {
 				return err
 			}
 			c.skip = &Reason{Text: "empty", Empty: true}
+			if hole {
+				c.skip = &Reason{Text: "nothing but NUL bytes, as a crash or a failed copy leaves; UTF-16 would have text between them"}
+			}
 			return nil
 		}
 		decode := decoderFor(head)

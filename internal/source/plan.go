@@ -38,20 +38,34 @@ type planner struct {
 // Plan resolves paths to inputs, in an order that does not depend on that of
 // paths. It opens no file. A path that leads nowhere is reported to fail.
 func Plan(ctx context.Context, paths []string, stdin io.Reader, fail func(name string, err error)) []*Input {
-	p := planner{ctx: ctx, entries: map[string]*entry{}}
-	p.fail = func(name string, err error) { fail(name, explain(err)) }
-	var inputs []*Input
-	for _, arg := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		if arg == "-" {
-			inputs = append(inputs, stdinInput(stdin))
-			continue
-		}
-		p.folders = map[string]bool{}
-		p.argument(arg)
+	inputs := find(ctx, paths, fail).inputs()
+	if slices.Contains(paths, "-") {
+		inputs = append(inputs, stdinInput(stdin))
 	}
-	inputs = append(inputs, p.inputs()...)
 	slices.SortStableFunc(inputs, func(a, b *Input) int { return cmp.Compare(a.Name, b.Name) })
 	return inputs
+}
+
+// Reaches reports whether Plan would read a file, and whether one of the paths names it outright.
+func Reaches(ctx context.Context, paths []string, file fs.FileInfo) (reached, named bool) {
+	for _, e := range find(ctx, paths, func(string, error) {}).entries {
+		if os.SameFile(e.info, file) {
+			reached, named = true, named || e.named
+		}
+	}
+	return reached, named
+}
+
+func find(ctx context.Context, paths []string, fail func(name string, err error)) *planner {
+	p := &planner{ctx: ctx, entries: map[string]*entry{}}
+	p.fail = func(name string, err error) { fail(name, explain(err)) }
+	for _, arg := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		if arg != "-" {
+			p.folders = map[string]bool{}
+			p.argument(arg)
+		}
+	}
+	return p
 }
 
 func (p *planner) argument(arg string) {
@@ -61,14 +75,16 @@ func (p *planner) argument(arg string) {
 		return
 	}
 	// Links are followed by p.follow, which knows a loop when it sees one.
-	matches, err := doublestar.FilepathGlob(arg, doublestar.WithNoFollow())
-	if err == nil && len(matches) == 0 {
+	matches, faults, err := Glob(arg, doublestar.WithNoFollow())
+	for _, fault := range faults {
+		p.fail(fault.Path, fault)
+	}
+	if err == nil && len(matches)+len(faults) == 0 {
 		err = errors.New("no file matches this pattern")
 	}
 	if err != nil {
 		p.fail(arg, err)
 	}
-	slices.Sort(matches)
 	for _, m := range matches {
 		p.follow(m, arg)
 	}
@@ -194,9 +210,14 @@ func (p *planner) inputs() []*Input {
 			continue
 		}
 		// A pipe or device that nobody asked for could block for ever.
-		f := file{name: e.name, special: !e.named}
-		if e.named {
+		f := file{name: e.name}
+		switch {
+		case e.named:
 			f.stream = func() (io.ReadCloser, error) { return openLazily(e.name), nil }
+		case e.info.Mode()&fs.ModeSymlink != 0 && strings.HasSuffix(e.name, ".log"):
+			f.special = &Reason{Text: DanglingLink(e.name), Opaque: true}
+		default:
+			f.special = &Reason{Text: "not a regular file"}
 		}
 		inputs = append(inputs, &Input{Name: e.name, Bundles: e.bundles, Named: e.named, Pipe: e.named, files: []file{f}})
 	}

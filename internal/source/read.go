@@ -96,8 +96,8 @@ func (w *walker) readPieces(files []file) {
 
 // readFile calls text if f is a log, and reads its members if it is an archive.
 func (w *walker) readFile(f file, text func(io.Reader)) error {
-	if f.special {
-		w.consumer.PassOver(f.name, Reason{Text: "not a regular file"})
+	if f.special != nil {
+		w.consumer.PassOver(f.name, *f.special)
 		return nil
 	}
 	raw, err := w.openRaw(f)

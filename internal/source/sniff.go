@@ -77,8 +77,11 @@ func notLog(r *bufio.Reader, head []byte, name string, named bool) *Reason {
 			return &Reason{Text: o.text, Opaque: true}
 		}
 	}
+	if !hasUTF16Mark(head) && isFullOfNULs(head) {
+		return &Reason{Text: "full of NUL bytes, so likely UTF-16 without a byte order mark; convert it to UTF-8, as with iconv", Opaque: true}
+	}
 	var why *Reason
-	if isBinary(head) && !isUTF16(head) {
+	if isBinary(head) && !hasUTF16Mark(head) {
 		why = &Reason{Text: "binary data, not a log"}
 	} else if ext := strings.ToLower(path.Ext(name)); !named {
 		for _, other := range otherText {
@@ -117,22 +120,14 @@ func isBinary(head []byte) bool {
 	return odd*50 > total
 }
 
-// isUTF16 reports whether head has a UTF-16 byte order mark or is mostly ASCII
-// in that encoding.
-func isUTF16(head []byte) bool {
-	if bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) {
-		return true
-	}
-	little, big := 0, 0
-	for i := 0; i+1 < len(head); i += 2 {
-		switch a, b := head[i], head[i+1]; {
-		case a >= '\t' && b == 0:
-			little++
-		case a == 0 && b >= '\t':
-			big++
-		}
-	}
-	return max(little, big)*10 > len(head)/2*8
+func hasUTF16Mark(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
+}
+
+// isFullOfNULs reports whether about every other byte of head is a NUL.
+func isFullOfNULs(head []byte) bool {
+	nuls := bytes.Count(head, []byte{0})
+	return 5*nuls > 2*len(head) && 20*bytes.Count(head, []byte{0, 0}) < nuls
 }
 
 // skipNULs discards a run of NULs.

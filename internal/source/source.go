@@ -54,7 +54,7 @@ type Reason struct {
 	Text string
 	// Empty is true for a file with no content.
 	Empty bool
-	// Opaque is true for a format that can hold logs but is not supported.
+	// Opaque is true for what may well hold a log, but cannot be read.
 	Opaque bool
 }
 

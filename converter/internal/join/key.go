@@ -106,7 +106,8 @@ func (k key) fits(w *work) bool {
 		return strings.HasSuffix(w.key, k.text)
 	case revision:
 		resource := w.key[len(collection(w.key)):]
-		return strings.Contains(k.text+"/", resource+"/") && !(collection(k.text) != "" && strings.HasSuffix(w.key, k.text))
+		isObject := collection(k.text) != "" && strings.HasSuffix(w.key, k.text)
+		return strings.Contains(k.text+"/", resource+"/") && !isObject
 	}
 	if strings.HasSuffix(collection(w.key), k.text) {
 		return true // a new object, a list by name, or one of a collection being deleted

@@ -42,6 +42,9 @@ type Place struct {
 	// Resume, since the join needs the neighbours of the traces still to send.
 	Resume Position `json:"resume,omitzero"`
 	Sent   Position `json:"sent,omitzero"`
+	// Unsent is the least number of bytes at the end of Sent's file, as far as
+	// that had been read, that were not delivered.
+	Unsent int64 `json:"unsent,omitempty"`
 	// Earlier are the last few files before Sent's, oldest first.
 	Earlier []File `json:"earlier,omitempty"`
 	// Renamed are finished files, by path, whose names are no known rotation's.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 
 	"github.com/gofrs/flock"
 )
@@ -33,19 +34,36 @@ type Store struct {
 	saved []byte
 }
 
-// Open creates dir if need be, and locks it until Close or the end of the process.
+// Open creates dir if need be, and locks it until Close or the end of the
+// process. If the disk is too full for that, Save tries again.
 func Open(dir string) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("creating the state folder: %w", err)
+	s := &Store{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	if err := s.acquire(); err != nil && !IsDiskFault(err) {
+		return nil, err
 	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	switch locked, err := lock.TryLock(); {
+	return s, nil
+}
+
+func (s *Store) acquire() error {
+	if s.lock.Locked() {
+		return nil
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return fmt.Errorf("creating the state folder: %w", err)
+	}
+	switch locked, err := s.lock.TryLock(); {
 	case err != nil:
-		return nil, fmt.Errorf("locking the state folder: %w", err)
+		return fmt.Errorf("locking the state folder: %w", err)
 	case !locked:
-		return nil, fmt.Errorf("%s is locked: another log2span follow is using it", dir)
+		return fmt.Errorf("%s is locked: another log2span follow is using it", s.dir)
 	}
-	return &Store{dir: dir, lock: lock}, nil
+	return nil
+}
+
+// IsDiskFault reports whether err is that of a full or failing disk. Unlike a
+// wrong path or owner, that is likely in the very outage that is to be traced.
+func IsDiskFault(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EIO)
 }
 
 // Close releases the lock.
@@ -82,7 +100,7 @@ func (s *Store) Load() (*State, error) {
 		return state, nil
 	}
 	damaged := &DamagedError{Path: path, MovedTo: path + ".damaged", Cause: cause}
-	if err := os.Rename(path, damaged.MovedTo); err != nil {
+	if err := os.Rename(path, damaged.MovedTo); err != nil && !IsDiskFault(err) {
 		return nil, fmt.Errorf("setting the damaged state aside: %w", err)
 	}
 	return nil, damaged
@@ -124,6 +142,9 @@ func (s *Store) Save(state *State) error {
 }
 
 func (s *Store) replace(data []byte) error {
+	if err := s.acquire(); err != nil {
+		return err
+	}
 	// The lock makes a fixed name safe, and crashes then leave no litter.
 	path := filepath.Join(s.dir, fileName)
 	f, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)

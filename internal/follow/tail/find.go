@@ -74,6 +74,8 @@ type Scan struct {
 	Unmatched []string
 	// Faults are the matches that cannot be followed.
 	Faults []error
+	// Dangling are the matches that are links to nothing, beside others that are logs.
+	Dangling []error
 }
 
 // Scan looks for logs.
@@ -83,12 +85,12 @@ func (f *Finder) Scan() Scan {
 		clear(f.names)
 	}
 	for _, pattern := range f.patterns {
-		before := len(s.Logs)
-		if f.glob(&s, pattern); len(s.Logs) == before {
+		before, dangling := len(s.Logs), len(s.Dangling)
+		f.glob(&s, pattern)
+		if len(s.Logs) == before {
 			s.Unmatched = append(s.Unmatched, pattern)
-			if _, err := doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors()); errors.Is(err, fs.ErrPermission) {
-				s.Faults = append(s.Faults, err)
-			}
+			// Links often outlive a pod for a while, but these are all that there is.
+			s.Faults, s.Dangling = append(s.Faults, s.Dangling[dangling:]...), s.Dangling[:dangling]
 		}
 	}
 	slices.SortFunc(s.Logs, func(a, b Found) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Via, b.Via)) })
@@ -122,7 +124,10 @@ func (f *Finder) glob(s *Scan, pattern string) {
 	if strings.Contains(pattern, "**") {
 		options = append(options, doublestar.WithNoFollow())
 	}
-	paths, _ := doublestar.FilepathGlob(wider, options...) // the pattern is valid, and I/O errors are not asked for
+	paths, faults, _ := source.Glob(wider, options...) // the pattern is valid
+	for _, fault := range faults {
+		s.Faults = append(s.Faults, fault)
+	}
 	for _, path := range paths {
 		named := doublestar.PathMatchUnvalidated(pattern, path)
 		if strings.HasSuffix(path, ".tmp") || (!named && !doublestar.PathMatchUnvalidated(pattern, f.live(path))) {
@@ -130,6 +135,9 @@ func (f *Finder) glob(s *Scan, pattern string) {
 		}
 		switch info, err := os.Stat(path); {
 		case errors.Is(err, fs.ErrNotExist):
+			if link, err := os.Lstat(path); err == nil && link.Mode()&fs.ModeSymlink != 0 {
+				s.Dangling = append(s.Dangling, fmt.Errorf("%s is %s", path, source.DanglingLink(path)))
+			}
 		case err != nil:
 			s.Faults = append(s.Faults, err)
 		case info.Mode().IsRegular():
@@ -171,6 +179,26 @@ func (f *Finder) live(path string) string {
 func (f *Finder) Matches(path string) bool {
 	return slices.ContainsFunc(f.patterns, func(pattern string) bool {
 		return doublestar.PathMatchUnvalidated(pattern, path) || doublestar.PathMatchUnvalidated(filepath.Join(pattern, "**", "*.log"), path)
+	})
+}
+
+// Reaches reports whether the file at path is, or would be, read as a log or as
+// one of its rotations, under any name.
+func (f *Finder) Reaches(path string) bool {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return false
+	}
+	throughFolder := filepath.Join(resolve(filepath.Dir(abs)), filepath.Base(abs))
+	for _, name := range []string{abs, throughFolder, resolve(abs)} {
+		if f.Matches(name) || f.Matches(f.live(name)) {
+			return true
+		}
+	}
+	info, err := os.Stat(abs)
+	return err == nil && slices.ContainsFunc(f.Scan().Logs, func(log Found) bool {
+		entries, _ := (&Log{Path: log.Path}).entries() // a log that cannot be listed is not read either
+		return slices.ContainsFunc(entries, func(e *entry) bool { return os.SameFile(e.info, info) })
 	})
 }
 

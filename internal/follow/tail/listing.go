@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/log2span/log2span/internal/follow/state"
 	"github.com/log2span/log2span/internal/source"
@@ -76,7 +77,35 @@ func (l *Log) entries() ([]*entry, error) {
 			entries = append(entries, &entry{path: path, live: path == l.Path, info: info})
 		}
 	}
+	orderRepeatedHour(entries)
 	return entries, nil
+}
+
+// orderRepeatedHour corrects the order of names where the clock was set back.
+// The kubelet names rotated files in local time.
+func orderRepeatedHour(entries []*entry) {
+	for i := range entries {
+		for j := i; j > 0 && rotatedLater(entries[j-1], entries[j]); j-- {
+			entries[j-1], entries[j] = entries[j], entries[j-1]
+		}
+	}
+}
+
+// rotatedLater reports whether a was rotated after b, though its name says up to an hour before.
+func rotatedLater(a, b *entry) bool {
+	nameA, packedA := strings.CutSuffix(a.path, ".gz")
+	nameB, packedB := strings.CutSuffix(b.path, ".gz")
+	const layout = ".20060102-150405"
+	timeA, errA := time.Parse(layout, filepath.Ext(nameA))
+	timeB, errB := time.Parse(layout, filepath.Ext(nameB))
+	if errA != nil || errB != nil || timeB.Sub(timeA) > time.Hour {
+		return false
+	}
+	if packedA != packedB {
+		return packedB // the kubelet compresses all but the newest
+	}
+	// Copying a folder gives its files about one time, in any order.
+	return a.info.ModTime().Sub(b.info.ModTime()) > 5*time.Second
 }
 
 // check returns an error unless all that the listing said held at one moment.

@@ -48,6 +48,7 @@ type Piece struct {
 	id    state.File
 	// damaged is true once a fault of its compression has been reported.
 	damaged bool
+	watch   watch
 }
 
 // A Use says what a Chunk is for.

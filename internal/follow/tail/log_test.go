@@ -44,7 +44,7 @@ func (r *rig) open(from state.Place) {
 
 // restart is a new process, after one that delivered all it read.
 func (r *rig) restart() {
-	place := r.log.Place(r.offset, r.offset)
+	place := r.log.Place(r.offset, r.offset, r.offset)
 	r.log.Close()
 	r.open(place)
 }
@@ -248,7 +248,7 @@ func TestLossDuringDowntime(t *testing.T) {
 	r.writer.Keep = 1
 	r.write(10)
 	r.read()
-	place := r.log.Place(100, 200)
+	place := r.log.Place(100, 200, 200)
 	r.log.Close()
 	r.fresh.Reset()
 	r.written.Reset()
@@ -270,12 +270,12 @@ func TestReplayRunsFromResumeToSent(t *testing.T) {
 		r.rotate()
 	}
 	r.read()
-	place := r.log.Place(500, 4500)
+	place := r.log.Place(500, 4500, 4500)
 	r.log.Close()
 	r.fresh.Reset()
 	r.rotate()
 	r.open(place)
-	if early := r.log.Place(0, 0); early.Sent != place.Sent || early.Resume != place.Resume {
+	if early := r.log.Place(0, 0, 0); early.Sent != place.Sent || early.Resume != place.Resume {
 		t.Errorf("before any reading the place became %+v", early)
 	}
 	all := r.written.String()

@@ -58,18 +58,34 @@ func (l *Log) resume(ls *listing, now time.Time) error {
 // aim says how much of the file just opened is a replay, given its index in a
 // listing and that of the file with the stored position.
 func (l *Log) aim(opened, sent int, sentIs likeness) {
-	at := l.saved.Sent
+	at, unsent := l.saved.Sent, l.saved.Unsent
 	switch {
 	case opened < sent:
-		l.replay = math.MaxInt64
+		l.replay = l.readBefore()
 	case opened == sent:
 		if l.replay = at.Offset; sentIs == same {
 			l.pieces[len(l.pieces)-1].id = at.File
 		}
 	default:
 		l.saved = nil
-		l.Lost(fmt.Sprintf("%s: the file that was being read when log2span stopped is gone; what it held past byte %d is lost", l.Path, at.Offset), at.File.Size-at.Offset)
+		l.Lost(fmt.Sprintf("%s: the file that was being read when log2span stopped is gone; anything that it held past byte %d is lost",
+			l.Path, at.File.Size-unsent), unsent)
 	}
+}
+
+// readBefore returns how much of the open file an earlier run has read, given
+// that it went on to a later one: all of it, unless it has grown since.
+func (l *Log) readBefore() int64 {
+	for _, id := range slices.Backward(append([]state.File{l.saved.Resume.File}, l.saved.Earlier...)) {
+		if id.Size == state.Window || l.file.compare(id) != same {
+			continue
+		}
+		if _, err := l.file.before(id.Size + 1); err == nil {
+			return id.Size
+		}
+		break
+	}
+	return math.MaxInt64
 }
 
 // leave ends a replay that was to end within the open file, which is at its end.
@@ -80,8 +96,9 @@ func (l *Log) leave() {
 }
 
 // Place returns what to store for two offsets in the stream, and forgets the
-// pieces before the first. Later calls must not give smaller ones.
-func (l *Log) Place(resume, sent int64) state.Place {
+// pieces before the first. Later calls must not give smaller ones. Nothing from
+// the offset unsent on has been delivered.
+func (l *Log) Place(resume, sent, unsent int64) state.Place {
 	var place state.Place
 	if l.saved != nil {
 		place = *l.saved
@@ -91,6 +108,7 @@ func (l *Log) Place(resume, sent int64) state.Place {
 			l.pieces = slices.Delete(l.pieces, 0, max(0, l.pieceAt(resume)-keptEarlier))
 			past = l.pieceAt(sent)
 			place.Resume, place.Sent = l.position(resume), l.position(sent)
+			place.Unsent = max(0, l.pieces[past].Start+place.Sent.File.Size-unsent)
 		}
 		for _, p := range l.pieces[max(0, past-keptEarlier):past] {
 			place.Earlier = append(place.Earlier, p.id)

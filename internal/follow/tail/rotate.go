@@ -201,6 +201,8 @@ func (l *Log) noteAhead(next []*entry, found likeness) {
 		witnessed = true
 		if i := slices.IndexFunc(next, func(e *entry) bool { return bytes.HasPrefix(e.head, old.head) }); i >= 0 {
 			next[i].size = max(next[i].size, old.size)
+		} else if l.saved != nil { // an earlier run may have delivered it
+			l.Lost(old.path+" was deleted before it could be read again", 0)
 		} else {
 			l.Lost(old.path+" was deleted before it could be read", old.size)
 		}
