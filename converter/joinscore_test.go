@@ -1,5 +1,3 @@
-//go:build integration
-
 package converter_test
 
 import (

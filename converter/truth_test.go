@@ -1,5 +1,3 @@
-//go:build integration
-
 package converter_test
 
 import (
@@ -11,8 +9,6 @@ import (
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
 )
-
-const corpus = "../../shared/corpus"
 
 // A truth is what instruments other than the log recorded of one printed trace.
 type truth struct {
@@ -46,14 +42,14 @@ type recording struct {
 
 func recordings(t *testing.T) []recording {
 	t.Helper()
-	dirs, _ := filepath.Glob(corpus + "/paired/*")
+	dirs, _ := filepath.Glob("../testdata/truth/k8s-*")
 	if len(dirs) < 2 {
-		t.Fatalf("the paired recordings are not in %s", corpus)
+		t.Fatal("the recordings are missing")
 	}
 	var all []recording
 	for _, dir := range dirs {
 		r := recording{name: filepath.Base(dir), dir: dir, truth: map[string]truth{}}
-		for line := range bytes.Lines(readFile(t, dir+"/truth.jsonl")) {
+		for line := range bytes.Lines(readFile(t, dir+"/truth.jsonl.gz")) {
 			var v truth
 			if err := json.Unmarshal(line, &v); err != nil {
 				t.Fatal(err)

@@ -11,6 +11,8 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 )
 
+const corpus = "../../shared/corpus"
+
 func TestCorpusFieldCases(t *testing.T) {
 	checkFieldCases(t, corpus+"/field")
 	checkFieldCases(t, corpus+"/field2")
