@@ -43,7 +43,7 @@ demo: build ## Convert and explain the sample logs (or LOGS=...) into out/, with
 
 # Built and then run, since "go run" reports Ctrl-C as a failure.
 jaeger: build ## Start Jaeger on loopback and send it the sample logs (or LOGS=...)
-	@CGO_ENABLED=0 $(GO) build -o .cache/bin/ ./internal/cmd/runjaeger
+	@CGO_ENABLED=0 $(GO) build -o .cache/bin/ ./internal/dev/runjaeger
 	@exec .cache/bin/runjaeger $(LOGS)
 
 # The builder only writes the sources, and only when the set of modules may have
@@ -57,16 +57,16 @@ collector: .cache/collector/.generated ## Build bin/otelcol-log2span, a Collecto
 	@touch $@
 
 bench: build collector ## Measure against grep, gzip, jq and the Collector (Linux; BENCHFLAGS=-h lists options)
-	$(GO) run ./internal/cmd/bench $(BENCHFLAGS)
+	$(GO) run ./internal/dev/bench $(BENCHFLAGS)
 
 bench-follow: ## Measure follow's latency, idle cost and growth (Linux; about six minutes)
 	$(GO) test -tags integration -run '^$$' -bench '^BenchmarkFollow' -benchtime 1x -timeout 30m ./test
 
 dist: ## Write release archives and their checksums to dist/
-	$(GO) run ./internal/cmd/dist -version '$(VERSION)' $(PLATFORMS)
+	$(GO) run ./internal/dev/dist -version '$(VERSION)' $(PLATFORMS)
 
 record: ## Record testdata/faults again from a real etcd and kube-apiserver (FAULTS=... picks some)
-	$(GO) run ./internal/cmd/record -out testdata/faults $(FAULTS)
+	$(GO) run ./internal/dev/record -out testdata/faults $(FAULTS)
 
 clean: ## Remove bin/, dist/ and out/ (.cache/ keeps Jaeger and the Collector's sources)
 	rm -rf bin dist out

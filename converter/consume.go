@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/log2span/log2span/converter/internal/emitter"
 	"github.com/log2span/log2span/converter/internal/envelope"
+	"github.com/log2span/log2span/converter/internal/format"
 )
 
 // Most lines hold no marker and are never looked at. Every line is read only
@@ -69,7 +69,7 @@ func (p *Parser) consume(text []byte, found *findings, next []byte) {
 			thoroughEnd = done
 			continue
 		}
-		h.at.Place = emitter.Place{File: p.file, Line: baseLine + h.at.Line, Start: base + h.at.Start, End: base + h.at.End}
+		h.at.Place = format.Place{File: p.file, Line: baseLine + h.at.Line, Start: base + h.at.Start, End: base + h.at.End}
 		p.deliver(h.record, &h.at)
 		done, p.offset, p.line = end, h.at.End, h.at.Line
 		if lastOfLine := i+1 == len(found.hits) || int(found.hits[i+1].at.Start) != start; lastOfLine && p.stream.SeeksZone() {
@@ -99,7 +99,8 @@ func (p *Parser) readEach(text, next []byte) int {
 	for done < len(text) && (p.offset < p.thorough || p.busy()) {
 		if done >= sampled && p.rejoin.Width == 0 {
 			sample := text[done:min(len(text), done+sampleBytes)]
-			if sampled = done + sampleBytes/2; len(sample) < sampleBytes {
+			sampled = done + sampleBytes/2
+			if len(sample) < sampleBytes {
 				sample = slices.Concat(sample, next[:min(len(next), sampleBytes)])
 			}
 			p.rejoin.Width = p.wrapWidth(sample)
@@ -130,17 +131,17 @@ func (p *Parser) wrapWidth(sample []byte) int {
 		return 0
 	}
 	gain := 0
-	trial := envelope.Rejoiner{Width: width, Whole: p.sifter.whole, Line: func(text string, _ emitter.Place) {
-		if p.sifter.whole(text) {
+	trial := envelope.Rejoiner{Width: width, Whole: p.searcher.whole, Line: func(text string, _ format.Place) {
+		if p.searcher.whole(text) {
 			gain++
 		}
 	}}
 	for line := range bytes.Lines(sample) {
 		text := string(bytes.TrimSuffix(line, newline))
-		if p.sifter.whole(text) {
+		if p.searcher.whole(text) {
 			gain--
 		}
-		trial.Add(text, emitter.Place{})
+		trial.Add(text, format.Place{})
 	}
 	trial.Flush()
 	if gain <= 0 {

@@ -83,7 +83,8 @@ func TestBlocksThatNeverEndAreLetGo(t *testing.T) {
 	if held := blocks - len(r.traces); held > 1024 {
 		t.Errorf("%d blocks are held", held)
 	}
-	if _ = p.Close(); len(r.traces) != blocks || len(r.problems) != blocks {
+	_ = p.Close()
+	if len(r.traces) != blocks || len(r.problems) != blocks {
 		t.Errorf("%d traces and %d problems", len(r.traces), len(r.problems))
 	}
 }
@@ -95,7 +96,8 @@ func TestReadErrorKeepsWhatWasRead(t *testing.T) {
 	var r result
 	p := r.parser(converter.Config{})
 	_, err := p.ReadFrom(failing())
-	if _ = p.Close(); !errors.Is(err, io.ErrUnexpectedEOF) || len(r.traces) != 1 || r.traces[0].Origin.Line != 200_001 {
+	_ = p.Close()
+	if !errors.Is(err, io.ErrUnexpectedEOF) || len(r.traces) != 1 || r.traces[0].Origin.Line != 200_001 {
 		t.Errorf("ReadFrom: error %v and %d traces", err, len(r.traces))
 	}
 	var got []string

@@ -7,7 +7,7 @@
 // export and so on) by themselves, hold only the lines of unfinished traces,
 // and go on after damage, which they report as a [Problem].
 //
-// A [Joiner] takes the traces of several logs in order of time, and hangs each
+// A [Joiner] takes the traces of several logs in order of time, and puts each
 // etcd trace under the API request that waited for it.
 //
 // The repository's docs folder says how exact each time is (times.md), which

@@ -36,7 +36,9 @@ type JoinReport struct {
 	Duplicates int // copies dropped
 	Late       int // traces that came more than Wait out of order
 	Early      int // traces let go before Wait was over, to bound memory
-	Offsets    []ClockOffset
+	// ShortestWait is the least that one of those waited for its partners.
+	ShortestWait time.Duration
+	Offsets      []ClockOffset
 	// ZoneShift is not zero if the logs match only a whole zone offset apart:
 	// the apiserver's zone is that far east of the one it was read in.
 	ZoneShift time.Duration
@@ -60,7 +62,7 @@ type Joiner struct{ window *join.Window }
 // trace, with the others in Joined. That is at most Wait plus 5 s after its end.
 func NewJoiner(cfg JoinConfig, emit func(*tree.Trace)) *Joiner {
 	return &Joiner{join.New(join.Config{
-		Wait: int64(cmp.Or(max(cfg.Wait, 0), DefaultWait)), Off: cfg.Off, AlignClocks: cfg.AlignClocks,
+		Length: int64(cmp.Or(max(cfg.Wait, 0), DefaultWait)), Off: cfg.Off, AlignClocks: cfg.AlignClocks,
 		Emit: emit, Duplicate: cfg.Duplicate,
 		Failed: func(t *tree.Trace, err error) {
 			if cfg.Warn != nil {
@@ -88,7 +90,7 @@ func (j *Joiner) Report() JoinReport {
 	c := j.window.Counts
 	r := JoinReport{
 		Joined: c.Joined, Ambiguous: c.Ambiguous, Duplicates: c.Duplicates, Late: c.Late, Early: c.Early,
-		ZoneShift: time.Duration(j.window.ZoneShift()),
+		ShortestWait: time.Duration(c.Shortest), ZoneShift: time.Duration(j.window.ZoneShift()),
 	}
 	for _, o := range j.window.Offsets() {
 		r.Offsets = append(r.Offsets, ClockOffset(o))

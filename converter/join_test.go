@@ -11,8 +11,8 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 )
 
-// A scene is logs under construction. Times are milliseconds from one instant.
-type scene struct {
+// A scenario is logs under construction. Times are milliseconds from one instant.
+type scenario struct {
 	logs   map[string]string
 	number int
 }
@@ -23,7 +23,7 @@ func at(ms float64) time.Time {
 
 func span(from, to float64) time.Duration { return at(to).Sub(at(from)) }
 
-func (s *scene) write(log, text string) {
+func (s *scenario) write(log, text string) {
 	if s.logs == nil {
 		s.logs = map[string]string{}
 	}
@@ -31,7 +31,7 @@ func (s *scene) write(log, text string) {
 }
 
 // block writes a Trace[...] block; head is its name and fields.
-func (s *scene) block(log, head string, from, to float64, items ...string) {
+func (s *scenario) block(log, head string, from, to float64, items ...string) {
 	s.number++
 	prefix := fmt.Sprintf("Trace[%d]: ", s.number)
 	s.write(log, fmt.Sprintf("I%s 1 trace.go:236] %s%s (%s) (total time: %dms):",
@@ -50,26 +50,26 @@ func nested(head string, from float64) string {
 	return fmt.Sprintf("[%s 999ms (%s)", head, at(from).Format("15:04:05.000"))
 }
 
-func (s *scene) get(log, url string, from, to float64) {
+func (s *scenario) get(log, url string, from, to float64) {
 	s.block(log, `"Get" url:`+url, from, to, step("About to write a response", from, to))
 }
 
-func (s *scene) update(key string, from, to float64) {
+func (s *scenario) update(key string, from, to float64) {
 	s.block("api", `"Update" url:/api/v1`+key, from, to,
 		nested(`"GuaranteedUpdate etcd3" key:`+key, from), " "+step("Txn call completed", from, to)+"]")
 }
 
-func (s *scene) zap(log string, ts float64, rest string) {
+func (s *scenario) zap(log string, ts float64, rest string) {
 	s.write(log, `{"level":"info","ts":"`+at(ts).Format("2006-01-02T15:04:05.000000Z")+`","caller":"a/b.go:1",`+rest+"}")
 }
 
-func (s *scene) trace(log, operation, detail, firstStep string, from, to float64) {
+func (s *scenario) trace(log, operation, detail, firstStep string, from, to float64) {
 	s.number++
 	s.zap(log, to, fmt.Sprintf(`"msg":"trace[%d] %s","detail":%s,"duration":"%v","start":"%s","steps":["'%s'  (duration: %v)"]`,
 		s.number, operation, quote("{"+detail+"}"), span(from, to), at(from).Format("2006-01-02T15:04:05.000000Z"), firstStep, span(from, to-0.1)))
 }
 
-func (s *scene) read(log, key, end string, from, to float64) {
+func (s *scenario) read(log, key, end string, from, to float64) {
 	s.trace(log, "range", "range_begin:"+key+"; range_end:"+end+"; response_count:1; response_revision:9; ",
 		"agreement among raft nodes before linearized reading", from, to)
 }
@@ -79,7 +79,7 @@ func put(key string, compared int) string {
 }
 
 // txn writes a transaction that made a revision, and its call unless request is empty.
-func (s *scene) txn(log, request string, revision int, from, to float64) {
+func (s *scenario) txn(log, request string, revision int, from, to float64) {
 	s.trace(log, "transaction", fmt.Sprintf("read_only:false; response_revision:%d; number_of_response:1; ", revision), "process raft request", from, to)
 	if request != "" {
 		s.zap(log, to+0.1, fmt.Sprintf(`"msg":"request stats","start time":"%s","time spent":"%v","response type":"/etcdserverpb.KV/Txn","response size":38,"request content":%s`,
@@ -87,7 +87,7 @@ func (s *scene) txn(log, request string, revision int, from, to float64) {
 	}
 }
 
-func (s *scene) join(t *testing.T, cfg converter.JoinConfig) ([]*tree.Trace, converter.JoinReport) {
+func (s *scenario) join(t *testing.T, cfg converter.JoinConfig) ([]*tree.Trace, converter.JoinReport) {
 	t.Helper()
 	var logs [][]*tree.Trace
 	for name, log := range s.logs {
@@ -134,74 +134,74 @@ func relations(t *testing.T, requests []*tree.Trace) []string {
 func TestJoin(t *testing.T) {
 	const pod, response = "/api/v1/namespaces/shop/pods/a", "About to write a response"
 	for name, c := range map[string]struct {
-		build func(*scene)
+		build func(*scenario)
 		want  []string
 	}{
-		"a read, with a custom prefix": {func(s *scene) {
+		"a read, with a custom prefix": {func(s *scenario) {
 			s.get("api", pod, 0, 900)
 			s.read("etcd", "/my/cluster/pods/shop/a", "", 1, 899)
 			s.read("etcd", "/my/cluster/pods/shop/aa", "", 1, 899)
 		}, []string{"2 > 1/" + response + " by key+time"}},
-		"renamed and custom resources": {func(s *scene) {
+		"renamed and custom resources": {func(s *scenario) {
 			s.get("api", "/api/v1/nodes/n/status", 0, 900)
 			s.get("api", "/apis/example.com/v1/namespaces/shop/widgets/w", 0, 900)
 			s.read("etcd", "/registry/minions/n", "", 1, 899)
 			s.read("etcd", "/registry/example.com/widgets/shop/w", "", 1, 899)
 		}, []string{"3 > 1/" + response + " by key+time", "4 > 2/" + response + " by key+time"}},
-		"two requests fit equally": {func(s *scene) {
+		"two requests fit equally": {func(s *scenario) {
 			s.get("api", pod, 0, 900)
 			s.get("api", pod, 0.2, 900.2)
 			s.read("etcd", "/registry/pods/shop/a", "", 1, 899)
 		}, []string{"3 ~candidate~ 1/" + response, "3 ~candidate~ 2/" + response}},
-		"one call has one cause": {func(s *scene) {
+		"one call has one cause": {func(s *scenario) {
 			s.get("api", pod, 0, 900)
 			s.read("etcd", "/registry/pods/shop/a", "", 1, 899)
 			s.read("etcd", "/registry/pods/shop/a", "", 600, 899)
 		}, []string{"2 > 1/" + response + " by key+time"}},
-		"etcd stood still": {func(s *scene) {
+		"etcd stood still": {func(s *scenario) {
 			s.get("api", pod, 0, 1900)
 			s.read("etcd", "/registry/pods/shop/a", "", 1300, 1899)
 		}, []string{"2 > 1/" + response + " by key+time"}},
-		"etcd outlasted the request": {func(s *scene) {
+		"etcd outlasted the request": {func(s *scenario) {
 			s.get("api", pod, 0, 900)
 			s.read("etcd", "/registry/pods/shop/a", "", 1, 1500)
 		}, nil},
-		"the pages of a list": {func(s *scene) {
+		"the pages of a list": {func(s *scenario) {
 			s.block("api", `"List" url:/api/v1/pods`, 0, 900, nested(`"List(recursive=true) etcd3" key:/pods,limit:500,continue:`, 0)+"]")
 			s.read("etcd", "/registry/pods/", "/registry/pods0", 1, 400)
 			s.read("etcd", "/registry/pods/shop/a\x00", "/registry/pods0", 420, 890)
 			s.read("etcd", "/registry/pods/shop/", "/registry/pods/shop0", 2, 400)
 		}, []string{"2 > 1/List(recursive=true) etcd3 by key+time", "3 > 1/List(recursive=true) etcd3 by key+time"}},
-		"a retry, the second with no key": {func(s *scene) {
+		"a retry, the second with no key": {func(s *scenario) {
 			s.block("api", `"Patch" url:`+pod, 0, 700, nested(`"GuaranteedUpdate etcd3" key:/pods/shop/a`, 0),
 				" "+step("Txn call completed", 0, 500), " "+step("Txn call completed", 502, 700)+"]")
 			s.trace("etcd", "transaction", "read_only:false; number_of_response:1; response_revision:8; ", "process raft request", 1, 499)
 			s.txn("etcd", "", 9, 503, 699)
 		}, []string{"2 > 1/Txn call completed by op+time", "3 > 1/Txn call completed by op+time"}},
-		"a later write names the revision": {func(s *scene) {
+		"a later write names the revision": {func(s *scenario) {
 			s.update("/nodes/a", 0, 600)
 			s.update("/nodes/b", 0, 600)
 			s.txn("etcd", "", 7, 400, 599)
 			s.txn("etcd", put("/registry/nodes/b", 7), 20, 5000, 5400)
 		}, []string{"3 > 2/Txn call completed by key+time+revision"}},
-		"two apiservers and two members": {func(s *scene) {
+		"two apiservers and two members": {func(s *scenario) {
 			s.get("api1", pod, 0, 900)
 			s.get("api2", pod, 200, 905)
 			s.read("etcd1", "/registry/pods/shop/a", "", 201, 904)
 			s.read("etcd2", "/registry/pods/shop/a", "", 1, 899)
 		}, []string{"3 > 2/" + response + " by key+time", "4 > 1/" + response + " by key+time"}},
-		"blocks of one audit-id": {func(s *scene) {
+		"blocks of one audit-id": {func(s *scenario) {
 			s.block("api", `"GuaranteedUpdate etcd3" audit-id:x,key:/pods/shop/a`, 1, 899, step("Txn call finished", 1, 899))
 			s.block("api", `"Update" url:`+pod+`,audit-id:x`, 0, 900, step("Write to database call finished", 0, 900))
 			s.txn("etcd", put("/registry/pods/shop/a", 3), 9, 2, 898)
 		}, []string{"1 > 2/Write to database call finished by audit-id", "3 > 1/Txn call finished by key+time"}},
-		"a storage block with no audit-id": {func(s *scene) {
+		"a storage block with no audit-id": {func(s *scenario) {
 			s.block("api", `"GuaranteedUpdate etcd3" type:*core.Pod`, 1, 899, step("Transaction committed", 1, 899))
 			s.block("api", `"GuaranteedUpdate etcd3" type:*core.Secret`, 1, 899)
 			s.block("api", `"Update" url:`+pod, 0, 900, step("Object stored in database", 0, 900))
 			s.txn("etcd", put("/registry/pods/shop/a", 3), 9, 2, 898)
 		}, []string{"1 > 3/Object stored in database by type+time", "4 > 1/Transaction committed by key+time"}},
-		"shared causes": {func(s *scene) {
+		"shared causes": {func(s *scenario) {
 			s.zap("etcd", 1200, `"msg":"slow fdatasync","took":"1.1s"`)
 			s.zap("other", 1200, `"msg":"slow fdatasync","took":"1.15s"`)
 			s.zap("etcd", 600, `"msg":"raft.node: 8e elected leader 91 at term 3"`)
@@ -215,7 +215,7 @@ func TestJoin(t *testing.T) {
 			"1 ~fdatasync~ /slow fdatasync", "2 ~fdatasync~ /slow fdatasync", "2 ~read-loop~ 1/linearizableReadLoop",
 			"3 ~election~ /elected leader", "3 ~fdatasync~ /slow fdatasync", "4 ~defragmentation~ /finished defragmenting directory",
 		}},
-		"a write applied on another member": {func(s *scene) {
+		"a write applied on another member": {func(s *scenario) {
 			s.update("/nodes/a", 0, 600)
 			s.txn("etcd1", put("/registry/nodes/a", 3), 9, 1, 599)
 			s.zap("etcd2", 598, `"msg":"apply request took too long","took":"300ms","prefix":"","request":`+
@@ -223,7 +223,7 @@ func TestJoin(t *testing.T) {
 		}, []string{" ~origin~ 2/transaction", "2 > 1/Txn call completed by key+time"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var s scene
+			var s scenario
 			c.build(&s)
 			requests, _ := s.join(t, converter.JoinConfig{})
 			if got := relations(t, requests); !slices.Equal(got, c.want) {
@@ -234,7 +234,8 @@ func TestJoin(t *testing.T) {
 					checkInside(t, trace.Root, spanByID(request, trace.Parent))
 				}
 			}
-			if requests, _ = s.join(t, converter.JoinConfig{Off: true}); relations(t, requests) != nil {
+			requests, _ = s.join(t, converter.JoinConfig{Off: true})
+			if relations(t, requests) != nil {
 				t.Errorf("with the join off: %q", relations(t, requests))
 			}
 		})
@@ -242,7 +243,7 @@ func TestJoin(t *testing.T) {
 }
 
 func TestClockOffset(t *testing.T) {
-	var s scene
+	var s scenario
 	const offset = 250
 	for i := range 5 {
 		from := float64(i) * 2000
@@ -262,7 +263,7 @@ func TestClockOffset(t *testing.T) {
 }
 
 func TestEtcdNarrowsANestedEnd(t *testing.T) {
-	var s scene
+	var s scenario
 	s.block("api", `"Get" url:/api/v1/nodes/n`, 0, 3000, nested(`"cacher.Get" key:/minions/n`, 0)+"]")
 	s.read("etcd", "/registry/minions/n", "", 1, 2995)
 	requests, _ := s.join(t, converter.JoinConfig{})
@@ -273,7 +274,7 @@ func TestEtcdNarrowsANestedEnd(t *testing.T) {
 
 func TestReusedAuditID(t *testing.T) {
 	const id = "17b40895-e315-4c6f-8a81-8fef1e32d9a8"
-	var s scene
+	var s scenario
 	for _, from := range []float64{0, 1000, 3_600_000} {
 		s.get("api", "/api/v1/nodes/n,audit-id:"+id, from, from+600)
 	}
@@ -311,15 +312,18 @@ func TestJoinerHoldsAWindow(t *testing.T) {
 	if j.Held() != 11 {
 		t.Errorf("%d traces a second apart are held, want those of 8 s and a quarter more", j.Held())
 	}
-	if j.Advance(at(200_000)); j.Held() != 0 || emitted != 100 {
+	j.Advance(at(200_000))
+	if j.Held() != 0 || emitted != 100 {
 		t.Errorf("after the wait %d are held and %d emitted", j.Held(), emitted)
 	}
-	add(100, 0)
 	const flood = 100_000
 	for i := range flood {
 		add(101+i, 200_000+float64(i)/100)
+		if i == 100 {
+			add(100, 0)
+		}
 	}
-	if r := j.Report(); j.Held() > 20_000 || r.Early != flood-j.Held() || r.Late != 1 {
+	if r := j.Report(); j.Held() > 20_000 || r.Early != flood+1-j.Held() || r.Late != 1 {
 		t.Errorf("%d are held in a flood; report %+v", j.Held(), r)
 	}
 }
@@ -330,7 +334,7 @@ func TestAnyWaitLosesNothing(t *testing.T) {
 			all = append(all, convert(t, readFile(t, "../testdata/paired/"+name+".log.gz"), converter.Config{File: name}).traces...)
 		}
 		// The estimated end of the storage block is just after its handler's, and a read comes between.
-		var s scene
+		var s scenario
 		s.block("api", `"GuaranteedUpdate etcd3" audit-id:x,key:/a`, 1, 900.5)
 		s.block("api", `"Update" url:/api/v1/nodes/a,audit-id:x`, 0.9, 900.2)
 		s.read("api", "/b", "", 700, 900.3)
@@ -342,7 +346,8 @@ func TestAnyWaitLosesNothing(t *testing.T) {
 		for _, trace := range traces { // out of order, too
 			j.Add(trace)
 		}
-		if j.Flush(); count != len(traces) {
+		j.Flush()
+		if count != len(traces) {
 			t.Errorf("wait %v: %d traces of %d came out", wait, count, len(traces))
 		}
 	}

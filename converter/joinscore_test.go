@@ -47,7 +47,8 @@ func scoreJoin(r recording, requests []*tree.Trace) score {
 			if !want.CausePrinted {
 				continue
 			}
-			if s.wanted++; isRight {
+			s.wanted++
+			if isRight {
 				s.found++
 				continue
 			}

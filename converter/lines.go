@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/log2span/log2span/converter/internal/emitter"
 	"github.com/log2span/log2span/converter/internal/envelope"
+	"github.com/log2span/log2span/converter/internal/format"
 )
 
 var lineTooLong = fmt.Sprintf("a line was skipped: it is over the limit of %d MiB", envelope.MaxLine>>20)
@@ -17,13 +17,13 @@ type partialLine struct {
 	// A line over the limit is streamed if it is a JSON document, and else refused.
 	streamed, refused bool
 	// left is where the line began, if that was in the file before this one.
-	left *emitter.Place
+	left *format.Place
 }
 
 // take cuts UTF-8 text into runs of whole lines.
 func (p *Parser) take(b []byte) {
 	if p.partial.left != nil && len(b) > 0 {
-		p.settleCarried(b)
+		p.resolveCarried(b)
 	}
 	for len(b) > 0 {
 		piece := b[:min(len(b), chunkBytes)]
@@ -33,9 +33,9 @@ func (p *Parser) take(b []byte) {
 	}
 }
 
-// settleCarried decides about half a line that a file ended in, now that the
+// resolveCarried decides about half a line that a file ended in, now that the
 // next file has begun: a rotation either cut it in two, or lost its rest.
-func (p *Parser) settleCarried(next []byte) {
+func (p *Parser) resolveCarried(next []byte) {
 	if envelope.BeginsLine(p.partial.text, string(next[:min(len(next), 64)])) {
 		p.endPartial()
 	}
@@ -54,7 +54,7 @@ func cutChunk(b []byte) (head, body, tail []byte) {
 }
 
 // takeChunk reads the parts of a chunk. found is what is in body, if that has
-// been sifted already.
+// been searched already.
 func (p *Parser) takeChunk(head, body, tail []byte, found *findings) {
 	switch {
 	case len(head) == 0:
@@ -66,7 +66,7 @@ func (p *Parser) takeChunk(head, body, tail []byte, found *findings) {
 	}
 	if len(body) > 0 {
 		if found == nil {
-			found = p.sifter.sift(body)
+			found = p.searcher.search(body)
 		}
 		p.consume(body, found, nil)
 	}
@@ -82,11 +82,12 @@ func (p *Parser) extendPartial(b []byte) {
 	if len(l.text) == 0 && !l.streamed {
 		b = bytes.TrimLeft(b, "\x00") // the hole that copy-and-truncate can leave
 	}
-	if l.text = append(l.text, b...); len(l.text) <= envelope.MaxLine && !l.streamed {
+	l.text = append(l.text, b...)
+	if len(l.text) <= envelope.MaxLine && !l.streamed {
 		return
 	}
 	p.rejoin.Flush()
-	at := emitter.Place{File: p.file, Line: p.line + 1, Start: p.offset, End: p.offset + l.size}
+	at := format.Place{File: p.file, Line: p.line + 1, Start: p.offset, End: p.offset + l.size}
 	isDocument, wanted := true, false
 	p.withEnvelopes(at, func() { isDocument, wanted = p.unwrap.Stream(string(l.text), at, p.writer) })
 	if !isDocument {
@@ -111,7 +112,7 @@ func (p *Parser) finishPartial(next []byte) {
 		p.offset += hole
 	}
 	if len(l.text) > 0 {
-		p.consume(l.text, p.sifter.sift(l.text), next)
+		p.consume(l.text, p.searcher.search(l.text), next)
 	}
 	if cap(l.text) <= 4<<10 {
 		p.partial.text = l.text[:0]
@@ -134,7 +135,7 @@ func (p *Parser) endPartial() {
 	}
 	text := bytes.TrimSpace(p.partial.text)
 	// Text that was pasted or exported often ends so, and then ends a record.
-	cut := len(text) > 0 && !endsJSON(text) && !p.sifter.whole(string(text))
+	cut := len(text) > 0 && !endsJSON(text) && !p.searcher.whole(string(text))
 	warnings := p.warnings
 	p.finishPartial(nil)
 	p.withEnvelopes(p.place(), p.unwrap.EndLine)

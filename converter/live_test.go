@@ -66,7 +66,8 @@ func TestRotationThatLostTheRestOfALine(t *testing.T) {
 	_, _ = io.WriteString(p, "noise\n"+etcd37[:150])
 	p.NextFile("a.log")
 	_, _ = io.WriteString(p, blockC+"\n")
-	if _ = p.Close(); len(r.traces) != 1 || len(r.problems) != 1 || !strings.HasPrefix(r.problems[0].Error(), "a.log.1:2: ") {
+	_ = p.Close()
+	if len(r.traces) != 1 || len(r.problems) != 1 || !strings.HasPrefix(r.problems[0].Error(), "a.log.1:2: ") {
 		t.Fatalf("%d traces and %v", len(r.traces), r.problems)
 	}
 	if o := r.traces[0].Origin; o.Log != "a.log.1" || o.File != "a.log" || o.Line != 1 {
@@ -85,5 +86,14 @@ func TestWriteRecord(t *testing.T) {
 		if len(r.traces) != 1 || r.traces[0].Root.End.UTC().Truncate(time.Second) != at {
 			t.Errorf("%d records gave %q", len(records), describe(r.traces))
 		}
+	}
+}
+
+func TestEachFormatAgesByItsOwnLines(t *testing.T) {
+	lines := strings.SplitAfter(blockC+"\n", "\n")
+	flood := strings.Repeat(etcd37+"\n", 3000)
+	r := convert(t, lines[0]+flood+strings.Join(lines[1:], ""), converter.Config{Location: time.UTC})
+	if len(r.problems) > 0 {
+		t.Errorf("a flood of etcd's lines inside a block gave %v", r.problems)
 	}
 }

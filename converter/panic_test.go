@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
 )
@@ -15,28 +15,28 @@ import (
 const soundBlock = "Trace[1]: \"Get\" url:/api/v1/nodes/a (04-Mar-2026 10:00:01.000) (total time: 900ms):\nTrace[1]: [900ms] [900ms] END\n"
 
 // A buggy format panics on a line that holds "bug in parsing" or "bug in adding".
-type buggy struct{ emitter.Emitter }
+type buggy struct{ format.Reader }
 
-func (b buggy) ParseText(text string) (emitter.Record, emitter.Verdict) {
+func (b buggy) ParseText(text string) (format.Record, format.Verdict) {
 	switch {
 	case strings.Contains(text, "bug in parsing"):
 		panic("parsing")
 	case strings.Contains(text, "bug in adding"):
-		return b, emitter.Whole
+		return b, format.Whole
 	}
-	return nil, emitter.Foreign
+	return nil, format.Foreign
 }
 
-func (buggy) ParseObject([]jsonscan.Member) (emitter.Record, emitter.Verdict) {
-	return nil, emitter.Foreign
+func (buggy) ParseObject([]jsonscan.Member) (format.Record, format.Verdict) {
+	return nil, format.Foreign
 }
-func (buggy) Add(*emitter.Context) { panic("adding") }
-func (buggy) Pending() int64       { return math.MaxInt64 }
+func (buggy) Add(*format.Context) { panic("adding") }
+func (buggy) Pending() int64      { return math.MaxInt64 }
 
 func TestAPanicCostsOneLine(t *testing.T) {
-	defer func(all []emitter.Format) { formats = all }(formats)
+	defer func(all []format.Format) { formats = all }(formats)
 	sound := formats[0]
-	formats = append([]emitter.Format{{New: func(s *emitter.Stream) emitter.Emitter { return buggy{sound.New(s)} }}}, formats...)
+	formats = append([]format.Format{{New: func(s *format.Stream) format.Reader { return buggy{sound.New(s)} }}}, formats...)
 	// The noise puts the lines where other goroutines parse them.
 	const noiseLines = 100_000
 	log := strings.Repeat("noise\n", noiseLines) + "trace[ bug in parsing\ntrace[ bug in adding\n" + soundBlock

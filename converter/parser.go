@@ -5,16 +5,16 @@ import (
 	"io"
 	"time"
 
-	"github.com/log2span/log2span/converter/internal/emitter"
 	"github.com/log2span/log2span/converter/internal/envelope"
-	"github.com/log2span/log2span/converter/internal/etcd"
-	"github.com/log2span/log2span/converter/internal/klog"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/etcd"
+	"github.com/log2span/log2span/converter/internal/format/klog"
 	"github.com/log2span/log2span/converter/internal/scan"
 	"github.com/log2span/log2span/converter/tree"
 )
 
 // formats are the log formats that every stream is read for.
-var formats = []emitter.Format{klog.Format, etcd.Format}
+var formats = []format.Format{klog.Format, etcd.Format}
 
 // markers finds the lines that are worth parsing.
 var markers = func() *scan.Set {
@@ -35,6 +35,9 @@ type Config struct {
 	// Location is the zone of lines that print none and have no envelope that
 	// proves one. If it is nil, a zoned line nearby decides, or else UTC.
 	Location *time.Location
+	// Events also emits the lines that have no duration and so make no span, as
+	// traces whose root is of [tree.KindEvent].
+	Events bool
 	// Warn, if not nil, is told of each problem.
 	Warn func(Problem)
 }
@@ -59,11 +62,11 @@ func SourceOfPath(path string) tree.Source { return envelope.SourceOfPath(path) 
 // of the log; one that waits for lines that never come is up to a few hundred
 // traces late. A Parser is not safe for concurrent use.
 type Parser struct {
-	stream   emitter.Stream
-	emitters []emitter.Emitter
-	writer   *emitter.Writer
+	stream   format.Stream
+	readers  []format.Reader
+	writer   *format.Writer
 	unwrap   *envelope.Unwrapper
-	sifter   *sifter // for text that Write is given
+	searcher *searcher // for text that Write is given
 	rejoin   envelope.Rejoiner
 
 	file    string
@@ -75,16 +78,23 @@ type Parser struct {
 	// thorough is the offset up to which every line is read, marker or not.
 	thorough int64
 	warnings int
+	records  int64
 }
 
 // NewParser returns a Parser that calls emit with each trace, which is the
 // caller's to keep. Both emit and cfg.Warn run within calls to the Parser.
 func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
-	p := &Parser{file: cfg.File, writer: &emitter.Writer{Source: cfg.Source}, thorough: headBytes}
-	p.stream = emitter.Stream{
+	p := &Parser{file: cfg.File, writer: &format.Writer{Source: cfg.Source}, thorough: headBytes}
+	p.stream = format.Stream{
 		Name: cfg.File, Location: cfg.Location,
-		Emit: func(t *tree.Trace) { p.stream.Guard.Outside(func() { emit(t) }) },
-		Report: func(at emitter.Place, cause string, notice bool) {
+		Emit: func(t *tree.Trace) {
+			p.stream.Reached = t.Root.End.At
+			if t.Root.Kind == tree.KindEvent && !cfg.Events {
+				return
+			}
+			p.stream.Guard.Outside(func() { emit(t) })
+		},
+		Report: func(at format.Place, cause string, notice bool) {
 			p.warnings++
 			if cfg.Warn != nil {
 				p.stream.Guard.Outside(func() { cfg.Warn(Problem{File: at.File, Line: at.Line, Cause: cause, Notice: notice}) })
@@ -92,42 +102,42 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 		},
 	}
 	for _, f := range formats {
-		p.emitters = append(p.emitters, f.New(&p.stream))
+		p.readers = append(p.readers, f.New(&p.stream))
 	}
-	p.sifter = p.newSifter()
+	p.searcher = p.newSearcher()
 	p.unwrap = envelope.New(envelope.Config{
-		Emitters: p.emitters, Markers: markers, Deliver: p.deliver, Whole: p.sifter.whole, Warn: p.stream.Warn,
+		Readers: p.readers, Markers: markers, Deliver: p.deliver, Whole: p.searcher.whole, Warn: p.stream.Warn,
 	})
-	p.rejoin.Whole = p.sifter.whole
-	p.rejoin.Line = func(text string, at emitter.Place) { p.readLine(text, at, 0) }
+	p.rejoin.Whole = p.searcher.whole
+	p.rejoin.Line = func(text string, at format.Place) { p.readLine(text, at, 0) }
 	return p
 }
 
 // readLine reads one line, with the state that the lines before it have left.
-func (p *Parser) readLine(text string, at emitter.Place, stamp int64) {
+func (p *Parser) readLine(text string, at format.Place, stamp int64) {
 	p.withEnvelopes(at, func() { p.unwrap.Unwrap(text, at, p.writer, stamp) })
 }
 
 // withEnvelopes calls work. If that panics, what the envelopes hold is given up.
-func (p *Parser) withEnvelopes(at emitter.Place, work func()) {
+func (p *Parser) withEnvelopes(at format.Place, work func()) {
 	if !p.stream.Try(at, work) {
 		p.unwrap.Reset()
 	}
 }
 
 // place returns that of the last whole line.
-func (p *Parser) place() emitter.Place { return emitter.Place{File: p.file, Line: p.line} }
+func (p *Parser) place() format.Place { return format.Place{File: p.file, Line: p.line} }
 
-// deliver gives a record to its emitter, and now and then lets them all age.
-func (p *Parser) deliver(r emitter.Record, at *emitter.Context) {
+// deliver gives a record to its format, and now and then lets them all age.
+func (p *Parser) deliver(r format.Record, at *format.Context) {
 	at.Writer = p.unwrap.InSection(at.Writer, p.writer)
 	p.stream.Try(at.Place, func() { r.Add(at) })
-	if _, isNoise := r.(emitter.Aside); isNoise {
+	if _, isNoise := r.(format.Aside); isNoise {
 		return
 	}
-	p.stream.Records++
-	if p.stream.Records%64 == 0 {
-		for _, e := range p.emitters {
+	p.records++
+	if p.records%64 == 0 {
+		for _, e := range p.readers {
 			p.stream.Try(at.Place, e.Expire)
 		}
 	}
@@ -157,20 +167,20 @@ func (p *Parser) WriteRecord(text string, at time.Time) {
 }
 
 // nextPlace counts one more line, of that many bytes.
-func (p *Parser) nextPlace(size int) emitter.Place {
+func (p *Parser) nextPlace(size int) format.Place {
 	p.line++
 	p.offset += int64(size)
-	return emitter.Place{File: p.file, Line: p.line, Start: p.offset - int64(size), End: p.offset}
+	return format.Place{File: p.file, Line: p.line, Start: p.offset - int64(size), End: p.offset}
 }
 
 // NextFile says that the stream goes on in another file, as after a rotation.
 // Open blocks and half a line stay open, and offsets go on; line numbers begin again.
 func (p *Parser) NextFile(name string) {
 	p.decoder.close(p.take)
-	if l := &p.partial; l.streamed || p.sifter.whole(string(l.text)) {
+	if l := &p.partial; l.streamed || p.searcher.whole(string(l.text)) {
 		p.endPartial()
 	} else if l.size > 0 && l.left == nil {
-		l.left = &emitter.Place{File: p.file, Line: p.line}
+		l.left = &format.Place{File: p.file, Line: p.line}
 	}
 	p.rejoin.Flush()
 	p.skipped.reset()
@@ -186,7 +196,7 @@ func (p *Parser) Offset() int64 { return p.offset + p.partial.size + int64(len(p
 // yet emitted. Reading again from there loses nothing.
 func (p *Parser) Pending() int64 {
 	first := min(p.rejoin.Pending(p.unwrap.Pending(p.offset)), p.stream.Pending())
-	for _, e := range p.emitters {
+	for _, e := range p.readers {
 		first = min(first, e.Pending())
 	}
 	return first
@@ -197,7 +207,7 @@ func (p *Parser) Pending() int64 {
 // of an old block. A live reader calls it when the log has gone quiet. Half a
 // line stays, and so does a block without END until a later block has begun.
 func (p *Parser) Flush(before int64) {
-	for _, e := range p.emitters {
+	for _, e := range p.readers {
 		p.stream.Try(p.place(), func() { e.Release(before) })
 	}
 	p.stream.ReleaseUnzoned(before)
@@ -210,7 +220,7 @@ func (p *Parser) Close() error {
 	p.endPartial()
 	p.rejoin.Flush()
 	p.withEnvelopes(p.place(), p.unwrap.Close)
-	for _, e := range p.emitters {
+	for _, e := range p.readers {
 		p.stream.Try(p.place(), e.Close)
 	}
 	p.stream.ReleaseUnzoned(p.offset + 1)

@@ -33,7 +33,8 @@ func sampleLines(t testing.TB) []logLine {
 		all = all[first-3:]
 		for i, text := range all {
 			if m := klogTime.FindStringSubmatch(text); m != nil {
-				if at, _ = time.Parse("20060102 15:04:05.000000", "2026"+m[1]); i > 80 {
+				at, _ = time.Parse("20060102 15:04:05.000000", "2026"+m[1])
+				if i > 80 {
 					break
 				}
 			} else if m := zapTime.FindStringSubmatch(text); m != nil {

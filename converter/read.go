@@ -51,10 +51,10 @@ type chunk struct {
 	buffer           []byte
 	head, body, tail []byte
 	found            findings
-	sifted           chan struct{}
+	searched         chan struct{}
 }
 
-var chunks = sync.Pool{New: func() any { return &chunk{buffer: make([]byte, chunkBytes), sifted: make(chan struct{}, 1)} }}
+var chunks = sync.Pool{New: func() any { return &chunk{buffer: make([]byte, chunkBytes), searched: make(chan struct{}, 1)} }}
 
 // ReadFrom takes all of r, as Write would, but searches and parses it on every
 // core. It keeps what was read before an error, and does not close the Parser.
@@ -82,7 +82,7 @@ func (p *Parser) ReadFrom(r io.Reader) (int64, error) {
 	return total, err
 }
 
-// readInParallel has each worker read a chunk in its turn and sift it, while
+// readInParallel has each worker read a chunk in its turn and search it, while
 // this goroutine consumes them in order.
 func (p *Parser) readInParallel(r io.Reader) (total int64, err error) {
 	const maxWorkers = 8 // beyond this the one consumer is the limit
@@ -100,24 +100,25 @@ func (p *Parser) readInParallel(r io.Reader) (total int64, err error) {
 		n, err = fill(r, c.buffer)
 		total += int64(n)
 		c.head, c.body, c.tail = cutChunk(c.buffer[:n])
-		if ordered <- c; err != nil {
+		ordered <- c
+		if err != nil {
 			close(ordered)
 		}
 		return c
 	}
 	var running sync.WaitGroup
 	for range workers {
-		s := p.newSifter()
+		s := p.newSearcher()
 		running.Go(func() {
 			for c := read(); c != nil; c = read() {
 				s.found = c.found
-				c.found = *s.sift(c.body)
-				c.sifted <- struct{}{}
+				c.found = *s.search(c.body)
+				c.searched <- struct{}{}
 			}
 		})
 	}
 	for c := range ordered {
-		<-c.sifted
+		<-c.searched
 		p.takeChunk(c.head, c.body, c.tail, &c.found)
 		clear(c.found.hits)
 		chunks.Put(c)

@@ -91,14 +91,16 @@ func measure(t *testing.T, r recording, requests []*tree.Trace, emitter tree.Emi
 
 func atLeast(t *testing.T, what string, got, want float64) {
 	t.Helper()
-	if t.Logf("%s: %.1f%%", what, 100*got); !(got >= want) {
+	t.Logf("%s: %.1f%%", what, 100*got)
+	if !(got >= want) {
 		t.Errorf("%s: %.2f%%, want at least %.1f%%", what, 100*got, 100*want)
 	}
 }
 
 func atMost(t *testing.T, what string, got, want time.Duration) {
 	t.Helper()
-	if t.Logf("%s: %v", what, got); got > want {
+	t.Logf("%s: %v", what, got)
+	if got > want {
 		t.Errorf("%s: %v, want at most %v", what, got, want)
 	}
 }
@@ -148,13 +150,15 @@ func TestEtcdKeys(t *testing.T) {
 			if !ok || main.Operation != "transaction" || main.Field("key") == "" {
 				continue
 			}
-			if keyed++; main.Ambiguous {
+			keyed++
+			if main.Ambiguous {
 				ambiguous++
 			} else if main.Field("key") != want.Key {
 				t.Errorf("%s line %d: key %q, want %q", r.name, trace.Origin.Line, main.Field("key"), want.Key)
 			}
 		}
-		if t.Logf("%s: %d writes have a key, %d of them marked ambiguous", r.name, keyed, ambiguous); keyed == 0 || ambiguous > keyed/10 {
+		t.Logf("%s: %d writes have a key, %d of them marked ambiguous", r.name, keyed, ambiguous)
+		if keyed == 0 || ambiguous > keyed/10 {
 			t.Errorf("%s: too few writes have a sure key", r.name)
 		}
 	}

@@ -176,7 +176,8 @@ func terminal(r *rand.Rand, lines []logLine) []logLine {
 	return each(func(l logLine) string {
 		var rows []string
 		for row := range slices.Chunk([]rune(l.text), width) {
-			if rows = append(rows, string(row)); trim {
+			rows = append(rows, string(row))
+			if trim {
 				rows[len(rows)-1] = strings.TrimRight(string(row), " ")
 			}
 		}

@@ -44,6 +44,9 @@ func Spans(t *tree.Trace, opts Options) []sdktrace.ReadOnlySpan {
 		res   *resource.Resource
 		last  tree.Source
 	)
+	if t.Root.Kind == tree.KindEvent {
+		return nil
+	}
 	for part := range t.All() {
 		if src := mapping.Source(part); src != last {
 			// Of equal keys the last wins. No schema URL is declared, so

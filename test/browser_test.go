@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/child"
+	"github.com/log2span/log2span/internal/dev/child"
 )
 
 // A browser is one tab of a headless Chromium, driven by the DevTools protocol

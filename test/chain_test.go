@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/lab"
-	"github.com/log2span/log2span/internal/otlptest"
+	"github.com/log2span/log2span/internal/dev/lab"
+	"github.com/log2span/log2span/internal/dev/otlptest"
 )
 
 // startDeployedCollector runs deploy/collector.yaml in front of a backend, and returns its URL.

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/child"
-	"github.com/log2span/log2span/internal/follow/logtest"
-	"github.com/log2span/log2span/internal/lab"
-	"github.com/log2span/log2span/internal/otlptest"
+	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/internal/dev/lab"
+	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/internal/dev/otlptest"
 )
 
 // No kubelet runs in these tests, so no container starts.
@@ -155,7 +155,8 @@ func checkContainer(t *testing.T, c container) {
 	node, listen, receiver := t.TempDir(), freeAddrs(t, 1)[0], otlptest.Start(t, otlptest.Config{})
 	moves := []string{"$(NODE_NAME)", "cp1"}
 	for _, mount := range c.VolumeMounts {
-		if moves = append(moves, mount.MountPath, node+mount.MountPath); mount.ReadOnly != strings.HasPrefix(mount.MountPath, "/var/log/") {
+		moves = append(moves, mount.MountPath, node+mount.MountPath)
+		if mount.ReadOnly != strings.HasPrefix(mount.MountPath, "/var/log/") {
 			t.Errorf("%s is mounted with readOnly: %v", mount.MountPath, mount.ReadOnly)
 		}
 	}
@@ -179,7 +180,8 @@ func checkContainer(t *testing.T, c container) {
 			})
 		}
 	}
-	if p.Stop(); !p.EndedCleanly() {
+	p.Stop()
+	if !p.EndedCleanly() {
 		t.Fatal(p.Err())
 	}
 	want, _ := log2span(t, "convert", node+"/var/log/pods", "--resource", "k8s.node.name=cp1", "--output", "-")

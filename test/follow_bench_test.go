@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/child"
-	"github.com/log2span/log2span/internal/follow/logtest"
-	"github.com/log2span/log2span/internal/otlptest"
+	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/internal/dev/otlptest"
 )
 
 // Each of these runs once, whatever b.N is: "make bench-follow".
@@ -144,7 +144,8 @@ func BenchmarkFollowLatency(b *testing.B) {
 		}
 		spans = spans[request.Spans:]
 	}
-	if slices.Sort(delays); len(delays) != len(written) {
+	slices.Sort(delays)
+	if len(delays) != len(written) {
 		b.Fatalf("%d traces came of %d", len(delays), len(written))
 	}
 	b.ReportMetric(delays[499], "p50-ms")
@@ -173,7 +174,8 @@ func BenchmarkFollowRotations(b *testing.B) {
 	bytes := 0
 	for i := 1; i <= 1000; i++ {
 		bytes += s.write(10, at.Add(time.Duration(i)*10*time.Second), time.Second)
-		if s.etcd.Rotate(); i%3 == 0 {
+		s.etcd.Rotate()
+		if i%3 == 0 {
 			// Any faster, and files would be deleted unread.
 			eventually(b, "it has read on", func() bool { return s.metric("log2span_read_bytes_total") >= float64(bytes) })
 		}
@@ -196,7 +198,8 @@ func BenchmarkFollowReceiverDown(b *testing.B) {
 	for i := 1; i <= 180; i++ {
 		bytes += s.write(2000, time.Now(), 500*time.Microsecond)
 		time.Sleep(time.Second)
-		if s.etcd.Rotate(); i%60 == 0 {
+		s.etcd.Rotate()
+		if i%60 == 0 {
 			s.footprint(fmt.Sprint(i, "s"))
 		}
 	}

@@ -19,9 +19,9 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/log2span/log2span/internal/child"
-	"github.com/log2span/log2span/internal/follow/logtest"
-	"github.com/log2span/log2span/internal/otlptest"
+	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/internal/dev/otlptest"
 )
 
 // startFollow runs "log2span follow" with its messages going to a file, at most until the test ends.
@@ -135,7 +135,8 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 		if healed.Load() || mood > 3 {
 			return otlptest.Reply{}
 		}
-		if faults.Add(1); mood%2 == 1 {
+		faults.Add(1)
+		if mood%2 == 1 {
 			unanswered.Store(n, true)
 		}
 		switch mood {
@@ -162,10 +163,12 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 		log, cut := logs[r.component], random.IntN(len(r.text))
 		log.Write(r.text[:cut])
 		time.Sleep(pause)
-		if log.Write(r.text[cut:]); r.component == "etcd" {
+		log.Write(r.text[cut:])
+		if r.component == "etcd" {
 			lastEtcd = r.at
 		}
-		if sizes[r.component] += len(r.text); sizes[r.component] > 30_000 {
+		sizes[r.component] += len(r.text)
+		if sizes[r.component] > 30_000 {
 			log.Rotate()
 			sizes[r.component], rotations = 0, rotations+1
 		}
@@ -211,7 +214,8 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 	last := startFollow(t, messages(lives), args...)
 	eventually(t, "it has started", func() bool { return len(readFile(t, messages(lives))) > 0 })
 	eventually(t, "every span has come", func() bool { return t.Failed() || len(distinct(t, receiver.Spans())) >= len(want) })
-	if last.Stop(); !last.EndedCleanly() {
+	last.Stop()
+	if !last.EndedCleanly() {
 		t.Error(last.Err())
 	}
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/jaeger"
+	"github.com/log2span/log2span/internal/dev/jaeger"
 )
 
 const jaegerWarnings = "@jaeger@warnings"
@@ -114,7 +114,8 @@ func TestJaegerShowsBothServicesInOneTrace(t *testing.T) {
 	}
 	for _, s := range got {
 		if s.Resource["service.name"] == "etcd" && services[s.TraceID+s.ParentSpanID] == "kube-apiserver" {
-			if joined++; s.Attributes["log2span.join"] == "" {
+			joined++
+			if s.Attributes["log2span.join"] == "" {
 				t.Errorf("%s has an apiserver parent and no evidence", s.SpanID)
 			}
 		}

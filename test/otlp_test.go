@@ -108,7 +108,8 @@ func sameSpans(t testing.TB, got, want []span) {
 	differences := 0
 	differ := func(format string, args ...any) {
 		t.Helper()
-		if differences++; differences <= 5 {
+		differences++
+		if differences <= 5 {
 			t.Errorf(format, args...)
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/child"
-	"github.com/log2span/log2span/internal/jaeger"
+	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/internal/dev/jaeger"
 )
 
 var runJaeger = program("internal/cmd/runjaeger")

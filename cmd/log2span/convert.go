@@ -11,10 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/batch/shift"
 	"github.com/log2span/log2span/internal/export"
-	"github.com/log2span/log2span/internal/pipeline"
-	"github.com/log2span/log2span/internal/shift"
-	"github.com/log2span/log2span/internal/summary"
+	"github.com/log2span/log2span/internal/render/summary"
+	"github.com/log2span/log2span/internal/text"
 )
 
 // interruptGrace is how long Ctrl-C waits for the spans already converted.
@@ -74,7 +75,7 @@ func (c *convertCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 
-	read := pipeline.Run
+	read := batch.Run
 	if c.shiftToNow {
 		plan, err := shift.Measure(cmd.Context(), cfg)
 		if err != nil {
@@ -97,10 +98,10 @@ func (c *convertCommand) run(cmd *cobra.Command, paths []string) error {
 	}()
 	found := summary.Summary{Mapping: opts.Mapping}
 	cfg.Idle = func() error { return exporter.Flush(ctx) }
-	result, readErr := read(ctx, cfg, c.input.redacting(func(t *tree.Trace) error {
+	result, readErr := read(ctx, cfg, func(t *tree.Trace) error {
 		found.Add(t)
 		return exporter.Add(ctx, t)
-	}))
+	})
 
 	sendErr := flush(cmd.Context(), exporter)
 	if errors.Is(sendErr, syscall.EPIPE) {
@@ -167,5 +168,5 @@ func undelivered(stats export.Stats) error {
 	if stats.Rejected > 0 {
 		rejected = fmt.Sprintf(" (the receiver rejected %d)", stats.Rejected)
 	}
-	return fmt.Errorf("%d of %s not delivered%s", lost, summary.Count(stats.Added, "span"), rejected)
+	return fmt.Errorf("%d of %s not delivered%s", lost, text.Count(stats.Added, "span"), rejected)
 }

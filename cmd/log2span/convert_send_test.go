@@ -11,7 +11,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/log2span/log2span/internal/otlptest"
+	"github.com/log2span/log2span/internal/dev/otlptest"
 )
 
 func sendSamples(t *testing.T, r *otlptest.Receiver, args ...string) outcome {
@@ -74,7 +74,8 @@ func TestVariablesAndTheFlagsThatOverrideThem(t *testing.T) {
 				t.Errorf("%s over %s: %+v", other, protocol, req)
 			}
 		}
-		if toStdout(t, etcdLog).want(t, exitOK); len(secure.Requests()) != 1 {
+		toStdout(t, etcdLog).want(t, exitOK)
+		if len(secure.Requests()) != 1 {
 			t.Error("--output did not override the endpoint's variable")
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/log2span/log2span/internal/export"
-	"github.com/log2span/log2span/internal/outfile"
-	"github.com/log2span/log2span/internal/summary"
+	"github.com/log2span/log2span/internal/source/outfile"
+	"github.com/log2span/log2span/internal/text"
 )
 
 // A destination is where convert puts spans: a receiver, stdout or a file.
@@ -58,5 +58,5 @@ func (d destination) describe(stats export.Stats) string {
 	if d.target != nil {
 		verb = "delivered"
 	}
-	return fmt.Sprintf("%s %s to %s", summary.Count(stats.Delivered, "span"), verb, d.name)
+	return fmt.Sprintf("%s %s to %s", text.Count(stats.Delivered, "span"), verb, d.name)
 }

@@ -64,7 +64,7 @@ func (f *exportFlags) options(cmd *cobra.Command) (export.Options, error) {
 	named := slices.ContainsFunc(slices.Concat(defaults, overrides), func(a mapping.Attr) bool { return a.Key == mapping.ServiceName })
 	if named || strings.TrimSpace(os.Getenv("OTEL_SERVICE_NAME")) != "" {
 		notef(cmd.ErrOrStderr(), "service.name and OTEL_SERVICE_NAME are ignored: each span keeps the name of the program that logged it; "+
-			"to tell clusters apart, use --resource k8s.cluster.name=NAME")
+			"to tell clusters apart, use --cluster NAME")
 	}
 	return export.Options{
 		Mapping: mapping.Options{Defaults: defaults, Overrides: overrides, Origin: f.origin},

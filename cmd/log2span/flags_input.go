@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/log2span/log2span/internal/pipeline"
-	"github.com/log2span/log2span/internal/summary"
+	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/text"
 )
 
 // inputFlags belong to the commands that read PATH... to its end:
 //
 //	cfg, err := f.config(cmd, args)
-//	result, err := pipeline.Run(ctx, cfg, f.redacting(sink))
+//	result, err := batch.Run(ctx, cfg, sink)
 //	return f.verdict(result)
 type inputFlags struct {
 	readFlags
@@ -32,45 +32,45 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 }
 
 // config validates the flags and the paths. Its errors are usage errors.
-func (f *inputFlags) config(cmd *cobra.Command, paths []string) (pipeline.Config, error) {
+func (f *inputFlags) config(cmd *cobra.Command, paths []string) (batch.Config, error) {
 	if len(paths) == 0 {
-		return pipeline.Config{}, usagef("no input: name a file, a folder or an archive, or - for stdin")
+		return batch.Config{}, usagef("no input: name a file, a folder or an archive, or - for stdin")
 	}
 	if err := f.check(); err != nil {
-		return pipeline.Config{}, err
+		return batch.Config{}, err
 	}
 	tuneMemory()
-	cfg := pipeline.Config{
+	cfg := batch.Config{
 		Paths: paths, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr(),
-		Location: f.location, MinDuration: f.minDuration, Join: f.join,
+		Location: f.location, Options: f.Options,
 	}
 	zone, now := cmp.Or(f.location, time.UTC), time.Now()
 	var err error
 	if f.since != "" {
-		if cfg.Since, err = parseInstant(f.since, zone, now); err != nil {
+		if cfg.Filter.Since, err = parseInstant(f.since, zone, now); err != nil {
 			return cfg, usagef("--since %q: %w", f.since, err)
 		}
 	}
 	if f.until != "" {
-		if cfg.Until, err = parseInstant(f.until, zone, now); err != nil {
+		if cfg.Filter.Until, err = parseInstant(f.until, zone, now); err != nil {
 			return cfg, usagef("--until %q: %w", f.until, err)
 		}
-		if !cfg.Until.After(cfg.Since) {
-			return cfg, usagef("--until (%s) must be after --since (%s)", cfg.Until.Format(time.RFC3339), cfg.Since.Format(time.RFC3339))
+		if !cfg.Filter.Until.After(cfg.Filter.Since) {
+			return cfg, usagef("--until (%s) must be after --since (%s)", cfg.Filter.Until.Format(time.RFC3339), cfg.Filter.Since.Format(time.RFC3339))
 		}
 	}
 	return cfg, nil
 }
 
-// verdict returns the error, if any, that the input's faults amount to. The
-// pipeline has already named each of them.
-func (f *inputFlags) verdict(result pipeline.Result) error {
+// verdict returns the error, if any, that the input's faults amount to. Package
+// batch has already named each of them.
+func (f *inputFlags) verdict(result batch.Result) error {
 	var unreadable, damaged error
 	if result.Unreadable > 0 {
-		unreadable = fmt.Errorf("%s could not be read in full", summary.Count(result.Unreadable, "input"))
+		unreadable = fmt.Errorf("%s could not be read in full", text.Count(result.Unreadable, "input"))
 	}
 	if f.strict && result.Damaged > 0 {
-		damaged = fmt.Errorf("--strict: the input has %s", summary.Count(result.Damaged, "damaged item"))
+		damaged = fmt.Errorf("--strict: the input has %s", text.Count(result.Damaged, "damaged item"))
 	}
 	return errors.Join(unreadable, damaged)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -15,8 +13,8 @@ import (
 	"github.com/log2span/log2span/internal/follow"
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/tail"
-	"github.com/log2span/log2span/internal/outfile"
-	"github.com/log2span/log2span/internal/summary"
+	"github.com/log2span/log2span/internal/source/outfile"
+	"github.com/log2span/log2span/internal/text"
 )
 
 type followCommand struct {
@@ -88,9 +86,8 @@ func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Co
 	}
 	return follow.Config{
 		Finder: finder, StateDir: c.state, FromEnd: c.from == "end",
-		Location: c.read.location, MinDuration: c.read.minDuration, Join: c.read.join,
-		Filter: c.read.redactor(),
-		Note:   func(text string) { notef(cmd.ErrOrStderr(), "%s", text) },
+		Location: c.read.location, Options: c.read.Options,
+		Note: func(text string) { notef(cmd.ErrOrStderr(), "%s", text) },
 	}, nil
 }
 
@@ -121,9 +118,7 @@ func (c *followCommand) run(cmd *cobra.Command, patterns []string) error {
 		dest = destination{name: c.output, writer: file}
 	}
 	// The join's full window is about 90 MB, which the garbage collector would let double.
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(128 << 20)
-	}
+	limitMemory(128 << 20)
 	opts.Forever = true
 	if cfg.Exporter, err = dest.open(opts); err != nil {
 		return err
@@ -162,16 +157,16 @@ func followAndReport(ctx context.Context, cfg follow.Config, dest destination) e
 		return err
 	}
 	stats := cfg.Exporter.Stats()
-	text := "stopped: " + dest.describe(stats)
+	said := "stopped: " + dest.describe(stats)
 	if stats.Rejected > 0 {
-		text += fmt.Sprintf(", %d rejected", stats.Rejected)
+		said += fmt.Sprintf(", %d rejected", stats.Rejected)
 	}
 	if status.Gaps > 0 {
-		text += ", " + summary.Count(status.Gaps, "gap") + " in the logs"
+		said += ", " + text.Count(status.Gaps, "gap") + " in the logs"
 	}
 	if status.Waiting > 0 || status.Unread > 0 {
-		text += "; the rest is left in the logs for the next run"
+		said += "; the rest is left in the logs for the next run"
 	}
-	cfg.Note(text)
+	cfg.Note(said)
 	return nil
 }

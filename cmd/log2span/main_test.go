@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/otlptest"
+	"github.com/log2span/log2span/internal/dev/otlptest"
 )
 
 const (

@@ -2,18 +2,37 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
+	"sync"
 )
 
 // tuneMemory sets the garbage collector for a run over files, unless the user
 // has. Such a run keeps little and allocates much, so at Go's default it would
-// collect some hundred times a second. The limit is soft: it holds the process
-// under 100 MB where it can, and costs time where a decoder's window does not fit.
+// collect some hundred times a second. The limit holds the process under 100 MB where it can.
 func tuneMemory() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(300)
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(68 << 20)
+	limitMemory(68 << 20)
+}
+
+var watchHeap sync.Once
+
+// limitMemory sets a soft limit, unless the user has. The limit gives way when
+// what is in use comes near it, or the collector would run without a pause.
+func limitMemory(bytes int64) {
+	if os.Getenv("GOMEMLIMIT") != "" {
+		return
 	}
+	var adjust func(struct{})
+	adjust = func(struct{}) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		const overhead = 12 << 20 // stacks, and the runtime's own
+		debug.SetMemoryLimit(max(bytes, int64(live[0].Value.Uint64())*5/4+overhead))
+		runtime.AddCleanup(new([32]byte), adjust, struct{}{}) // which runs after the next collection
+	}
+	watchHeap.Do(func() { adjust(struct{}{}) })
 }

@@ -4,17 +4,16 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/analysis"
-	"github.com/log2span/log2span/internal/outfile"
-	"github.com/log2span/log2span/internal/pipeline"
-	"github.com/log2span/log2span/internal/report"
-	"github.com/log2span/log2span/internal/report/page"
-	"github.com/log2span/log2span/internal/termtext"
+	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/render"
+	"github.com/log2span/log2span/internal/render/page"
+	"github.com/log2span/log2span/internal/source/outfile"
+	"github.com/log2span/log2span/internal/text"
 )
 
 type reportCommand struct {
@@ -39,7 +38,7 @@ Give the apiserver's log and every etcd member's: each shows causes that the oth
 		RunE: action(c.run),
 	}
 	flags := cmd.Flags()
-	flags.IntVarP(&c.top, "top", "n", report.DefaultRows, "the length of each list in the text")
+	flags.IntVarP(&c.top, "top", "n", render.DefaultRows, "the length of each list in the text")
 	flags.BoolVar(&c.json, "json", false, "print JSON instead of text")
 	flags.StringVar(&c.html, "html", "", "also write one self-contained page to this `FILE` (- is stdout, instead of the text)")
 	flags.StringVar(&c.ui, "ui", "", "link the page's traces to the Jaeger UI at this `URL`")
@@ -77,13 +76,7 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 	}
-	var requests *page.Requests
-	var observe func(*analysis.Request)
-	if c.html != "" {
-		requests = page.NewRequests()
-		observe = requests.Add
-	}
-	doc, result, err := c.analyze(cmd, cfg, observe)
+	doc, requests, result, err := c.analyze(cmd, cfg)
 	if err != nil {
 		return err
 	}
@@ -104,7 +97,7 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 	case c.json:
 		err = doc.WriteJSON(stdout)
 	default:
-		_, err = io.WriteString(stdout, doc.Text(termtext.Detect(stdout), c.top))
+		_, err = io.WriteString(stdout, doc.Text(text.Detect(stdout), c.top))
 	}
 	if file != nil && pageErr == nil {
 		notef(cmd.ErrOrStderr(), "the page is in %s", c.html)
@@ -112,25 +105,36 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 	return errors.Join(inputErr, pageErr, err)
 }
 
-// analyze applies the filters itself. The pipeline would drop an election for
-// being short, and would make etcd look silent by dropping its traces.
-func (c *reportCommand) analyze(cmd *cobra.Command, cfg pipeline.Config, observe func(*analysis.Request)) (*report.Document, pipeline.Result, error) {
-	filters, filtered := cfg, 0
-	cfg.Since, cfg.Until, cfg.MinDuration = time.Time{}, time.Time{}, 0
-	analyzer := analysis.New(analysis.Config{Observe: observe, Keep: func(root *tree.Span) bool {
-		kept := filters.Keeps(root)
-		if !kept {
-			filtered++
+// analyze gives each cluster an analysis of its own. If a page is wanted, it also returns the requests for that.
+func (c *reportCommand) analyze(cmd *cobra.Command, cfg batch.Config) (*render.Document, *page.Requests, batch.Result, error) {
+	analyzers, requests := map[string]*analysis.Analyzer{}, map[string]*page.Requests{}
+	analyzerOf := func(cluster string) *analysis.Analyzer {
+		if analyzers[cluster] == nil {
+			var cfg analysis.Config
+			if c.html != "" {
+				requests[text.Safe(cluster)] = page.NewRequests()
+				cfg.Observe = requests[text.Safe(cluster)].Add
+			}
+			analyzers[cluster] = analysis.New(cfg)
 		}
-		return kept
-	}})
-	result, err := pipeline.Run(cmd.Context(), cfg, c.input.redacting(func(t *tree.Trace) error {
-		analyzer.Add(t)
-		return nil
-	}))
-	if err != nil {
-		return nil, result, err
+		return analyzers[cluster]
 	}
-	result.Filtered = filtered
-	return report.New(analyzer.Finish(result.Join.ZoneShift), result), result, nil
+	// What the filters leave out is still evidence: without its traces, etcd would look silent.
+	cfg.Rest = func(t *tree.Trace) { analyzerOf(t.Source.Cluster).Add(t, false) }
+	result, err := batch.Run(cmd.Context(), cfg, func(t *tree.Trace) error {
+		analyzerOf(t.Source.Cluster).Add(t, true)
+		return nil
+	})
+	if err != nil {
+		return nil, nil, result, err
+	}
+	if len(analyzers) == 0 {
+		analyzerOf(cfg.Cluster)
+	}
+	reports := map[string]*analysis.Report{}
+	for cluster, a := range analyzers {
+		reports[cluster] = a.Finish(result.Clusters[cluster].ZoneShift)
+	}
+	doc := render.New(reports, result)
+	return doc, requests[doc.Cluster], result, nil
 }

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/termtext"
+	"github.com/log2span/log2span/internal/text"
 )
 
 const faults = "../../testdata/faults/"
@@ -171,7 +171,7 @@ func TestTextFitsAndIsSafe(t *testing.T) {
 				t.Errorf("%s does not escape control characters:\n%q", args[0], out)
 			}
 			for line := range strings.Lines(out) {
-				if termtext.Width(strings.TrimSuffix(line, "\n")) > width {
+				if text.Width(strings.TrimSuffix(line, "\n")) > width {
 					t.Errorf("%s: wider than %d: %s", args[0], width, line)
 				}
 			}

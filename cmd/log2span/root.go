@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/log2span/log2span/internal/safetext"
+	"github.com/log2span/log2span/internal/text"
 )
 
 // commands makes the subcommands. Each lives in a file of its own, and wraps
@@ -104,7 +104,7 @@ func action(work func(cmd *cobra.Command, args []string) error) func(*cobra.Comm
 
 // notef prints one line that is not data.
 func notef(stderr io.Writer, format string, args ...any) {
-	fmt.Fprintln(stderr, "log2span:", safetext.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(stderr, "log2span:", text.Safe(fmt.Sprintf(format, args...)))
 }
 
 // printError prints each of several joined errors on a line of its own.

@@ -9,12 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
-	"github.com/log2span/log2span/internal/pipeline"
-	"github.com/log2span/log2span/internal/summary"
-	"github.com/log2span/log2span/internal/termtext"
-	"github.com/log2span/log2span/internal/topn"
-	"github.com/log2span/log2span/internal/waterfall"
+	"github.com/log2span/log2span/internal/analysis/topn"
+	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/internal/render/waterfall"
+	"github.com/log2span/log2span/internal/text"
 )
 
 type showCommand struct {
@@ -58,19 +57,16 @@ func (c *showCommand) run(cmd *cobra.Command, paths []string) error {
 
 	slowest := topn.New(c.top, func(a, b *tree.Trace) bool { return a.Root.Duration() > b.Root.Duration() })
 	found, streams := 0, 0
-	add := c.input.redacting(func(t *tree.Trace) error {
-		slowest.Add(t)
-		found++
-		return nil
-	})
-	wanted := newTraceQuery(c.trace)
-	result, err := pipeline.Run(cmd.Context(), cfg, func(t *tree.Trace) error {
+	if c.trace != "" {
+		cfg.Filter.Only = newTraceQuery(c.trace).matches
+	}
+	result, err := batch.Run(cmd.Context(), cfg, func(t *tree.Trace) error {
 		switch {
-		case c.trace != "" && !wanted.matches(t):
-		case c.trace == "" && analysis.IsStream(t):
+		case c.trace == "" && facts.IsStream(t):
 			streams++
 		case c.trace != "" || t.Root.Duration() > 0: // an election is an instant
-			return add(t)
+			slowest.Add(t)
+			found++
 		}
 		return nil
 	})
@@ -83,7 +79,7 @@ func (c *showCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	stderr, filtered := cmd.ErrOrStderr(), ""
 	if result.Filtered > 0 {
-		filtered = "; the filters left out " + summary.Count(result.Filtered, "trace")
+		filtered = "; the filters left out " + text.Count(result.Filtered, "trace")
 	}
 	switch {
 	case found == 0 && c.trace != "":
@@ -94,7 +90,7 @@ func (c *showCommand) run(cmd *cobra.Command, paths []string) error {
 		notef(stderr, "showing the slowest %d of %d traces; --top shows more", c.top, found)
 	}
 	if streams > 0 {
-		notef(stderr, "left out as long by design: %s (watch, log, exec or proxy); --trace shows one", summary.Count(streams, "stream"))
+		notef(stderr, "left out as long by design: %s (watch, log, exec or proxy); --trace shows one", text.Count(streams, "stream"))
 	}
 	return errors.Join(c.input.verdict(result), err)
 }
@@ -103,13 +99,13 @@ func (c *showCommand) draw(w io.Writer, traces []*tree.Trace) error {
 	if len(traces) == 0 {
 		return nil
 	}
-	screen := termtext.Detect(w)
+	screen := text.Detect(w)
 	for _, t := range traces {
 		if _, err := fmt.Fprintln(w, waterfall.Draw(screen, t, c.fields)); err != nil {
 			return err
 		}
 	}
-	_, err := io.WriteString(w, screen.Hang("", termtext.Dim, waterfall.Legend))
+	_, err := io.WriteString(w, screen.Paragraph("", text.Dim, waterfall.Legend))
 	return err
 }
 

@@ -6,6 +6,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.uber.org/zap"
+
+	"github.com/log2span/log2span/internal/source/rotation"
 )
 
 // A cluster is the streams whose traces may be joined with each other.
@@ -44,7 +46,7 @@ func (c *cluster) read(group plog.ResourceLogs) (records int64) {
 	for _, scope := range group.ScopeLogs().All() {
 		for _, record := range scope.LogRecords().All() {
 			if file := fileOf(record.Attributes(), resourceFile); s == nil || file != s.file {
-				s = c.stream(streamKey{resource: identity, file: liveName(file)}, group, file)
+				s = c.stream(streamKey{resource: identity, file: rotation.LiveName(file)}, group, file)
 			}
 			s.write(record)
 			records++
@@ -99,7 +101,7 @@ func (c *cluster) drop(s *stream) {
 func (c *cluster) age() {
 	now := c.now()
 	for _, s := range c.streams {
-		s.settle(now)
+		s.flush(now)
 		if silence := now - s.heard; silence > c.cfg.forget() || (silence > c.cfg.cutOff() && s.pending()) {
 			c.drop(s)
 		}
@@ -109,14 +111,14 @@ func (c *cluster) age() {
 	c.merger.publish()
 }
 
-func (c *cluster) empty() bool { return len(c.streams) == 0 && c.merger.spans == 0 }
+func (c *cluster) empty() bool { return len(c.streams) == 0 && c.merger.engine.Spans() == 0 }
 
 // close moves all that the cluster holds to the outbox.
 func (c *cluster) close() {
 	for _, s := range c.streams {
 		c.drop(s)
 	}
-	c.merger.flush()
+	c.merger.engine.Flush()
 	c.merger.publish()
 	c.closed = true
 }

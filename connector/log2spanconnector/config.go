@@ -5,6 +5,11 @@ import (
 	"fmt"
 	"time"
 	_ "time/tzdata" // Collector images often have no zone files
+
+	"go.opentelemetry.io/collector/config/configopaque"
+
+	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/internal/engine"
 )
 
 // Config is the connector's section of the Collector's configuration.
@@ -23,6 +28,13 @@ type Config struct {
 	JoinWait time.Duration `mapstructure:"join_wait"`
 	// AlignClocks moves etcd's times onto the apiserver's clock.
 	AlignClocks bool `mapstructure:"align_clocks"`
+	// MinDuration keeps only the requests that took at least this long.
+	MinDuration time.Duration `mapstructure:"min_duration"`
+	// Redact replaces names with stable hashes, keyed with RedactKey. Of a log's
+	// resource it keeps only the cluster attribute.
+	Redact    bool                `mapstructure:"redact"`
+	RedactKey configopaque.String `mapstructure:"redact_key"`
+
 	// MaxLag is how long, by the wall clock, a trace waits for earlier ones
 	// from the other streams of its cluster.
 	MaxLag time.Duration `mapstructure:"max_lag"`
@@ -50,6 +62,7 @@ func (c *Config) Validate() error {
 	}{
 		{c.JoinWait <= 0, "join_wait must be above 0; to turn the join off, set join to false"},
 		{c.AlignClocks && !c.Join, "align_clocks needs join, which is what measures the offset"},
+		{c.MinDuration < 0, "min_duration cannot be negative"},
 		{c.MaxLag < minLag, "max_lag must be at least " + minLag.String()},
 		{c.MaxClusters < 1, "max_clusters must be at least 1"},
 		{c.MaxStreams < 1, "max_streams must be at least 1"},
@@ -60,6 +73,14 @@ func (c *Config) Validate() error {
 		}
 	}
 	return err
+}
+
+func (c *Config) options() engine.Options {
+	return engine.Options{
+		Join:   converter.JoinConfig{Wait: c.JoinWait, Off: !c.Join, AlignClocks: c.AlignClocks},
+		Filter: engine.Filter{MinDuration: c.MinDuration},
+		Redact: c.Redact, RedactKey: string(c.RedactKey),
+	}
 }
 
 // location returns nil if no zone is set.
@@ -83,8 +104,8 @@ func (c *Config) location() (*time.Location, error) {
 // tick is how often time is moved on.
 func (c *Config) tick() time.Duration { return min(c.MaxLag/10, time.Second) }
 
-// settle is the least that a line waits for its companions, and half the most.
-func (c *Config) settle() time.Duration { return c.MaxLag / 4 }
+// companionWait is the least that a line waits for its companions, and half the most.
+func (c *Config) companionWait() time.Duration { return c.MaxLag / 4 }
 
 // cutOff is the silence after which the rest of an open block is given up.
 func (c *Config) cutOff() time.Duration { return max(6*c.MaxLag, time.Minute) }

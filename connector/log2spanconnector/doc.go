@@ -6,6 +6,6 @@
 // describes its configuration.
 //
 // A record goes to the parser of its stream. The traces of a cluster's streams
-// wait in one buffer, which sorts them by time, and then in the cluster's
-// joiner. Finished requests of all clusters leave through one outbox.
+// go through that cluster's engine, the one that the command uses, which sorts
+// and joins them. Finished requests of all clusters leave through one outbox.
 package log2spanconnector

@@ -46,7 +46,8 @@ func (f *fleet) with(key clusterKey, work func(*cluster)) {
 func (f *fleet) find(key clusterKey) (cl, evicted *cluster) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if cl = f.clusters[key]; cl == nil {
+	cl = f.clusters[key]
+	if cl == nil {
 		if len(f.clusters) >= f.cfg.MaxClusters {
 			for _, other := range f.clusters {
 				if evicted == nil || other.lastUse < evicted.lastUse {
@@ -78,7 +79,8 @@ func (f *fleet) retire(cl *cluster) {
 // age lets every cluster act on the time that has passed.
 func (f *fleet) age() {
 	f.each(func(cl *cluster) {
-		if cl.age(); cl.empty() {
+		cl.age()
+		if cl.empty() {
 			f.retire(cl)
 		}
 	})

@@ -137,7 +137,8 @@ func (o *outbox) begin() (b batch, ok bool) {
 func (o *outbox) end(b batch, keep bool) (wasFailing bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.ended++; keep {
+	o.ended++
+	if keep {
 		o.batches = slices.Insert(o.batches, 0, b)
 	}
 	wasFailing, o.failing = o.failing, keep

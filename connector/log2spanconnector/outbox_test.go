@@ -51,7 +51,8 @@ func TestRetriedLogsAreReadOnce(t *testing.T) {
 				}
 				require.ErrorIs(t, err, errDown)
 				require.False(t, consumererror.IsPermanent(err))
-				if refusals++; refusals%2 == 0 {
+				refusals++
+				if refusals%2 == 0 {
 					credit.Add(1)
 				}
 			}

@@ -3,7 +3,6 @@ package log2spanconnector
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,12 +46,16 @@ type stream struct {
 
 func newStream(c *cluster, key streamKey, group plog.ResourceLogs, file string) *stream {
 	from := &origin{resource: pcommon.NewResource(), schemaURL: group.SchemaUrl()}
-	group.Resource().CopyTo(from.resource)
+	if !c.cfg.Redact {
+		group.Resource().CopyTo(from.resource)
+	} else if c.key.name != "" { // the rest may name hosts and pods
+		from.resource.Attributes().PutStr(c.cfg.ClusterAttribute, c.key.name)
+	}
 	s := &stream{cluster: c, key: key, file: file, marked: c.now()}
 	cfg := converter.Config{
 		// The joiner keeps a clock for each name, and every node has the same paths.
 		File:   key.file + " " + key.resource,
-		Source: sourceOf(from.resource.Attributes(), file), Location: c.location, Warn: s.warn,
+		Source: sourceOf(group.Resource().Attributes(), file), Location: c.location, Warn: s.warn,
 	}
 	s.parser = converter.NewParser(cfg, func(t *tree.Trace) {
 		s.traced = true
@@ -82,9 +85,9 @@ func (s *stream) pending() bool { return s.parser.Pending() < s.parser.Offset() 
 
 func (s *stream) useful() bool { return s.traced || s.pending() }
 
-// settle lets go of the traces that have waited long enough for other lines.
-func (s *stream) settle(now time.Duration) {
-	if now-s.marked < s.cluster.cfg.settle() {
+// flush lets go of the traces that have waited long enough for other lines.
+func (s *stream) flush(now time.Duration) {
+	if now-s.marked < s.cluster.cfg.companionWait() {
 		return
 	}
 	if s.parser.Pending() < s.mark {
@@ -121,17 +124,6 @@ func fileOf(attrs pcommon.Map, otherwise string) string {
 		return path
 	}
 	return cmp.Or(otherwise, text(attrs, "log.file.name"))
-}
-
-// rotated matches what the kubelet and logrotate add to a name: 0.log.20260428-065200.gz, etcd.log.1.
-var rotated = regexp.MustCompile(`(\.log)(?:[.-][0-9][0-9-]*)?(?:\.gz)?$`)
-
-// liveName returns the name that a file had before it was rotated.
-func liveName(file string) string {
-	if strings.HasSuffix(file, ".log") {
-		return file
-	}
-	return rotated.ReplaceAllString(file, "$1")
 }
 
 // identityOf returns a text that is equal for equal resources, whatever their

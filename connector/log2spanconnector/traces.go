@@ -9,7 +9,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/guard"
+	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/mapping"
 	"github.com/log2span/log2span/spanmap"
 )
@@ -44,8 +44,8 @@ func tracesOf(parts []part, warn func(converter.Problem)) ptrace.Traces {
 	traces, groups := ptrace.NewTraces(), map[resourceKey]ptrace.SpanSlice{}
 	for _, p := range parts {
 		var spans []sdktrace.ReadOnlySpan
-		if bug := guard.Try(func() { spans = spanmap.Spans(p.trace, spanmap.Options{}) }); bug != nil {
-			warn(converter.Problem{File: p.trace.Origin.File, Line: p.trace.Origin.Line, Cause: "this trace was skipped, because " + bug.Error()})
+		engine.Try(p.trace, warn, func() { spans = spanmap.Spans(p.trace, spanmap.Options{}) })
+		if len(spans) == 0 {
 			continue
 		}
 		key := resourceKey{p.from, p.trace.Source, p.trace.Emitter}

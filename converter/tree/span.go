@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 	"time"
+
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // A Span is one timed interval. Its children lie inside it and may overlap
@@ -13,6 +15,9 @@ import (
 type Span struct {
 	ID   SpanID
 	Kind Kind
+	// Role is what the span times, for log2span's own later stages. Its values
+	// may change between releases; leave it zero in a span made by hand.
+	Role kube.Role
 	// Incomplete is true when the log holds only part of the trace.
 	Incomplete bool
 	// Ambiguous is true for an etcd trace whose gRPC call, and so whose key,
@@ -56,7 +61,8 @@ const (
 	KindNested                  // a nested trace in a block
 	KindStep                    // a step of a trace or nested trace
 	KindRequest                 // a gRPC call, from etcd's "request stats"
-	KindRecord                  // a timed etcd warning that no trace covers
+	KindRecord                  // a timed warning that no trace covers
+	KindEvent                   // an instant that is only an [Event], and becomes no span
 )
 
 // String returns the value of the log2span.kind attribute.
@@ -72,6 +78,8 @@ func (k Kind) String() string {
 		return "request"
 	case KindRecord:
 		return "record"
+	case KindEvent:
+		return "event"
 	}
 	return "unknown"
 }

@@ -18,6 +18,8 @@ type Trace struct {
 	Emitter Emitter
 	Source  Source
 	Origin  Origin
+	// Event is set if the trace is no request, but something that happened to its process.
+	Event *Event
 	// ZoneAssumed is true when neither the log nor the caller gave a time
 	// zone, so that its clock was read as UTC.
 	ZoneAssumed bool
@@ -62,6 +64,17 @@ func (t *Trace) Main() *Span {
 	return t.Root
 }
 
+// An Event explains slowness or failure: an election, a compaction, a slow sync.
+// Its time, its text and its source are those of the Trace that has it.
+type Event struct {
+	// Kind is a name such as "leader-elected" or "slow-fdatasync".
+	Kind string
+	// Subject is what it happened to, such as a member's ID, if the line names that.
+	Subject string
+	// Term is raft's term in an election, and else 0.
+	Term int64
+}
+
 // An Emitter is the family of programs whose format a trace was printed in.
 type Emitter uint8
 
@@ -80,6 +93,8 @@ type Source struct {
 	Pod       string
 	Container string
 	Member    string // etcd's member ID, in hex
+	// Cluster is given by the caller. A Joiner does not look at it: use one for each cluster.
+	Cluster string
 }
 
 // An Origin is where a trace was read. It has no part in IDs.

@@ -3,9 +3,9 @@
 //
 // Each request is cut into pieces by its innermost spans (cut.go, steps.go).
 // Requests are held in a window, where a piece can take its cause from what else
-// went on at that instant (scene.go, stall.go). Each instant of slow time is
+// went on at that instant (window.go, stall.go). Each instant of slow time is
 // then split among the requests that were waiting (meter.go), and added up
-// (tally.go, incident.go, tables.go) and put into words (wording.go).
+// (tally.go, incident.go, tables.go).
 package analysis
 
 import (
@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
 )
 
 // The bounds of the window.
@@ -30,8 +31,6 @@ const (
 
 // Config varies an analysis.
 type Config struct {
-	// Keep, if set, picks the requests to report on. The rest still serve as evidence.
-	Keep func(root *tree.Span) bool
 	// Observe, if set, is told of each request once its causes are decided.
 	// The window then holds whole traces, and so takes more memory.
 	Observe func(*Request)
@@ -40,7 +39,7 @@ type Config struct {
 // An Analyzer takes requests in about the order of their ends.
 type Analyzer struct {
 	cfg       Config
-	window    int // maxHeld, except in tests
+	capacity  int // maxHeld, except in tests
 	processes processes
 	held      []*item
 	pieces    int
@@ -61,7 +60,7 @@ type Analyzer struct {
 // New returns an Analyzer.
 func New(cfg Config) *Analyzer {
 	a := &Analyzer{
-		cfg: cfg, window: maxHeld, start: math.MaxInt64, end: math.MinInt64,
+		cfg: cfg, capacity: maxHeld, start: math.MaxInt64, end: math.MinInt64,
 		unfrozen: newTally(), incidents: newIncidents(), tables: newTables(),
 	}
 	for c := range a.tallies {
@@ -70,10 +69,15 @@ func New(cfg Config) *Analyzer {
 	return a
 }
 
-// Add takes one outermost trace.
-func (a *Analyzer) Add(t *tree.Trace) {
-	kept := a.cfg.Keep == nil || a.cfg.Keep(t.Root)
-	if IsStream(t) {
+// Add takes one outermost trace. One that is not kept only serves as evidence.
+func (a *Analyzer) Add(t *tree.Trace, kept bool) {
+	if t.Root.Kind == tree.KindEvent {
+		return
+	}
+	for part := range t.All() {
+		facts.State(part)
+	}
+	if facts.IsStream(t) {
 		if kept {
 			a.report.Streams++
 		}
@@ -92,25 +96,25 @@ func (a *Analyzer) Add(t *tree.Trace) {
 		it.done = !kept
 		a.held, a.pieces = append(a.held, it), a.pieces+it.size()
 	}
-	if len(a.held) >= a.window || len(a.events) >= a.window || a.pieces >= maxPieces {
+	if len(a.held) >= a.capacity || len(a.events) >= a.capacity || a.pieces >= maxPieces {
 		a.advance()
 	}
 }
 
-// advance settles the older part of the window, and frees at least a quarter of whatever is full.
+// advance counts the older part of the window, and frees at least a quarter of whatever is full.
 func (a *Analyzer) advance() {
 	a.sort()
 	n := a.quietPoint()
-	if len(a.events) >= a.window {
-		// The older half of the events is about to go, so what it may explain is settled now.
+	if len(a.events) >= a.capacity {
+		// The older half of the events is about to go, so what it may explain is decided now.
 		for last := a.events[len(a.events)/2].end; n < len(a.held) && a.held[n].start <= last; {
 			n++
 		}
 	}
-	a.settle(n)
+	a.countOldest(n)
 
-	// The last of the settled stay as evidence for those that follow.
-	drop := n - min(n/4, a.window/8)
+	// The last of the decided stay as evidence for those that follow.
+	drop := n - min(n/4, a.capacity/8)
 	for _, it := range a.held[:drop] {
 		a.pieces -= it.size()
 		for _, p := range it.parts {
@@ -118,7 +122,7 @@ func (a *Analyzer) advance() {
 		}
 	}
 	a.held = slices.Delete(a.held, 0, drop)
-	if len(a.events) >= a.window {
+	if len(a.events) >= a.capacity {
 		drop = len(a.events) / 2
 		for _, e := range a.events[:drop] {
 			e.process.forget(e.mark())
@@ -132,7 +136,7 @@ func (a *Analyzer) sort() {
 	slices.SortStableFunc(a.events, func(x, y *event) int { return cmp.Compare(x.end, y.end) })
 }
 
-// quietPoint returns how many items to settle: from a half to three quarters,
+// quietPoint returns how many items to count: from a half to three quarters,
 // up to the longest pause, so that a stall is seldom cut in two.
 func (a *Analyzer) quietPoint() int {
 	n := len(a.held)
@@ -146,18 +150,18 @@ func (a *Analyzer) quietPoint() int {
 	return best
 }
 
-// settle decides and counts the first n items.
-func (a *Analyzer) settle(n int) {
+// countOldest decides and counts the first n items.
+func (a *Analyzer) countOldest(n int) {
 	batch := slices.DeleteFunc(slices.Clone(a.held[:n]), func(it *item) bool { return it.done })
 	if len(batch) == 0 {
 		return
 	}
-	scene := newScene(a.held, a.events, &a.processes)
+	window := newWindow(a.held, a.events, &a.processes)
 	slices.SortStableFunc(batch, func(x, y *item) int { return cmp.Compare(x.start, y.start) })
 	meters := a.measure(batch)
 	stalls := findStalls(batch)
 	for _, it := range batch {
-		a.count(it, meters[it.role], scene, stalls[it])
+		a.count(it, meters[it.role], window, stalls[it])
 		it.done, it.trace = true, nil
 	}
 	for _, it := range a.held {
@@ -168,24 +172,27 @@ func (a *Analyzer) settle(n int) {
 // Finish returns the report. zoneShift is that of the join's report.
 func (a *Analyzer) Finish(zoneShift time.Duration) *Report {
 	a.sort()
-	a.settle(len(a.held))
+	a.countOldest(len(a.held))
 	r := &a.report
 	if a.start <= a.end {
 		r.Start, r.End = utc(a.start), utc(a.end)
 	}
-	if r.ClocksDisagree = zoneShift != 0; r.ClocksDisagree {
+	r.ClocksDisagree = zoneShift != 0
+	if r.ClocksDisagree {
 		a.tallies[EtcdWait], a.tallies[FrozenEtcd] = a.unfrozen, newTally()
 	}
 	r.Findings, r.OtherTime = a.findings()
 	r.Events = []EventCount{}
 	for kind, count := range a.seen {
-		if count.Name = eventNames[kind]; count.Count > 0 && count.Name != "" {
+		count.Name = eventNames[kind]
+		if count.Count > 0 && count.Name != "" {
 			r.Events = append(r.Events, count)
 		}
 	}
 	a.incidents.finish(r)
 	a.tables.finish(r)
-	r.Notes = a.notes()
+	r.EtcdLogs, r.OtherLogs = a.processes.count()
+	r.Members = len(a.processes.members)
 	return r
 }
 

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -36,7 +35,7 @@ func TestTimeIsCountedOnce(t *testing.T) {
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		a := New(Config{})
-		a.window = []int{8, 64, maxHeld}[seed%3]
+		a.capacity = []int{8, 64, maxHeld}[seed%3]
 		busy, requests, end := map[int64]bool{}, 0, int64(0)
 		for range 400 {
 			end += random.Int64N([]int64{100, 3000}[seed%2])
@@ -47,9 +46,10 @@ func TestTimeIsCountedOnce(t *testing.T) {
 			if tr.Root.Kind != tree.KindRecord {
 				requests++
 			}
-			a.Add(tr)
-			if a.Add(record("a", "finished scheduled compaction", end, end+1)); len(a.held) > a.window || len(a.events) > a.window {
-				t.Fatalf("seed %d: %d requests and %d events in a window of %d", seed, len(a.held), len(a.events), a.window)
+			a.Add(tr, true)
+			a.Add(record("a", "finished scheduled compaction", end, end+1), true)
+			if len(a.held) > a.capacity || len(a.events) > a.capacity {
+				t.Fatalf("seed %d: %d requests and %d events in a window of %d", seed, len(a.held), len(a.events), a.capacity)
 			}
 		}
 		r := a.Finish(0)
@@ -65,12 +65,12 @@ func TestTimeIsCountedOnce(t *testing.T) {
 
 func TestCauseMayComeBeforeOrAfter(t *testing.T) {
 	a := New(Config{})
-	a.window = 64
+	a.capacity = 64
 	for i := range int64(300) {
 		at := i * 20_000
 		stall := traces{write("a", stepRaft, at, at+1500), read("a", agree, at+100, at+1500), get(at+200, at+1500)}
 		for _, tr := range slices.Insert(stall, int(i%4), record("a", "slow fdatasync", at, at+1500)) {
-			a.Add(tr)
+			a.Add(tr, true)
 		}
 	}
 	r := a.Finish(0)
@@ -83,10 +83,10 @@ func TestCauseMayComeBeforeOrAfter(t *testing.T) {
 func TestLongWaitIsCutIntoFewPieces(t *testing.T) {
 	a := New(Config{})
 	for i := range int64(200) {
-		a.Add(write("a", stepRaft, i*300, i*300+100))
+		a.Add(write("a", stepRaft, i*300, i*300+100), true)
 	}
-	a.Add(get(0, 60_000))
-	newScene(a.held, nil, &a.processes)
+	a.Add(get(0, 60_000), true)
+	newWindow(a.held, nil, &a.processes)
 	var got ByCause
 	pieces := a.held[200].resolved
 	for _, p := range pieces {
@@ -103,19 +103,19 @@ func TestChanceIsNoCause(t *testing.T) {
 	a, end := New(Config{}), int64(0)
 	for range 20_000 {
 		end += int64(random.ExpFloat64()*200) + 1
-		a.Add(api("Get", []string{"About to write a response", "Writing http response done"}[random.IntN(2)], end-500-int64(random.ExpFloat64()*700), end))
+		a.Add(api("Get", []string{"About to write a response", "Writing http response done"}[random.IntN(2)], end-500-int64(random.ExpFloat64()*700), end), true)
 	}
 	for _, f := range a.Finish(0).Findings {
-		if f.Cause != EtcdWait && f.Cause != Response || strings.Contains(f.Title, "stalled") {
-			t.Errorf("it claims: %s", f.Title)
+		if f.Cause != EtcdWait && f.Cause != Response || f.Stalls > 0 && 3*f.Released >= f.Requests {
+			t.Errorf("it claims: %+v", f)
 		}
 	}
 }
 
 func TestFilteredTracesAreEvidence(t *testing.T) {
-	a := New(Config{Keep: func(root *tree.Span) bool { return root.Duration() >= time.Second }})
+	a := New(Config{})
 	for _, tr := range (traces{record("a", "elected leader", 1900, 1900), read("a", agree, 0, 2000), write("a", stepRaft, 9000, 9500)}) {
-		a.Add(tr)
+		a.Add(tr, tr.Root.Duration() >= time.Second)
 	}
 	wantTimes(t, a.Finish(0), times{LeaderChange: 2000})
 }
@@ -138,22 +138,22 @@ func TestPercentilesKeepTheirAccuracy(t *testing.T) {
 	}
 }
 
-func TestHittersKeepTheirBound(t *testing.T) {
+func TestTotalsKeepTheirBound(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	zipf := rand.NewZipf(random, 1.1, 1, 1e6)
-	var h hitters
-	var total time.Duration
+	var h totals
+	var sum time.Duration
 	exact := map[string]time.Duration{}
 	for range 100_000 {
 		name, d := fmt.Sprint(zipf.Uint64()), time.Duration(random.Int64N(1000))
-		exact[name], total = exact[name]+d, total+d
+		exact[name], sum = exact[name]+d, sum+d
 		h.add(name, &item{}, d)
 	}
-	if len(h.byName) > maxHitters || h.lost == 0 || h.lost > total/(maxHitters/2) {
-		t.Errorf("%d names, and up to %v of %v lost", len(h.byName), h.lost, total)
+	if len(h.byName) > maxTotals || h.lost == 0 || h.lost > sum/(maxTotals/2) {
+		t.Errorf("%d names, and up to %v of %v lost", len(h.byName), h.lost, sum)
 	}
 	for name, want := range exact {
-		got := cmp.Or(h.byName[name], &hitter{Cost: Cost{Error: h.lost}})
+		got := cmp.Or(h.byName[name], &total{Cost: Cost{Error: h.lost}})
 		if want < got.Time || want > got.Time+got.Error {
 			t.Fatalf("%s has %v with an error of %v, want %v", name, got.Time, got.Error, want)
 		}
@@ -172,7 +172,8 @@ func BenchmarkMemory(b *testing.B) {
 	peak := func(n int64) (most float64) {
 		random, base, a := rand.New(rand.NewPCG(3, 3)), live(), New(Config{})
 		for i := range n {
-			if a.Add(randomTrace(random, i*20)); len(a.held) == a.window-1 {
+			a.Add(randomTrace(random, i*20), true)
+			if len(a.held) == a.capacity-1 {
 				most = max(most, live()-base)
 			}
 		}

@@ -62,8 +62,8 @@ func (c Cause) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 // namesCulprit reports whether c is worth a finding even as a small share of a long log.
 func (c Cause) namesCulprit() bool { return WALSync <= c && c <= Response }
 
-// shared reports whether c holds up every request at once, so that they end together.
-func (c Cause) shared() bool {
+// Shared reports whether c holds up every request at once, so that they end together.
+func (c Cause) Shared() bool {
 	return WALSync <= c && c <= Paused || Raft <= c && c <= EtcdWait
 }
 

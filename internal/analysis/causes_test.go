@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -139,7 +138,8 @@ func TestFrozenEtcd(t *testing.T) {
 	}
 
 	r := analyze(8*time.Hour, append(reads(), quiet(-1e6), quiet(1e6))...)
-	if wantTimes(t, r, unknown); r.Incidents[0].Cause != EtcdWait || r.Findings[0].Stalls != 1 {
+	wantTimes(t, r, unknown)
+	if r.Incidents[0].Cause != EtcdWait || r.Findings[0].Stalls != 1 {
 		t.Errorf("logs in different zones: incident of %s, %d stalls", r.Incidents[0].Cause, r.Findings[0].Stalls)
 	}
 }
@@ -150,18 +150,16 @@ func TestWebhookTimeout(t *testing.T) {
 		answered, want bool
 	}{{10_002, false, true}, {10_002, true, false}, {10_400, false, false}} {
 		f := analyze(0, trace(tree.Kubernetes, "api", span(tree.KindTrace, "Create", 0, c.ms), webhook(0, c.ms, c.answered))).Findings[0]
-		if strings.Contains(f.Title, "timed-out") != c.want || !strings.HasSuffix(f.Title, "policy.example.com") {
-			t.Errorf("%+v: %s", c, f.Title)
+		if (f.TimedOut > 0) != c.want || f.Subjects[0].Name != "policy.example.com" {
+			t.Errorf("%+v: %+v", c, f)
 		}
 	}
 }
 
 func TestResponseNamesALargeList(t *testing.T) {
-	for count, want := range map[string]string{
-		"9000": "Slow response writing for large lists: pods in shop by backup", "3": "Slow response writing: pods in shop by backup",
-	} {
-		if got := analyze(0, list(0, 900, span(tree.KindStep, "Writing http response done", 0, 900, "count", count))).Findings[0].Title; got != want {
-			t.Errorf("%s objects: %s", count, got)
+	for count, want := range map[string]bool{"9000": true, "3": false} {
+		if got := analyze(0, list(0, 900, span(tree.KindStep, "Writing http response done", 0, 900, "count", count))).Findings[0]; got.LargeList != want || got.Subjects[0].Name != "pods in shop by backup" {
+			t.Errorf("%s objects: %+v", count, got)
 		}
 	}
 }
@@ -194,6 +192,7 @@ func TestUnknownNamesGetNoCause(t *testing.T) {
 	wantTimes(t, analyze(0, renamed), times{Unexplained: 900})
 	wantTimes(t, analyze(0, write("a", "a step of a later release", 0, 900)), times{EtcdNoSteps: 900})
 	for _, name := range []string{"Get call succeeded", "getCurrentRV success"} {
+		renamed = get(0, 900)
 		renamed.Root.Children[0].Operation = name
 		wantTimes(t, analyze(0, renamed), times{EtcdWait: 900})
 	}

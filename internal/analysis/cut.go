@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
 )
 
-// gapName stands for a step where the log printed none.
-const gapName = "(unaccounted)"
+// GapName stands for a step where the log printed none.
+const GapName = "(unaccounted)"
 
 // An item is what the window holds of a request or a witness.
 type item struct {
@@ -19,12 +20,14 @@ type item struct {
 	trace *tree.Trace // only if it is observed
 	role  role
 	list  bool
-	read  size
+	// webhookCall is true for a call that was printed as a block of its own.
+	webhookCall bool
+	read        Size
 	// timedOut is true if it has a webhook call that seems to have.
 	timedOut bool
 	parts    []*part // the outermost first
 	steps    []step
-	// pieces cover the interval exactly once. resolved does too, after the scene has had its say.
+	// pieces cover the interval exactly once. resolved does too, after the window has had its say.
 	pieces, resolved []piece
 	// done is true if it has been counted, or is not to be.
 	done bool
@@ -54,6 +57,7 @@ type piece struct {
 	interval
 	part     *part
 	step     string
+	role     kube.Role
 	webhook  string
 	event    *event // what it is put down to, if anything
 	place    place
@@ -92,8 +96,9 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 	if a.cfg.Observe != nil && r == request {
 		it.trace = t
 	}
-	it.list = t.Emitter == tree.Kubernetes && (strings.HasPrefix(it.Name, "List") || strings.HasPrefix(it.Name, "cacher list"))
-	c := cutter{item: it, other: ofOtherComponent(it.Name)}
+	kind := t.Root.Role
+	it.list, it.webhookCall = kind == kube.List || kind == kube.StorageList || kind == kube.CacheList, kind.IsWebhook()
+	c := cutter{item: it, other: kind.OfOtherComponent()}
 	if len(t.Joined) > 0 {
 		c.parents = map[tree.SpanID]claim{}
 	}
@@ -108,8 +113,8 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 		if joined && c.part.process.etcd { // its clock can be another host's
 			c.part.skew = max(min(0, outer.end-root.End.At), outer.start-root.Start.At)
 		}
-		main := tr.Main()
-		c.write = main.Operation == "put" || main.Field("read_only") == "false"
+		main := tr.Main().Role
+		c.write = main == kube.EtcdPut || main.IsTxn() && main != kube.EtcdTxnRead
 		c.walk(root, outer)
 	}
 
@@ -117,8 +122,11 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 	var cv canvas
 	cv.reset(it.interval)
 	for _, cl := range c.claims {
-		if cl.event = e; e != nil && e.kind == slowSync {
+		cl.event = e
+		if e != nil && e.kind == slowSync {
 			cl.place, cl.cause = inOther, WALSync
+		} else if e != nil && e.kind == lateHeartbeat {
+			cl.place, cl.cause = inRaft, Raft
 		}
 		cv.paint(cl.piece)
 	}
@@ -130,7 +138,7 @@ func (c *cutter) walk(s *tree.Span, outer claim) {
 	process, name := c.part.process, nameOf(s)
 	c.part.failed = c.part.failed || s.Error != ""
 	cl := claim{rank: outer.rank + 2, piece: piece{
-		interval: interval{s.Start.At, s.End.At}.moved(c.part.skew), part: c.part, step: name,
+		interval: interval{s.Start.At, s.End.At}.moved(c.part.skew), part: c.part, step: name, role: s.Role,
 	}}
 	switch {
 	case process.etcd:
@@ -138,7 +146,7 @@ func (c *cutter) walk(s *tree.Span, outer claim) {
 	case c.other:
 		cl.place = inOther
 	default:
-		cl.place = apiserverPlace(s, name, outer.place)
+		cl.place = apiserverPlace(s, outer.place)
 	}
 	switch cl.cause = firstGuess[cl.place]; {
 	case c.other:
@@ -158,9 +166,9 @@ func (c *cutter) walk(s *tree.Span, outer claim) {
 
 	switch {
 	case cl.place == inGap || cl.place == inStorage && s.Kind != tree.KindStep:
-		cl.step = gapName
+		cl.step = GapName
 		if gaps := int64(s.Unaccounted()); gaps >= millisecond {
-			c.steps = append(c.steps, step{process.service, gapName, gaps})
+			c.steps = append(c.steps, step{process.service, GapName, gaps})
 		}
 	case cl.place != inWebhook || s.Kind != tree.KindStep:
 		c.steps = append(c.steps, step{process.service, name, cl.length()})

@@ -1,11 +1,9 @@
 package analysis
 
 import (
-	"strings"
-
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
-	"github.com/log2span/log2span/internal/termtext"
 )
 
 // A role says how a trace counts.
@@ -72,23 +70,6 @@ func (e *event) mark() mark {
 	return mark{at: e.end, trouble: e.kind == slowSync || e.kind == lateHeartbeat}
 }
 
-// IsStream reports whether t lasts for as long as its client likes, as a watch or "kubectl logs -f" does.
-func IsStream(t *tree.Trace) bool {
-	s := t.Root
-	if t.Emitter == tree.Etcd {
-		return false
-	}
-	if verb := s.Field("verb"); verb == "WATCH" || verb == "CONNECT" || s.Operation == "WatchServer.HandleHTTP" {
-		return true
-	}
-	path, _ := mapping.ParseAPIPath(urlOf(s))
-	switch path.Subresource {
-	case "log", "exec", "attach", "portforward", "proxy":
-		return true
-	}
-	return strings.HasSuffix(path.Prefix, "/watch")
-}
-
 func roleOf(t *tree.Trace) role {
 	if t.Emitter != tree.Etcd {
 		return request
@@ -101,36 +82,26 @@ func roleOf(t *tree.Trace) role {
 		return background
 	}
 	switch {
-	case s.Operation == "linearizableReadLoop", waitsForReadIndex(s), s.Operation == "apply entries took too long":
+	case s.Role == kube.EtcdReadLoop, s.Role == kube.ReadIndexWait, s.Role == kube.SlowEntries:
 		return witness
-	case s.Kind != tree.KindRecord, s.Operation == "apply request took too long", s.Operation == "failed to apply request":
+	case s.Kind != tree.KindRecord, s.Role == kube.SlowRead, s.Role == kube.SlowApply, s.Role == kube.FailedApply:
 		return request
 	}
 	return background
 }
 
-func waitsForReadIndex(s *tree.Span) bool {
-	return strings.HasPrefix(s.Operation, "waiting for ReadIndex") || strings.HasPrefix(s.Operation, "timed out waiting for read index")
+func kindOf(t *tree.Trace) eventKind {
+	switch {
+	case t.Event == nil:
+		return otherEvent
+	case kube.IsElection(t.Event.Kind):
+		return election
+	}
+	return kindsByName[t.Event.Kind]
 }
 
-func kindOf(t *tree.Trace) eventKind {
-	switch s := t.Main(); s.Operation {
-	case "slow fdatasync":
-		return slowSync
-	case "starting a new election", "became leader", "elected leader", "changed leader", "lost leader":
-		return election
-	case "finished defragmenting directory", "/etcdserverpb.Maintenance/Defragment":
-		return defragmentation
-	case "finished scheduled compaction", "compact", "/etcdserverpb.KV/Compact":
-		return compaction
-	case "leader failed to send out heartbeat on time":
-		return lateHeartbeat
-	case "apply request took too long":
-		if strings.Contains(s.Field("request"), "> compaction:") {
-			return compaction
-		}
-	}
-	return otherEvent
+var kindsByName = map[string]eventKind{
+	kube.SlowFdatasync: slowSync, kube.LateHeartbeat: lateHeartbeat, kube.Defragmentation: defragmentation, kube.Compaction: compaction,
 }
 
 // eventOf returns the event that t is, or nil.
@@ -140,19 +111,19 @@ func (a *Analyzer) eventOf(t *tree.Trace, r role) *event {
 	}
 	s := t.Main()
 	e := &event{interval: interval{s.Start.At, s.End.At}, kind: kindOf(t), process: a.processes.of(t)}
-	text := mapping.Name(s) + " took " + termtext.Duration(s.Duration())
+	cited := Cited{Name: keep(mapping.Name(s))}
 	switch {
 	case e.kind == otherEvent && r == witness:
 		return nil
 	case e.kind == election:
 		e.end = s.End.Max // raft's old logger prints whole seconds
-		text = strings.Join(strings.Fields(s.Field("member")+" "+s.Operation+" "+s.Field("leader")), " ") + " at term " + s.Field("term")
-	case e.kind == compaction && len(s.Children) > 0 && s.Children[0].Operation == stepRaft:
+		cited.Member, cited.Leader, cited.Term = keep(s.Field("member")), keep(s.Field("leader")), keep(s.Field("term"))
+	case e.kind == compaction && len(s.Children) > 0 && s.Children[0].Role == kube.StepCommit:
 		e.start = s.Children[0].End.At // until then it only waited, like any write
 	}
 	e.cite = Evidence{
 		Kind: OfEvent, File: keepPath(t.Origin.File), Line: t.Origin.Line, TraceID: t.ID.String(),
-		Start: s.Start.UTC(), Duration: s.Duration(), Text: keep(text),
+		Start: s.Start.UTC(), Duration: s.Duration(), Cited: cited,
 	}
 	return e
 }

@@ -25,10 +25,10 @@ func FuzzReport(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, log []byte) {
 		a := New(Config{})
-		a.window = 4
+		a.capacity = 4
 		for tr, err := range converter.Read(bytes.NewReader(log), converter.Config{Warn: func(converter.Problem) {}}) {
 			if err == nil {
-				a.Add(tr)
+				a.Add(tr, true)
 			}
 		}
 		r := a.Finish(0)

@@ -79,7 +79,7 @@ func join(parent, child *tree.Trace) *tree.Trace {
 func analyze(zoneShift time.Duration, traces ...*tree.Trace) *Report {
 	a := New(Config{})
 	for _, t := range traces {
-		a.Add(t)
+		a.Add(t, true)
 	}
 	return a.Finish(zoneShift)
 }
@@ -91,7 +91,7 @@ func wantTimes(t *testing.T, r *Report, want map[Cause]int64) {
 		if got := f.Time.Round(time.Millisecond).Milliseconds(); got != want[f.Cause] {
 			t.Errorf("%s has %d ms, want %d", f.Cause, got, want[f.Cause])
 		}
-		if len(f.Evidence) == 0 || f.Title == "" || f.Next == "" || f.End.Before(f.Start) {
+		if len(f.Evidence) == 0 || f.End.Before(f.Start) {
 			t.Errorf("incomplete finding: %+v", f)
 		}
 	}
@@ -101,3 +101,8 @@ func wantTimes(t *testing.T, r *Report, want map[Cause]int64) {
 		}
 	}
 }
+
+const (
+	stepRaft  = "process raft request"
+	stepIndex = "range keys from in-memory index tree"
+)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/log2span/log2span/internal/topn"
+	"github.com/log2span/log2span/internal/analysis/topn"
 )
 
 const (

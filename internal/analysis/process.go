@@ -2,10 +2,9 @@ package analysis
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/mapping"
+	"github.com/log2span/log2span/internal/facts"
 )
 
 const (
@@ -41,37 +40,30 @@ func (p *process) forget(m mark) {
 	}
 }
 
-type processKey struct {
-	log, host, pod, service string
-	emitter                 tree.Emitter
-}
-
 // processes are those met so far.
 type processes struct {
-	byKey map[processKey]*process
+	byKey map[facts.Process]*process
 	all   []*process
 	// members are the etcd member IDs that any log names.
 	members map[string]bool
 }
 
 func (ps *processes) of(t *tree.Trace) *process {
-	src := mapping.Source(t)
-	key := processKey{t.Origin.Log, src.Host, src.Pod, src.Service, t.Emitter}
+	key := facts.ProcessOf(t)
 	p := ps.byKey[key]
 	if p == nil && len(ps.all) >= maxProcesses {
-		key = processKey{log: "other logs", emitter: t.Emitter}
+		key = facts.Process{Log: "other logs", Source: tree.Source{Service: key.Service}}
 		p = ps.byKey[key]
 	}
 	if p == nil {
 		if ps.byKey == nil {
-			ps.byKey, ps.members = map[processKey]*process{}, map[string]bool{}
+			ps.byKey, ps.members = map[facts.Process]*process{}, map[string]bool{}
 		}
-		p = &process{service: keep(src.Service), name: keep(cmp.Or(key.pod, key.host, key.log)), etcd: t.Emitter == tree.Etcd}
-		key.host, key.pod, key.service = strings.Clone(key.host), strings.Clone(key.pod), strings.Clone(key.service)
+		p = &process{service: keep(key.Service), name: keep(cmp.Or(key.Pod, key.Host, key.Log)), etcd: t.Emitter == tree.Etcd}
 		ps.byKey[key], ps.all = p, append(ps.all, p)
 	}
 	if p.etcd {
-		p.tracesWrites = p.tracesWrites || t.Main().Operation == "transaction"
+		p.tracesWrites = p.tracesWrites || t.Main().Role.IsTxn()
 		p.tracesReads = p.tracesReads || roleOf(t) == request
 		p.serves = p.serves || t.Evidence != ""
 		if t.Root.Kind == tree.KindRecord {

@@ -7,7 +7,8 @@ import (
 )
 
 // A Report is the result of an analysis. Its JSON form is promised to users, and
-// described in docs/report.md. Its text is safe to print, and its times are in UTC.
+// described in docs/report.md. Package render fills in the titles, details, advice,
+// notes and evidence texts. Names are safe to print, and times are in UTC.
 type Report struct {
 	Requests int       `json:"requests"`
 	Failed   int       `json:"failed"`
@@ -36,6 +37,8 @@ type Report struct {
 
 	// ClocksDisagree is true if the logs' zones differ, so that one's silence says nothing of the other.
 	ClocksDisagree bool `json:"-"`
+	// EtcdLogs and OtherLogs count the processes that logged, and Members the members that any log names.
+	EtcdLogs, OtherLogs, Members int `json:"-"`
 }
 
 // A Portion is a part of the slow time.
@@ -55,13 +58,37 @@ type Finding struct {
 	Requests int  `json:"requests"`
 	Failed   int  `json:"failed"`
 	// Stalls counts the instants at which three or more of them were released together.
-	Stalls   int        `json:"stalls"`
-	Start    time.Time  `json:"start"`
-	End      time.Time  `json:"end"`
-	Detail   string     `json:"detail"`
-	Next     string     `json:"next"`
-	Subjects []Cost     `json:"subjects"`
-	Evidence []Evidence `json:"evidence"`
+	Stalls      int        `json:"stalls"`
+	Start       time.Time  `json:"start"`
+	End         time.Time  `json:"end"`
+	Detail      string     `json:"detail"`
+	Next        string     `json:"next"`
+	Subjects    []Cost     `json:"subjects"`
+	Evidence    []Evidence `json:"evidence"`
+	Particulars `json:"-"`
+}
+
+// Particulars are what else the logs say of a finding.
+type Particulars struct {
+	Longest  time.Duration // that it held up one request
+	TimedOut int           // webhook calls
+	Read     Size          // the largest
+	// LargeList is true if the request that it held up longest was one.
+	LargeList bool
+	// Released counts the requests of all its stalls.
+	Released   int
+	WorstStall Stall
+	// BesideRead is the part of its time in which a large read was running.
+	BesideRead time.Duration
+	// Step is the step of etcd's with most of its time.
+	Step string
+}
+
+// A Stall is many requests released at one instant.
+type Stall struct {
+	End      time.Time
+	Length   time.Duration
+	Requests int
 }
 
 // Evidence points to a place in a log.
@@ -73,8 +100,21 @@ type Evidence struct {
 	Start    time.Time     `json:"start"`
 	Duration time.Duration `json:"duration_ns"`
 	Text     string        `json:"text"`
+	Cited    `json:"-"`
 	// Trace is set for a request, and only if Config.Observe is.
 	Trace *tree.Trace `json:"-"`
+}
+
+// Cited is what a piece of evidence shows.
+type Cited struct {
+	Name string
+	// StepTime was spent in Step, or in a call to Webhook.
+	Step, Webhook string
+	StepTime      time.Duration
+	Read          Size
+	Failure       string
+	// Member, Leader and Term are set for an election.
+	Member, Leader, Term string
 }
 
 // The kinds of evidence.

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// A stall is at least minStall waits, each ending within together of the last, all within 2*slack.
-	minStall = 3
+	// MinStall is the fewest waits that make a stall, each ending within together of the last, all within 2*slack.
+	MinStall = 3
 	together = 50 * millisecond
 	// minStill is the shortest standstill that a log can prove.
 	minStill = 500 * millisecond
@@ -42,7 +42,7 @@ func releases(waits []wait) iter.Seq[[]wait] {
 			}
 			before, _ := slices.BinarySearch(begun, rest[0].end-together)
 			left := before - (len(waits) - len(rest) + n)
-			if n >= minStall && n >= 2*left && !yield(rest[:n]) {
+			if n >= MinStall && n >= 2*left && !yield(rest[:n]) {
 				return
 			}
 			rest = rest[n:]
@@ -72,7 +72,7 @@ func findStalls(batch []*item) map[*item]*stall {
 	for _, it := range batch {
 		held := interval{it.end, it.start}
 		for _, p := range it.resolved {
-			if p.cause.shared() && p.length() >= millisecond {
+			if p.cause.Shared() && p.length() >= millisecond {
 				held = interval{min(held.start, p.start), max(held.end, p.end)}
 			}
 		}
@@ -85,7 +85,7 @@ func findStalls(batch []*item) map[*item]*stall {
 		var times ByCause
 		for _, w := range group {
 			for _, p := range w.item.resolved {
-				if p.cause.shared() {
+				if p.cause.Shared() {
 					times[p.cause] += time.Duration(p.length())
 				}
 			}
@@ -97,7 +97,7 @@ func findStalls(batch []*item) map[*item]*stall {
 }
 
 // between returns the marks strictly inside v, and the number of those before it.
-func (a *actor) between(v interval) (marks []mark, earlier int) {
+func (a *activity) between(v interval) (marks []mark, earlier int) {
 	from := sort.Search(len(a.marks), func(i int) bool { return a.marks[i].at > v.start })
 	to := sort.Search(len(a.marks), func(i int) bool { return a.marks[i].at >= v.end })
 	return a.marks[from:max(from, to)], from
@@ -105,7 +105,7 @@ func (a *actor) between(v interval) (marks []mark, earlier int) {
 
 // findPauses finds where a process's own log shows that it did not run: nothing
 // began or ended, and then requests that had no wait in common ended together.
-func (s *scene) findPauses(items []*item, ps *processes) {
+func (s *window) findPauses(items []*item, ps *processes) {
 	waits := map[*process][]wait{}
 	for _, it := range items {
 		for i, part := range it.parts {
@@ -121,7 +121,7 @@ func (s *scene) findPauses(items []*item, ps *processes) {
 		}
 	}
 	for _, process := range ps.all {
-		a := s.actors[process]
+		a := s.activities[process]
 		for group := range releases(waits[process]) {
 			first, last := starts(group)
 			still := interval{last, group[0].end}
@@ -130,7 +130,7 @@ func (s *scene) findPauses(items []*item, ps *processes) {
 			}
 			in := func(places ...place) bool {
 				return slices.ContainsFunc(group, func(w wait) bool {
-					return w.piece.part.process == process && slices.Contains(places, w.piece.place) && !s.size(w.item).large()
+					return w.piece.part.process == process && slices.Contains(places, w.piece.place) && !s.size(w.item).Large()
 				})
 			}
 			if in(inCompute) || still.length() >= second && last-first <= 2*together && in(inCall) && in(inWebhook, inResponse) {
@@ -144,7 +144,7 @@ func (s *scene) findPauses(items []*item, ps *processes) {
 // findFreezes finds where an apiserver kept calling etcd, got all its answers at
 // one instant, and etcd's log knows nothing of it. An etcd that was running would
 // have timed those calls from their arrival, and printed them.
-func (s *scene) findFreezes(items []*item, ps *processes) {
+func (s *window) findFreezes(items []*item, ps *processes) {
 	waits := map[*process][]wait{}
 	for _, it := range items {
 		for i := range it.pieces {
@@ -168,21 +168,21 @@ func (s *scene) findFreezes(items []*item, ps *processes) {
 					continue
 				}
 				if still, ok := s.silence(member, group, missing); ok {
-					own := &s.actors[member].shown[FrozenEtcd]
+					own := &s.activities[member].shown[FrozenEtcd]
 					*own, s.frozen = append(*own, still), append(s.frozen, still)
 				}
 			}
 		}
 	}
 	s.frozen = s.frozen.merged()
-	for _, a := range s.actors {
+	for _, a := range s.activities {
 		a.shown[FrozenEtcd] = a.shown[FrozenEtcd].merged()
 	}
 }
 
 // silence returns the time before a release in which a member should have printed the group's calls, and did not.
-func (s *scene) silence(member *process, group []wait, membersMissing bool) (still interval, ok bool) {
-	a := s.actors[member]
+func (s *window) silence(member *process, group []wait, membersMissing bool) (still interval, ok bool) {
+	a := s.activities[member]
 	first, _ := starts(group)
 	still = interval{first, group[0].end}
 	_, n := a.between(interval{still.end - slack, still.end})
@@ -219,9 +219,9 @@ func (s *scene) silence(member *process, group []wait, membersMissing bool) (sti
 }
 
 // served reports whether any member logged a slow request that began during v.
-func (s *scene) served(v interval, ps *processes) bool {
+func (s *window) served(v interval, ps *processes) bool {
 	return slices.ContainsFunc(ps.all, func(p *process) bool {
-		marks, _ := s.actors[p].between(interval{v.start + together, v.end - slack})
+		marks, _ := s.activities[p].between(interval{v.start + together, v.end - slack})
 		return p.etcd && slices.ContainsFunc(marks, func(m mark) bool { return m.request })
 	})
 }

@@ -21,7 +21,7 @@ const (
 
 type tables struct {
 	operations, steps                      latencies
-	resources, prefixes, clients, webhooks hitters
+	resources, prefixes, clients, webhooks totals
 }
 
 func newTables() tables { return tables{operations: latencies{}, steps: latencies{}} }

@@ -2,13 +2,11 @@ package analysis
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/log2span/log2span/internal/termtext"
-	"github.com/log2span/log2span/internal/topn"
+	"github.com/log2span/log2span/internal/analysis/topn"
 )
 
 const (
@@ -25,10 +23,10 @@ type tally struct {
 	time, inferred, besideRead time.Duration
 	requests, failed, timedOut int
 	longest                    time.Duration
-	read                       size
+	read                       Size
 	stalls, released           int
 	worst                      stall
-	subjects, steps            hitters
+	subjects, steps            totals
 	examples, events           *topn.List[example]
 }
 
@@ -49,8 +47,8 @@ func newTally() *tally {
 	}
 }
 
-// count adds a settled item to every figure.
-func (a *Analyzer) count(it *item, m *meter, s *scene, st *stall) {
+// count adds a decided item to every figure.
+func (a *Analyzer) count(it *item, m *meter, s *window, st *stall) {
 	var own, shared ByCause
 	for _, p := range it.resolved {
 		part := m.part(p.interval)
@@ -89,7 +87,7 @@ func (a *Analyzer) count(it *item, m *meter, s *scene, st *stall) {
 }
 
 // add counts those pieces of it that have one of the causes.
-func (t *tally) add(it *item, m *meter, s *scene, st *stall, causes ...Cause) {
+func (t *tally) add(it *item, m *meter, s *window, st *stall, causes ...Cause) {
 	var own, shared time.Duration
 	var longest piece
 	for _, p := range it.resolved {
@@ -172,29 +170,29 @@ func (e example) evidence() Evidence {
 		return e.cite
 	}
 	it, p := e.item, e.piece
-	text := it.Name + " took " + termtext.Duration(time.Duration(it.length()))
-	switch in := termtext.Duration(time.Duration(p.length())); {
-	case p.step == gapName:
-		text += ", " + in + " of it in no printed step"
-	case p.webhook != "":
-		text += ", " + in + " of it in " + p.webhook
-	case p.step != "" && p.step != it.Name:
-		text += fmt.Sprintf(`, %s of it in "%s"`, in, p.step)
-	}
-	if it.read.large() {
-		text += ", for " + it.read.String()
-	}
-	if it.Failure != "" {
-		text += ", and failed: " + it.Failure
-	}
 	kind := OfRequest
 	if it.role != request {
 		kind = OfEvent
 	}
 	return Evidence{
 		Kind: kind, File: p.part.file, Line: p.part.line, TraceID: it.id.String(),
-		Start: utc(it.start), Duration: time.Duration(it.length()), Text: text, Trace: e.cite.Trace,
+		Start: utc(it.start), Duration: time.Duration(it.length()), Trace: e.cite.Trace,
+		Cited: Cited{Name: it.Name, Step: p.step, Webhook: p.webhook, StepTime: time.Duration(p.length()), Read: it.read, Failure: it.Failure},
 	}
+}
+
+func (t *tally) particulars(r *Report) Particulars {
+	p := Particulars{
+		Longest: t.longest, TimedOut: t.timedOut, Read: t.read, Released: t.released, BesideRead: t.besideRead,
+		WorstStall: Stall{utc(t.worst.end), time.Duration(t.worst.length()), t.worst.requests},
+	}
+	if worst := t.examples.Values(); len(worst) > 0 {
+		p.LargeList = worst[0].item.list && worst[0].item.read.Large()
+	}
+	if steps := t.steps.top(r, 1); len(steps) > 0 {
+		p.Step = steps[0].Name
+	}
+	return p
 }
 
 // findings returns the findings, largest first, and the time of the causes that got none.
@@ -217,7 +215,7 @@ func (a *Analyzer) findings() (findings []Finding, other time.Duration) {
 		for _, e := range cited[:min(len(cited), maxEvidence)] {
 			f.Evidence = append(f.Evidence, e.evidence())
 		}
-		a.word(&f, t)
+		f.Particulars = t.particulars(r)
 		findings = append(findings, f)
 	}
 	slices.SortStableFunc(findings, func(x, y Finding) int { return cmp.Compare(y.Time, x.Time) })

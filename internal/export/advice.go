@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/log2span/log2span/internal/safetext"
+	"github.com/log2span/log2span/internal/text"
 )
 
 const noAnswer = "no answer"
@@ -112,5 +112,5 @@ func (t *Target) printable(message string) string {
 	if len(message) > longest {
 		message = strings.ToValidUTF8(message[:longest], "") + "…"
 	}
-	return safetext.Line(strings.TrimRight(message, ". \r\n"))
+	return text.Safe(strings.TrimRight(message, ". \r\n"))
 }

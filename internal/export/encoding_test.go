@@ -18,8 +18,8 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/dev/otlptest"
 	"github.com/log2span/log2span/internal/mapping"
-	"github.com/log2span/log2span/internal/otlptest"
 	"github.com/log2span/log2span/spanmap"
 )
 
@@ -85,7 +85,8 @@ func TestHugeTraceIsSplit(t *testing.T) {
 		mustSend(t, open(t, Flags{Endpoint: r.URL, Protocol: protocol}, Options{}), []*tree.Trace{b.trace(root)})
 		total := 0
 		for _, req := range r.Requests() {
-			if total += req.Bytes; req.Bytes > 1<<20 {
+			total += req.Bytes
+			if req.Bytes > 1<<20 {
 				t.Errorf("a request has %d bytes", req.Bytes)
 			}
 		}

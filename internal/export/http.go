@@ -105,7 +105,8 @@ func httpOutcome(resp *http.Response, body []byte) outcome {
 
 	out := outcome{verdict: transient, message: fmt.Sprintf("HTTP %d %s", code, http.StatusText(code))}
 	var detail statuspb.Status
-	if decodeBody(mediaType, body, &detail); detail.GetMessage() != "" {
+	decodeBody(mediaType, body, &detail)
+	if detail.GetMessage() != "" {
 		out.message += ": " + detail.GetMessage()
 	} else if mediaType != "application/x-protobuf" && len(body) > 0 {
 		out.message += ": " + strings.Join(strings.Fields(string(body)), " ")

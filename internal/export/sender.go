@@ -193,7 +193,8 @@ func (s *sender) attempt(ctx context.Context, spans []*tracepb.ResourceSpans, al
 		}
 	}
 	cancel()
-	if out = <-answer; out.verdict == accepted {
+	out = <-answer
+	if out.verdict == accepted {
 		return out, false
 	}
 	return outcome{verdict: transient, message: fmt.Sprintf("%s in %v", noAnswer, time.Since(began).Round(100*time.Millisecond))}, true

@@ -117,7 +117,8 @@ func Resolve(f Flags, getenv func(string) string) (*Target, error) {
 	}
 
 	endpoint := env.setting(f.Endpoint, "--endpoint", "ENDPOINT")
-	if t.Default = endpoint.value == ""; t.Default {
+	t.Default = endpoint.value == ""
+	if t.Default {
 		endpoint.value = "http://localhost:" + t.usualPort()
 	}
 	scheme, err := t.setEndpoint(endpoint)

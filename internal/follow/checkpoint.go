@@ -12,7 +12,7 @@ func (f *follower) checkpoint() *state.State {
 	// A request's neighbours, its etcd calls among them, end up to a wait before it.
 	const margin = 10 * time.Second
 	reach := int64(f.Join.Wait + margin)
-	now := f.logTime()
+	now := f.engine.LogTime(f.watermark())
 	oldest := now
 	for _, s := range f.streams {
 		_, oldest = s.ledger.open(oldest)

@@ -51,10 +51,14 @@ func (f *follower) discover(fromEnd bool) {
 			f.Note("following " + found.Path)
 		}
 	}
+	if len(f.streams) > len(followed) {
+		f.sortIntoClusters()
+	}
 	if len(f.dormant) > 0 {
 		// One a scan, in turn, since each costs a listing.
 		log := f.dormant[f.scans%len(f.dormant)]
-		if f.scans++; !tail.Exists(log.Path) {
+		f.scans++
+		if !tail.Exists(log.Path) {
 			f.dormant = slices.DeleteFunc(f.dormant, func(other state.Log) bool { return other.Path == log.Path })
 		}
 	}
@@ -95,7 +99,7 @@ func (f *follower) retire(now time.Time) {
 		}
 		s.finish()
 		switch open, _ := s.ledger.open(0); {
-		case open > 0 || len(s.queue) > 0 || len(s.late) > 0:
+		case open > 0 || s.queue.Queued() > 0 || len(s.late) > 0:
 			return false
 		case s.log.Gone():
 		case s.adrift && len(s.ledger.entries) == 0:
@@ -104,6 +108,7 @@ func (f *follower) retire(now time.Time) {
 			return false
 		}
 		s.log.Close()
+		s.queue.Close()
 		f.unsaved = true
 		return true
 	})

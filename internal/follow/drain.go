@@ -12,7 +12,7 @@ import (
 func (f *follower) drain(ctx context.Context) error {
 	began := f.now()
 	f.scannedAt, f.lateAt = time.Time{}, time.Time{}
-	for _, pause := range []time.Duration{tail.Linger, settleLeast, 0} {
+	for _, pause := range []time.Duration{tail.Linger, leastCompanionWait, 0} {
 		for more := true; more; {
 			if f.now().Sub(began) > drainFor {
 				return f.send(ctx, never)
@@ -27,12 +27,9 @@ func (f *follower) drain(ctx context.Context) error {
 	}
 	// The last lines may be waiting for companions, and are the next run's.
 	for _, s := range f.streams {
-		s.settle(f.now().Add(-settleLeast))
+		s.flushBefore(f.now().Add(-leastCompanionWait))
 	}
-	for s := f.first(); s != nil; s = f.first() {
-		f.join(s)
-	}
-	f.joiner.Flush()
+	f.engine.Flush()
 	return f.send(ctx, never)
 }
 
@@ -40,11 +37,11 @@ func (f *follower) drain(ctx context.Context) error {
 // not, and reports whether there is such a log.
 func (f *follower) unblock() (behind bool) {
 	for _, s := range f.streams {
-		s.settle(f.now().Add(-settleLeast))
+		s.flushBefore(f.now().Add(-leastCompanionWait))
 		behind = behind || !s.atEnd
 	}
-	if behind && !f.merge() {
-		time.Sleep(settleLeast / 10)
+	if behind && !f.engine.Advance() {
+		time.Sleep(leastCompanionWait / 10)
 	}
 	return behind
 }

@@ -1,7 +1,7 @@
 // Package follow forwards the traces of growing logs, at least once.
 //
-//	tail -> parser -> queue --+
-//	tail -> parser -> queue --+-> merge -> joiner -> write ahead -> exporter
+//	tail -> parser --+
+//	tail -> parser --+-> engine -> write ahead -> exporter
 //
 // One goroutine does all of it, so that when the receiver is slow nothing is
 // read. A ledger for each log follows every trace to its acknowledgement, and
@@ -19,6 +19,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/state"
@@ -45,12 +46,9 @@ type Config struct {
 	Finder   *tail.Finder
 	StateDir string
 	// FromEnd skips what the logs hold at the very first start.
-	FromEnd     bool
-	Location    *time.Location
-	MinDuration time.Duration
-	Join        converter.JoinConfig
-	// Filter returns a trace as it is to be sent. It must keep the IDs.
-	Filter func(*tree.Trace) *tree.Trace
+	FromEnd  bool
+	Location *time.Location
+	engine.Options
 	// Exporter should retry without end: if it gives up, Run fails.
 	Exporter *export.Exporter
 	Metrics  *metrics.Metrics
@@ -71,12 +69,11 @@ type follower struct {
 	faults    []error
 	past      past
 
-	joiner *converter.Joiner
+	engine *engine.Engine
 	waits  bool // see joining
 	held   map[*tree.Trace]*entry
 	copies map[state.SpanID][]*entry
-	newest *entry
-	batch  batch
+	batch  delivery
 
 	// stopped is the time spent waiting for the receiver; see now.
 	stopped                                               time.Duration
@@ -103,7 +100,8 @@ func Run(ctx context.Context, cfg Config) (metrics.Status, error) {
 	defer ticker.Stop()
 	for ctx.Err() == nil && err == nil {
 		var more bool
-		if more, err = f.step(sending); !more {
+		more, err = f.step(sending)
+		if !more {
 			f.shrink()
 			select {
 			case <-ticker.C:
@@ -134,8 +132,7 @@ func start(cfg Config) (*follower, error) {
 	}
 	f.status.CaughtUp = f.started
 	f.Join.Wait, f.Join.Duplicate = cmp.Or(f.Join.Wait, converter.DefaultWait), f.drop
-	f.Join.Warn = f.warn
-	f.joiner = converter.NewJoiner(f.Join, f.take)
+	f.engine = engine.New(engine.Config{Options: f.Options, Emit: f.take, Warn: f.warn})
 
 	saved, err := store.Load()
 	fromEnd := f.FromEnd && saved == nil && err == nil
@@ -152,6 +149,7 @@ func start(cfg Config) (*follower, error) {
 	for _, s := range f.streams {
 		f.Note("resuming " + s.log.Path)
 	}
+	f.sortIntoClusters()
 	f.discover(fromEnd)
 	for _, pattern := range f.unmatched {
 		f.Note("no log matches " + pattern + " yet")
@@ -180,7 +178,8 @@ func (f *follower) now() time.Time { return time.Now().Add(-f.stopped) }
 func (f *follower) step(ctx context.Context) (more bool, err error) {
 	f.discover(false)
 	if waits := f.joining(); waits != f.waits {
-		if f.waits = waits; waits {
+		f.waits = waits
+		if waits {
 			f.notes.repeating(fmt.Sprintf("traces wait %v for their partners in the other log (--join-wait; --no-join sends at once)", f.Join.Wait))
 		}
 	}
@@ -188,10 +187,11 @@ func (f *follower) step(ctx context.Context) (more bool, err error) {
 	more = f.read(now)
 	f.readLate(now)
 	for _, s := range f.streams {
-		s.settle(now.Add(-f.settleTime()))
+		s.flushBefore(now.Add(-f.companionWait()))
 	}
 	f.retire(now)
-	if more = f.merge() || more; !more {
+	more = f.engine.Advance() || more
+	if !more {
 		f.release()
 	}
 	// A joined trace has waited long already, and each batch costs a sync.
@@ -227,7 +227,7 @@ func (f *follower) read(now time.Time) (more bool) {
 	for _, s := range f.streams {
 		s.atEnd = false
 		n := 0
-		for n < turn && len(s.queue) < lookahead && s.read(now) {
+		for n < turn && !s.queue.Full() && s.read(now) {
 			n++
 		}
 		more = more || n == turn
@@ -245,7 +245,7 @@ func (f *follower) noteCaughtUp() {
 		f.status.CaughtUp = time.Now()
 	}
 	// Whatever the past holds that has not come up again by now never will.
-	if len(f.past) > 0 && len(f.faults) == 0 && f.settled().After(f.started.Add(2*scanEvery)) {
+	if len(f.past) > 0 && len(f.faults) == 0 && f.watermark().After(f.started.Add(2*scanEvery)) {
 		f.past = nil
 	}
 }

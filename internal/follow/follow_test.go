@@ -16,9 +16,9 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/log2span/log2span/converter"
-	"github.com/log2span/log2span/internal/follow/logtest"
+	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/internal/dev/otlptest"
 	"github.com/log2span/log2span/internal/follow/tail"
-	"github.com/log2span/log2span/internal/otlptest"
 )
 
 const auditID = "6f1c2a34-0b7d-4e55-9a01-3c8d2f6e7b90"
@@ -55,10 +55,10 @@ func TestBacklogIsMergedByTime(t *testing.T) {
 	// Hours of etcd's log, and many queues full, lie on both sides of the apiserver's.
 	etcd := recorded(t, "etcd")
 	var later strings.Builder
-	for i := range 2 * lookahead {
+	for i := range 2 * 1024 {
 		later.WriteString(logtest.EtcdTrace(1e6+i, time.Date(2040, 1, 1, 0, 0, 10*i, 0, time.UTC)))
 	}
-	r.log("etcd").Write(reads(0, 2*lookahead, 10*time.Second) + etcd + later.String())
+	r.log("etcd").Write(reads(0, 2*1024, 10*time.Second) + etcd + later.String())
 	r.log("kube-apiserver").Write(strings.Repeat(strings.Repeat("I0301 noise ", 20)+"\n", 20_000) + recorded(t, "apiserver"))
 	r.start()
 	r.pass(10 * time.Second)
@@ -324,7 +324,8 @@ func TestReceiverDown(t *testing.T) {
 		for r.status.NotReady = ""; r.status.NotReady == ""; run = send {
 			ctx, cancel := context.WithTimeout(t.Context(), 2*watchEvery)
 			err := run(ctx)
-			if cancel(); !errors.Is(err, context.DeadlineExceeded) {
+			cancel()
+			if !errors.Is(err, context.DeadlineExceeded) {
 				t.Fatalf("got %v", err)
 			}
 		}
@@ -369,7 +370,7 @@ func TestTimeStandsStillForTheReceiver(t *testing.T) {
 
 func TestCopyInAnotherLogAndMinDuration(t *testing.T) {
 	r := newRig(t, joined)
-	r.cfg.MinDuration = 500 * time.Millisecond
+	r.cfg.Filter.MinDuration = 500 * time.Millisecond
 	text := strings.Join(block("1", auditID, noon), "")
 	r.log("etcd").Write(reads(0, 3, time.Second))
 	r.log("kube-apiserver").Write(text)
@@ -444,7 +445,8 @@ func TestLinkThatMovesOn(t *testing.T) {
 	r.start()
 	r.pass(time.Hour)
 	r.wantSpans(8)
-	if r.pass(time.Hour); len(r.streams) != 1 {
+	r.pass(time.Hour)
+	if len(r.streams) != 1 {
 		t.Errorf("%d logs are still open", len(r.streams))
 	}
 	point("first", reads(4, 1, time.Second))

@@ -15,12 +15,13 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
-	"github.com/log2span/log2span/internal/follow/logtest"
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/tail"
-	"github.com/log2span/log2span/internal/otlptest"
-	"github.com/log2span/log2span/internal/pipeline"
 )
 
 // A rig steps a follower by hand, on a clock that the test moves.
@@ -38,9 +39,8 @@ func newRig(t *testing.T, join converter.JoinConfig) *rig {
 	r := &rig{T: t, dir: dir, receiver: otlptest.Start(t, otlptest.Config{})}
 	r.must(err)
 	r.cfg = Config{
-		StateDir: filepath.Join(dir, "state"), Join: join,
-		Filter: func(t *tree.Trace) *tree.Trace { return t },
-		Note:   func(text string) { r.said = append(r.said, text) },
+		StateDir: filepath.Join(dir, "state"), Options: engine.Options{Join: join},
+		Note: func(text string) { r.said = append(r.said, text) },
 	}
 	r.cfg.Finder, err = tail.NewFinder([]string{filepath.Join(dir, "pods/*/*/*.log")}, r.cfg.StateDir)
 	r.must(err)
@@ -105,8 +105,8 @@ func (r *rig) converted() []otlptest.Span {
 	r.Helper()
 	var out bytes.Buffer
 	e := export.NewWriter(&out, export.Options{})
-	cfg := pipeline.Config{Paths: []string{filepath.Join(r.dir, "pods")}, Join: r.cfg.Join, MinDuration: r.cfg.MinDuration, Stderr: io.Discard}
-	_, err := pipeline.Run(r.Context(), cfg, func(t *tree.Trace) error { return e.Add(r.Context(), t) })
+	cfg := batch.Config{Paths: []string{filepath.Join(r.dir, "pods")}, Options: r.cfg.Options, Stderr: io.Discard}
+	_, err := batch.Run(r.Context(), cfg, func(t *tree.Trace) error { return e.Add(r.Context(), t) })
 	r.must(err)
 	r.must(e.Flush(r.Context()))
 	return otlptest.ParseJSON(r, out.Bytes())

@@ -20,7 +20,6 @@ const (
 
 // An entry follows one trace from the parser to the acknowledgement.
 type entry struct {
-	trace    *tree.Trace // nil once it has left the joiner
 	spans    heads
 	from, to int64 // in the stream
 	end      int64 // on the log's clock

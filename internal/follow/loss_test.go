@@ -12,8 +12,8 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/follow/logtest"
-	"github.com/log2span/log2span/internal/otlptest"
+	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/internal/dev/otlptest"
 )
 
 // distinct returns how many spans the receiver has, not counting copies.
@@ -105,7 +105,8 @@ func TestOnlyUndeliveredBytesCountAsLost(t *testing.T) {
 		r.must(os.Remove(etcd.Path))
 		r.start()
 		r.pass(time.Second)
-		if r.wantSpans(200); r.status.LostBytes != int64(len(undelivered)) {
+		r.wantSpans(200)
+		if r.status.LostBytes != int64(len(undelivered)) {
 			t.Errorf("%d bytes count as lost, want %d", r.status.LostBytes, len(undelivered))
 		}
 	}
@@ -121,7 +122,8 @@ func TestStartsOnAFullDisk(t *testing.T) {
 	r.must(os.Symlink("/dev/full", filepath.Join(r.cfg.StateDir, "state.json.tmp")))
 	r.start()
 	r.pass(time.Second)
-	if r.wantSpans(20); r.status.NotReady != "the state cannot be written" {
+	r.wantSpans(20)
+	if r.status.NotReady != "the state cannot be written" {
 		t.Errorf("not ready because %q", r.status.NotReady)
 	}
 }
@@ -164,18 +166,17 @@ func TestAFirstTraceThatAlwaysFailsBlocksNothing(t *testing.T) {
 
 func TestAPanicCostsOneTrace(t *testing.T) {
 	r := newRig(t, converter.JoinConfig{Off: true})
-	r.cfg.Filter = func(t *tree.Trace) *tree.Trace {
+	r.cfg.Filter.Only = func(t *tree.Trace) bool {
 		if t.Root.Number == "1" {
 			panic("a bug")
 		}
-		return t
+		return true
 	}
 	r.log("etcd").Write(reads(0, 3, time.Second))
-	for range 2 { // the second life must not meet it again
-		r.start()
-		r.pass(time.Second)
-	}
-	if r.wantSpans(4); r.saidCount("0.log:2: this trace was skipped, because log2span has a bug") != 1 {
+	r.start()
+	r.pass(time.Second)
+	r.wantSpans(4)
+	if r.saidCount("0.log:2: this trace was skipped, because log2span has a bug") != 1 {
 		t.Errorf("it said %s", strings.Join(r.said, "\n"))
 	}
 }

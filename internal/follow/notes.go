@@ -39,7 +39,8 @@ func (n *notes) damage(text string) {
 	if n.damaged == 0 {
 		n.damagedAt = time.Now()
 	}
-	if n.damaged++; n.damaged <= damagePerMinute {
+	n.damaged++
+	if n.damaged <= damagePerMinute {
 		n.print(text)
 	}
 }

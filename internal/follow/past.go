@@ -49,7 +49,8 @@ func (p past) regroup(t *tree.Trace) []*tree.Trace {
 func (p past) recall(e *entry) {
 	for _, id := range e.spans.all() {
 		if m := p[id]; m != nil {
-			if m.met = true; m.acknowledged {
+			m.met = true
+			if m.acknowledged {
 				e.done = true
 			} else {
 				e.decisions = append(e.decisions, m.Decision)

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/guard"
+	"github.com/log2span/log2span/internal/engine"
+	"github.com/log2span/log2span/internal/facts"
 )
 
 const (
@@ -22,8 +22,8 @@ const (
 	slowReceiver = 5 * time.Second
 )
 
-// A batch is the traces that have left the joiner and are not yet acknowledged.
-type batch struct {
+// A delivery is the traces that have left the joiner and are not yet acknowledged.
+type delivery struct {
 	traces  []*tree.Trace
 	entries []*entry
 	// risky is true if a restart could decide otherwise about one of them.
@@ -34,28 +34,31 @@ type batch struct {
 	failures int64 // the exporter's count at that time
 }
 
-// take receives a request from the joiner.
-func (f *follower) take(request *tree.Trace) {
-	parts := slices.Collect(request.All())
-	entries := make([]*entry, len(parts))
-	for i, t := range parts {
+// take receives a request from the engine.
+func (f *follower) take(request engine.Request) {
+	read := slices.Collect(request.Read.All())
+	entries := make([]*entry, len(read))
+	for i, t := range read {
 		entries[i] = f.leave(t)
 	}
-	request.Joined = nil
-	decide(parts, entries)
-	wanted := request.Root.Duration() >= f.MinDuration
-	for i, t := range parts {
-		if e := entries[i]; e.done || !wanted {
+	var parts []*tree.Trace
+	if request.Kept {
+		parts = slices.Collect(request.Shown.All())
+		request.Shown.Joined = nil
+		decide(parts, entries)
+	}
+	for i, e := range entries {
+		if e.done || !request.Kept {
 			f.acknowledge(e)
 		} else {
-			f.batch.traces, f.batch.entries = append(f.batch.traces, t), append(f.batch.entries, e)
-			f.batch.risky = f.batch.risky || !f.Join.Off || reusesAuditID(t)
+			f.batch.traces, f.batch.entries = append(f.batch.traces, parts[i]), append(f.batch.entries, e)
+			f.batch.risky = f.batch.risky || !f.Join.Off || reusesAuditID(read[i])
 		}
 	}
 }
 
 func reusesAuditID(t *tree.Trace) bool {
-	id := t.Root.Field("audit-id")
+	id := facts.AuditID(t.Root)
 	return id != "" && !strings.EqualFold(strings.ReplaceAll(id, "-", ""), t.ID.String())
 }
 
@@ -63,7 +66,6 @@ func reusesAuditID(t *tree.Trace) bool {
 func (f *follower) leave(t *tree.Trace) *entry {
 	e := f.held[t]
 	delete(f.held, t)
-	e.trace = nil
 	return e
 }
 
@@ -132,7 +134,7 @@ func (f *follower) send(ctx context.Context, readOn func() bool) error {
 	}
 	// A trickle of small batches shares one save a second.
 	prompt := f.waits || len(b.traces) >= batchTraces || time.Since(f.sentAt) >= saveEvery
-	f.batch, f.stalled, f.unsaved = batch{}, false, true
+	f.batch, f.stalled, f.unsaved = delivery{}, false, true
 	f.sentAt = time.Now()
 	f.stopped += f.sentAt.Sub(waitingSince)
 	if prompt {
@@ -143,14 +145,10 @@ func (f *follower) send(ctx context.Context, readOn func() bool) error {
 
 // export gives the exporter one trace. If that panics, the trace is skipped.
 func (f *follower) export(ctx context.Context, t *tree.Trace) (err error) {
-	bug := guard.Try(func() {
-		t := f.Filter(t)
+	engine.Try(t, f.warn, func() {
 		f.Metrics.Observe(t)
 		err = f.Exporter.Add(ctx, t)
 	})
-	if bug != nil {
-		f.warn(converter.Problem{File: t.Origin.File, Line: t.Origin.Line, Cause: "this trace was skipped, because " + bug.Error()})
-	}
 	return err
 }
 

@@ -25,11 +25,10 @@ func (f *follower) warn(p converter.Problem) {
 }
 
 func (f *follower) publish() {
-	s := &f.status
-	s.Join, s.Logs, s.Unreadable = f.joiner.Report(), len(f.streams), len(f.faults)
+	s, early := &f.status, f.status.Join.Early
+	s.Join, s.Logs, s.Unreadable = f.engine.Report().JoinReport, len(f.streams), len(f.faults)
 	s.Waiting, s.Unread = len(f.held)+len(f.batch.traces), 0
 	for _, stream := range f.streams {
-		s.Waiting += len(stream.queue)
 		s.Unread += stream.log.Unread()
 	}
 	switch {
@@ -44,6 +43,9 @@ func (f *follower) publish() {
 	}
 	if shift := s.Join.ZoneShift; shift != 0 {
 		f.notes.repeating(fmt.Sprintf("the logs match only %v apart, so they are not joined: give the apiserver's zone with --timezone", shift))
+	}
+	if s.Join.Early > early {
+		f.notes.repeating("the join's window is full, so traces leave it early and some may not be joined; see log2span_join_cut_short_total")
 	}
 	f.Metrics.Update(*s)
 }

@@ -13,8 +13,10 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/follow/state"
 	"github.com/log2span/log2span/internal/follow/tail"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 const (
@@ -36,6 +38,7 @@ type stream struct {
 	base    int64             // the stream's offset at which the parser began
 	offset  int64
 	members members
+	cluster string
 	piece   *tail.Piece
 	pieces  []*piece
 	opened  int // pieces so far
@@ -47,14 +50,12 @@ type stream struct {
 	marks []mark
 	// flushed is the time of the last mark that the parser was flushed to.
 	flushed time.Time
-	// All that was written to the log before settled has left the parser.
-	settled time.Time
 	written time.Time // of the last bytes
 	atEnd   bool
 	endSeen time.Time // when it was last at its end
 	fault   error
 
-	queue  []*entry // by end
+	queue  *engine.Stream
 	ledger ledger
 	late   []*lateWrite
 	// Nothing writes to a log that is superseded, as by a container's restart,
@@ -95,7 +96,7 @@ func kindsOf(path string) kinds {
 
 func (f *follower) newStream(saved state.Log) *stream {
 	s := &stream{f: f, via: saved.Via, kind: kinds{saved.Etcd, saved.Kubernetes}, members: members{first: saved.Member}}
-	s.log = tail.New(saved.Path, saved.Place, f.lost)
+	s.log, s.queue = tail.New(saved.Path, saved.Place, f.lost), f.engine.Open(engine.NearlySorted)
 	return s
 }
 
@@ -107,8 +108,10 @@ func (s *stream) read(now time.Time) bool {
 		return false
 	}
 	// A log that cannot be read must not hold the others up.
-	if s.atEnd, s.fault = err != nil, nil; s.atEnd {
-		if s.endSeen = now; !errors.Is(err, tail.ErrEnd) {
+	s.atEnd, s.fault = err != nil, nil
+	if s.atEnd {
+		s.endSeen = now
+		if !errors.Is(err, tail.ErrEnd) {
 			s.fault = err
 		}
 		return false
@@ -121,7 +124,6 @@ func (s *stream) read(now time.Time) bool {
 	if s.parser == nil && c.Use != tail.Skipped {
 		s.startParser(p)
 	}
-	s.members.scan(c.Data, c.Offset)
 	s.offset, s.written = c.Offset+int64(len(c.Data)), c.Written
 	s.lines += bytes.Count(c.Data, []byte("\n"))
 	switch c.Use {
@@ -148,7 +150,8 @@ func (s *stream) read(now time.Time) bool {
 func (s *stream) beginPiece() {
 	s.opened++
 	p := &piece{number: strconv.Itoa(s.opened), name: s.piece.Name, start: s.offset, skipped: s.lines}
-	if s.pieces, s.last = append(s.pieces, p), nil; s.parser != nil {
+	s.pieces, s.last = append(s.pieces, p), nil
+	if s.parser != nil {
 		s.parser.NextFile(p.number)
 	}
 }
@@ -161,12 +164,18 @@ func (s *stream) startParser(p *piece) {
 }
 
 func (s *stream) parserConfig() converter.Config {
+	source := s.source()
+	source.Member = s.members.first
+	return converter.Config{File: s.log.Path, Source: source, Location: s.f.Location, Events: true, Warn: s.warn}
+}
+
+// source returns what the log's paths tell of its writer.
+func (s *stream) source() tree.Source {
 	source := converter.SourceOfPath(s.log.Path)
 	if via := converter.SourceOfPath(s.via); source == (tree.Source{}) || (source.Pod == "" && via.Pod != "") {
-		source = via
+		return via
 	}
-	source.Member = s.members.first
-	return converter.Config{File: s.log.Path, Source: source, Location: s.f.Location, Warn: s.warn}
+	return source
 }
 
 // locate turns the parser's file and line into the user's.
@@ -191,6 +200,9 @@ func (s *stream) emit(t *tree.Trace) {
 	s.kind.etcd = s.kind.etcd || t.Emitter == tree.Etcd
 	s.kind.kubernetes = s.kind.kubernetes || t.Emitter == tree.Kubernetes
 	from, to := s.base+t.Origin.Start, s.base+t.Origin.End
+	if t.Event != nil && t.Event.Kind == kube.MemberStarted {
+		s.members.changes = append(s.members.changes, memberChange{from, strings.Clone(t.Source.Member)})
+	}
 	// An earlier run may have sent it before its last line had a newline.
 	done := from < s.replayed && to <= s.replayed+int64(len("\r\n"))
 	written := s.flushed
@@ -204,17 +216,17 @@ func (s *stream) emit(t *tree.Trace) {
 func (s *stream) enqueue(t *tree.Trace, l *ledger, place entry) {
 	for _, t := range s.f.past.regroup(t) {
 		e := new(place)
-		e.trace, e.spans, e.end = t, headsOf(t), t.Root.End.At
+		e.spans, e.end, t.Source.Cluster = headsOf(t), t.Root.End.At, s.cluster
 		s.f.past.recall(e)
 		l.add(e)
-		at := sort.Search(len(s.queue), func(i int) bool { return s.queue[i].end > e.end })
-		s.queue = slices.Insert(s.queue, at, e)
+		s.f.held[t] = e
+		s.queue.Add(t, e.written)
 	}
 }
 
-// settle has the parser give up waiting for the companions of what was written
+// flushBefore has the parser give up waiting for the companions of what was written
 // before a time. It needs the log to have been read to its end since.
-func (s *stream) settle(before time.Time) {
+func (s *stream) flushBefore(before time.Time) {
 	n := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].written.After(before) })
 	if !s.atEnd {
 		if n > 1 {
@@ -237,8 +249,8 @@ func (s *stream) settle(before time.Time) {
 	if len(s.marks) > 0 && s.marks[0].since.Before(before) && s.pending() < s.offset {
 		before = s.marks[0].since
 	}
-	if before.After(s.settled) {
-		s.settled = before
+	if before.After(s.queue.Watermark) {
+		s.queue.Watermark = before
 	}
 }
 

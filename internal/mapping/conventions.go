@@ -6,6 +6,8 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 func kindOf(t *tree.Trace, s *tree.Span) Kind {
@@ -16,22 +18,15 @@ func kindOf(t *tree.Trace, s *tree.Span) Kind {
 		return Internal
 	case t.Emitter == tree.Etcd:
 		// A call under 300 ms has no "request stats" line, so its trace stands for it.
-		if s == t.Root && s.Operation != "linearizableReadLoop" {
+		if s == t.Root && facts.RoleOf(s) != kube.EtcdReadLoop {
 			return Server
 		}
-	case handlerPath(s) != "":
+	case facts.Path(s) != "":
 		return Server
-	case callsEtcd(s) || strings.HasPrefix(s.Operation, "Call "):
+	case facts.RoleOf(s).IsStorage() || facts.RoleOf(s).IsWebhook():
 		return Client
 	}
 	return Internal
-}
-
-// callsEtcd reports whether s is the apiserver's storage layer, as in
-// "Create etcd3" or, up to 1.15, "GuaranteedUpdate etcd3: *core.Pod".
-func callsEtcd(s *tree.Span) bool {
-	_, rest, _ := strings.Cut(s.Operation, " ")
-	return strings.HasPrefix(rest, "etcd3")
 }
 
 // addConventions restates what the log printed under the keys of
@@ -43,10 +38,10 @@ func (s *Span) addConventions(from *tree.Span) {
 		s.addText(string(semconv.RPCMethodKey), strings.TrimPrefix(from.Operation, "/"))
 		s.addClient(from.Field("remote"))
 	case s.Kind == Server:
-		if path := handlerPath(from); path != "" {
+		if path := facts.Path(from); path != "" {
 			s.addHTTP(from, path)
 		}
-	case s.Kind == Client && callsEtcd(from):
+	case s.Kind == Client && facts.RoleOf(from).IsStorage():
 		s.addString(string(semconv.DBSystemNameKey), "etcd")
 	}
 	if from.Error != "" {

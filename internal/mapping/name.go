@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // Name returns the name of the span that s becomes. It holds no object name,
@@ -24,7 +26,7 @@ func (n *namer) name(s *tree.Span) string {
 	name := s.Operation
 	if s.Kind == tree.KindRequest {
 		name = strings.TrimPrefix(name, "/")
-	} else if path := handlerPath(s); path != "" {
+	} else if path := facts.Path(s); path != "" {
 		name = n.handler(name, path)
 	} else if mayHoldData(name) {
 		name = n.withoutData(name)
@@ -35,28 +37,10 @@ func (n *namer) name(s *tree.Span) string {
 	return clean(name, maxName)
 }
 
-// handlerPath returns the URL path of an API request's own trace, else "".
-func handlerPath(s *tree.Span) string {
-	if s.Kind != tree.KindTrace && s.Kind != tree.KindNested {
-		return ""
-	}
-	verb, rest, _ := strings.Cut(s.Operation, " ")
-	switch verb {
-	case "Get", "List", "Create", "Update", "Patch", "Delete", "WatchList":
-		if rest == "" {
-			return s.Field("url")
-		}
-		if rest[0] == '/' { // up to Kubernetes 1.15
-			return rest
-		}
-	}
-	return ""
-}
-
 // handler names an API request by verb and resource: "Patch pods/status".
 func (n *namer) handler(operation, path string) string {
 	verb, _, _ := strings.Cut(operation, " ")
-	p, ok := ParseAPIPath(path)
+	p, ok := kube.ParseAPIPath(path)
 	if !ok {
 		return verb
 	}

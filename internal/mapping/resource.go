@@ -1,11 +1,10 @@
 package mapping
 
 import (
-	"cmp"
-
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
 )
 
 // ServiceName is the one resource attribute that [Options] cannot set: a
@@ -16,10 +15,7 @@ const ServiceName = string(semconv.ServiceNameKey)
 // Traces with equal sources share a resource.
 func Source(t *tree.Trace) tree.Source {
 	src := t.Source
-	if t.Emitter == tree.Etcd {
-		src.Service = cmp.Or(src.Service, "etcd")
-	}
-	src.Service = cmp.Or(src.Service, "kube-apiserver")
+	src.Service = facts.Service(t)
 	return src
 }
 
@@ -27,6 +23,7 @@ func Source(t *tree.Trace) tree.Source {
 func (m *Mapper) Resource(src tree.Source) []Attr {
 	attrs := []Attr{{Key: ServiceName, Str: clean(src.Service, MaxValue)}}
 	shown := []Attr{
+		{Key: string(semconv.K8SClusterNameKey), Str: src.Cluster},
 		{Key: string(semconv.HostNameKey), Str: src.Host},
 		{Key: string(semconv.K8SNamespaceNameKey), Str: src.Namespace},
 		{Key: string(semconv.K8SPodNameKey), Str: src.Pod},

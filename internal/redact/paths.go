@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/mapping"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 var (
@@ -15,7 +15,7 @@ var (
 
 // url keeps the API group, the version, the resource and a known subresource.
 func (r *Redactor) url(path string) string {
-	p, ok := mapping.ParseAPIPath(path)
+	p, ok := kube.ParseAPIPath(path)
 	if !ok || !apiPrefix.MatchString(p.Prefix) || !plural.MatchString(p.Resource) {
 		return r.names(path)
 	}
@@ -64,7 +64,7 @@ func typeOfKey(parts []string, from tree.Emitter) (first, last int) {
 	}
 	first, last = 1, 1
 	switch {
-	case prefixes[parts[1]]:
+	case kube.IsKeyPrefix(parts[1]):
 		last = 2
 	case from == tree.Etcd:
 		// Under a prefix of its own, only a built-in type is known to be one.

@@ -44,6 +44,11 @@ func (r *Redactor) Trace(t *tree.Trace) *tree.Trace {
 		Pod:       r.name(t.Source.Pod),
 		Container: r.program(t.Source.Container),
 		Member:    t.Source.Member,
+		Cluster:   r.name(t.Source.Cluster),
+	}
+	if t.Event != nil && !memberID.MatchString(t.Event.Subject) {
+		out.Event = new(*t.Event)
+		out.Event.Subject = r.address(t.Event.Subject)
 	}
 	out.Origin.Log, out.Origin.File = r.name(t.Origin.Log), r.name(t.Origin.File)
 	out.Joined = nil
@@ -93,6 +98,9 @@ func (r *Redactor) name(s string) string {
 	}
 	return hashed
 }
+
+// Name returns the hash that stands for a name in any redacted trace.
+func (r *Redactor) Name(s string) string { return r.name(s) }
 
 // names hashes each part of a path such as "namespace/name".
 func (r *Redactor) names(path string) string {

@@ -10,9 +10,6 @@ func setOf(words string) map[string]bool {
 	return set
 }
 
-// prefixes are the values of --etcd-prefix in Kubernetes and OpenShift.
-var prefixes = setOf(`registry kubernetes.io openshift.io`)
-
 // builtIn are Kubernetes' own resource types, as they stand in URLs and keys.
 var builtIn = setOf(`
 	apiservices certificatesigningrequests clusterrolebindings clusterroles configmaps controllerrevisions

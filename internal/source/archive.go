@@ -4,6 +4,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
+
+	"github.com/log2span/log2span/internal/source/rotation"
 )
 
 // A leaf is a log file inside an archive, at any depth.
@@ -12,10 +14,10 @@ type leaf struct {
 	// id is its position in each archive around it, as in "3/0/". Unlike its
 	// name it is unique.
 	id       string
-	rotation rotation
+	rotation rotation.Piece
 }
 
-func rotationOfLeaf(l leaf) rotation { return l.rotation }
+func rotationOfLeaf(l leaf) rotation.Piece { return l.rotation }
 
 // A visitor says what to do in one pass over an archive.
 type visitor interface {
@@ -38,7 +40,8 @@ func (w *walker) scan(name, id string, archive *content, v visitor) bool {
 		}
 		index++
 		var open bool
-		if open, more = v.enter(name, l.id); !open {
+		open, more = v.enter(name, l.id)
+		if !open {
 			return more
 		}
 		c, err := w.peel(w.meterLayer(m.data), l.file)
@@ -53,8 +56,8 @@ func (w *walker) scan(name, id string, archive *content, v visitor) bool {
 		case c.skip != nil:
 			v.passOver(l.name, *c.skip)
 		default:
-			l.rotation = rotationOf(p)
-			l.rotation.log = id + "!" + l.rotation.log
+			l.rotation = rotation.Of(p)
+			l.rotation.Log = id + "!" + l.rotation.Log
 			v.text(l, c)
 		}
 		return more
@@ -69,7 +72,7 @@ func (w *walker) scan(name, id string, archive *content, v visitor) bool {
 // member has older pieces further on, so the first pass takes each as it
 // comes. Only logs that it finds to be out of order cost further passes.
 func (w *walker) readArchive(f file, c *content, raw *rawFile) {
-	first := firstPass{w: w, logs: map[logKey]*archivedLog{}, claims: claims{}}
+	first := firstPass{w: w, logs: map[rotation.LogKey]*archivedLog{}, claims: rotation.Claims{}}
 	before := w.in.read.Load()
 	w.scan(f.name, "", c, &first)
 	first.closeOpen()
@@ -94,14 +97,14 @@ func (a *archivedLog) readInOrder() bool { return inOrder(a.pieces) && len(a.par
 // inOrder sorts pieces and reports whether they already were.
 func inOrder(pieces []leaf) bool {
 	came := slices.Clone(pieces)
-	sortRotated(pieces, rotationOfLeaf)
+	rotation.Sort(pieces, rotationOfLeaf)
 	return slices.EqualFunc(came, pieces, func(a, b leaf) bool { return a.id == b.id })
 }
 
 type firstPass struct {
 	w       *walker
-	logs    map[logKey]*archivedLog
-	claims  claims
+	logs    map[rotation.LogKey]*archivedLog
+	claims  rotation.Claims
 	rotated []*archivedLog // those with several pieces
 	open    *archivedLog   // its last part may go on in the next member
 }
@@ -115,7 +118,7 @@ func (p *firstPass) passOver(name string, why Reason) { p.w.consumer.PassOver(na
 func (p *firstPass) fail(name string, err error)      { p.w.fail(name, err) }
 
 func (p *firstPass) text(l leaf, r io.Reader) {
-	key := p.claims.key(l.rotation)
+	key := p.claims.Key(l.rotation)
 	log := p.logs[key]
 	if log == nil {
 		log = &archivedLog{}
@@ -125,7 +128,8 @@ func (p *firstPass) text(l leaf, r io.Reader) {
 		p.closeOpen()
 		p.open, log.parts = log, append(log.parts, p.w.open(l.file))
 	}
-	if log.pieces = append(log.pieces, l); len(log.pieces) == 2 {
+	log.pieces = append(log.pieces, l)
+	if len(log.pieces) == 2 {
 		p.rotated = append(p.rotated, log)
 	}
 	p.w.feed(log.parts[len(log.parts)-1], l.name, r)

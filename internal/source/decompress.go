@@ -78,3 +78,7 @@ func openXZ(r *bufio.Reader) (io.ReadCloser, error) {
 }
 
 func openBzip2(r *bufio.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
+
+// Decompressor returns the decoder of the data that head begins, or nil if it
+// is not compressed.
+func Decompressor(head []byte) func(*bufio.Reader) (io.ReadCloser, error) { return decoderFor(head) }

@@ -101,7 +101,8 @@ func (l *lazyFile) Read(p []byte) (int, error) {
 			return 0, err
 		}
 		l.mu.Lock()
-		if l.file = h; l.closed {
+		l.file = h
+		if l.closed {
 			_ = h.Close()
 		}
 		l.mu.Unlock()
@@ -112,7 +113,8 @@ func (l *lazyFile) Read(p []byte) (int, error) {
 func (l *lazyFile) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed = true; l.file == nil {
+	l.closed = true
+	if l.file == nil {
 		return nil
 	}
 	return l.file.Close()
@@ -130,7 +132,8 @@ type recorder struct {
 func (r *recorder) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stopped = r.stopped || len(r.data)+len(p) > r.limit; r.stopped {
+	r.stopped = r.stopped || len(r.data)+len(p) > r.limit
+	if r.stopped {
 		r.data = nil
 	} else {
 		r.data = append(r.data, p...)

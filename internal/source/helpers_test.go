@@ -85,7 +85,8 @@ func noise(seed uint64, size int) string {
 	r := rand.New(rand.NewPCG(seed, 0))
 	b := make([]byte, size)
 	for i := range b {
-		if b[i] = byte('0' + r.IntN(64)); i%80 == 79 {
+		b[i] = byte('0' + r.IntN(64))
+		if i%80 == 79 {
 			b[i] = '\n'
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/log2span/log2span/internal/readahead"
+	"github.com/log2span/log2span/internal/source/readahead"
 )
 
 const bufferSize = 64 << 10
@@ -102,7 +102,8 @@ func (w *walker) identify(c *content, r io.Reader, f file) error {
 			}
 			return nil
 		}
-		if c.depth++; c.depth > w.limits.depth {
+		c.depth++
+		if c.depth > w.limits.depth {
 			return refusef("it lies under more than %d layers of archives and compression", w.limits.depth)
 		}
 		if c.members != nil {

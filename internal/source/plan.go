@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/log2span/log2span/internal/source/rotation"
 )
 
 // Stdin is the name of standard input in messages.
@@ -118,7 +120,8 @@ func (p *planner) add(e entry, bundle string) {
 		p.folder(e, cmp.Or(bundle, e.name))
 		return
 	}
-	if e.named = bundle == ""; !e.named {
+	e.named = bundle == ""
+	if !e.named {
 		e.bundles = []string{bundle}
 	}
 	if known := p.entries[e.real]; known != nil {
@@ -221,7 +224,7 @@ func (p *planner) inputs() []*Input {
 		}
 		inputs = append(inputs, &Input{Name: e.name, Bundles: e.bundles, Named: e.named, Pipe: e.named, files: []file{f}})
 	}
-	for _, pieces := range groupRotated(regular, func(e *entry) string { return filepath.ToSlash(e.real) }) {
+	for _, pieces := range rotation.Group(regular, func(e *entry) string { return filepath.ToSlash(e.real) }) {
 		in := &Input{Name: pieces[0].name}
 		for _, e := range pieces {
 			in.Named = in.Named || e.named

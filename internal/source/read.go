@@ -7,7 +7,8 @@ import (
 	"io"
 	"sync/atomic"
 
-	"github.com/log2span/log2span/internal/readahead"
+	"github.com/log2span/log2span/internal/source/readahead"
+	"github.com/log2span/log2span/internal/source/rotation"
 )
 
 // A walker reads one input.
@@ -69,7 +70,7 @@ func (w *walker) admit(archive string) bool {
 func (w *walker) open(f file) Log {
 	info := LogInfo{Name: f.name, Member: f.depth > 0, Live: w.in.Pipe && f.depth == 0}
 	for _, p := range f.paths {
-		info.Paths = append(info.Paths, rotationOf(p).log)
+		info.Paths = append(info.Paths, rotation.Of(p).Log)
 	}
 	return w.consumer.Open(info)
 }
@@ -136,7 +137,7 @@ func (w *walker) readZip(f file, data *io.SectionReader) bool {
 	if err != nil {
 		return false // its local headers may still be good
 	}
-	for _, pieces := range groupRotated(files, func(m file) string { return m.paths[0] }) {
+	for _, pieces := range rotation.Group(files, func(m file) string { return m.paths[0] }) {
 		for range pieces {
 			if !w.admit(f.name) {
 				return true

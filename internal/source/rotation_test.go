@@ -61,7 +61,8 @@ func TestRotatedPiecesInAnyOrder(t *testing.T) {
 		} {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				bothWays(t, l, c.data, func(t *testing.T, r *recording) {
-					if r.expect(t, want(c.prefix)); len(r.notices) > 0 {
+					r.expect(t, want(c.prefix))
+					if len(r.notices) > 0 {
 						t.Errorf("notices: %q", r.notices)
 					}
 				})

@@ -150,7 +150,8 @@ func skipNULsWithin(r *bufio.Reader, limit func(int64) error) error {
 		}
 		rest = bytes.TrimLeft(rest, "\x00")
 		_, _ = r.Discard(len(buf) - len(rest))
-		if skipped += int64(len(buf)); len(rest) > 0 {
+		skipped += int64(len(buf))
+		if len(rest) > 0 {
 			return nil
 		}
 	}

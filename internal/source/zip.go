@@ -145,7 +145,8 @@ func zipMembers(r *bufio.Reader, yield func(member) bool) error {
 		}
 		entry := &zipEntry{header: h, raw: sticky(zipData(r, h))}
 		more := isFolder(h.Name) || yield(member{h.Name, entry})
-		if _ = entry.Close(); !more {
+		_ = entry.Close()
+		if !more {
 			return nil
 		}
 		if _, err := io.Copy(io.Discard, entry.raw); err != nil {

@@ -15,7 +15,8 @@ func Duration(s string) (int64, bool) {
 		n := Digits(s)
 		whole := Number(s[:n])
 		number := s[n:]
-		if s = number; len(s) > 1 && s[0] == '.' {
+		s = number
+		if len(s) > 1 && s[0] == '.' {
 			s = s[1+Digits(s[1:]):]
 		}
 		var unit int64
@@ -24,7 +25,8 @@ func Duration(s string) (int64, bool) {
 			return 0, false
 		}
 		part, _, _ := fraction(number, unit)
-		if total += int64(whole)*unit + part; total > MaxDuration {
+		total += int64(whole)*unit + part
+		if total > MaxDuration {
 			return 0, false
 		}
 	}

@@ -95,7 +95,8 @@ func fraction(s string, unit int64) (part int64, digits int, rest string) {
 	digits = Digits(s[1:])
 	var billionths int64
 	for i := 1; i <= 9; i++ {
-		if billionths *= 10; i <= digits {
+		billionths *= 10
+		if i <= digits {
 			billionths += int64(s[i] - '0')
 		}
 	}

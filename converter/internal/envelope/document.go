@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 )
 
@@ -195,7 +195,7 @@ func (d *document) readBatch(u *Unwrapper) {
 	if d.refused {
 		return
 	}
-	if u.hungry() || len(u.fragments.open) > 0 || u.fragments.wary > 0 || u.Markers.IndexBytes(d.text) >= 0 {
+	if u.needsNextLine() || len(u.fragments.open) > 0 || u.fragments.wary > 0 || u.Markers.IndexBytes(d.text) >= 0 {
 		d.read(u)
 	}
 	var kept []byte
@@ -228,7 +228,7 @@ func (d *document) finish(u *Unwrapper) {
 // Stream takes a piece of a line that is too long to hold. It reports whether
 // the line is a JSON document, which can be read in pieces, and whether the
 // rest of it is wanted.
-func (u *Unwrapper) Stream(piece string, at emitter.Place, w *emitter.Writer) (isDocument, wanted bool) {
+func (u *Unwrapper) Stream(piece string, at format.Place, w *format.Writer) (isDocument, wanted bool) {
 	d := &u.document
 	if !u.streaming && (!d.open() || d.inString || strings.HasPrefix(piece, "{")) {
 		d.finish(u)
@@ -245,7 +245,8 @@ func (u *Unwrapper) Stream(piece string, at emitter.Place, w *emitter.Writer) (i
 
 // EndStream ends the line that Stream took.
 func (u *Unwrapper) EndStream() {
-	if u.streaming = false; u.document.refused {
+	u.streaming = false
+	if u.document.refused {
 		u.document = document{}
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/internal/scan"
 )
@@ -17,7 +17,7 @@ import (
 // Unwrapper.peel for each line inside and returns true.
 type layer func(u *Unwrapper, l *line) bool
 
-// layers are tried in order on a line that no emitter recognises.
+// layers are tried in order on a line that no format recognises.
 func layers() []layer {
 	return []layer{
 		peelJSON,
@@ -31,7 +31,7 @@ func layers() []layer {
 	}
 }
 
-// Markers find the lines that matter without showing an emitter's marker: CRI
+// Markers find the lines that matter without showing a format's marker: CRI
 // fragments, journald's byte arrays, grep's colours, and the titles of sections.
 var Markers = []string{
 	"stderr P ", "stdout P ", `"MESSAGE":[`, "\x1b[m\x1b[K",
@@ -48,8 +48,8 @@ const (
 // A line is text and what its envelopes so far have told.
 type line struct {
 	text     string
-	writer   emitter.Writer
-	place    emitter.Place
+	writer   format.Writer
+	place    format.Place
 	stamp    int64
 	ownStamp bool
 	depth    int
@@ -58,17 +58,17 @@ type line struct {
 
 // A Config is what an Unwrapper works with.
 type Config struct {
-	Emitters []emitter.Emitter
-	Markers  *scan.Set
+	Readers []format.Reader
+	Markers *scan.Set
 	// Deliver takes each record. It must not keep at.
-	Deliver func(r emitter.Record, at *emitter.Context)
+	Deliver func(r format.Record, at *format.Context)
 	// Whole reports whether a line gives a record with no help. Such a line is
 	// never taken for the rest of one that was cut.
 	Whole func(text string) bool
 	// Warn reports damage. An Unwrapper without it keeps no state and touches
-	// none of the emitters', so it can run beside others; where it would need
+	// none of the formats', so it can run beside others; where it would need
 	// the lines around one, Unwrap says so.
-	Warn func(at emitter.Place, cause string)
+	Warn func(at format.Place, cause string)
 }
 
 // An Unwrapper peels the lines of one stream.
@@ -82,8 +82,8 @@ type Unwrapper struct {
 
 	lines   []*line             // by depth, so that peeling allocates nothing
 	members [][]jsonscan.Member // the same
-	writers []*emitter.Writer   // recently seen, to share
-	context emitter.Context
+	writers []*format.Writer    // recently seen, to share
+	context format.Context
 
 	// Where the last line was found in a record with no key known for it. Lines
 	// without a marker are looked for there.
@@ -107,7 +107,7 @@ func New(cfg Config) *Unwrapper {
 
 // Unwrap takes one line, without its newline; stamp is its time or 0. It
 // reports false if a stateless Unwrapper could not read the line alone.
-func (u *Unwrapper) Unwrap(text string, at emitter.Place, w *emitter.Writer, stamp int64) bool {
+func (u *Unwrapper) Unwrap(text string, at format.Place, w *format.Writer, stamp int64) bool {
 	u.lacking, u.fragments.wary = false, max(0, u.fragments.wary-1)
 	// A document that later lines of another shape do not continue is over.
 	if u.document.open() && at.Line-u.document.lastLine > maxGap {
@@ -151,7 +151,7 @@ func (u *Unwrapper) peel(outer *line, text string) {
 		return
 	}
 	if l.text[0] != '{' {
-		for _, e := range u.Emitters {
+		for _, e := range u.Readers {
 			if record, verdict := e.ParseText(l.text); u.accept(l, record, verdict) {
 				return
 			}
@@ -165,12 +165,12 @@ func (u *Unwrapper) peel(outer *line, text string) {
 	u.leftover(l, l.text)
 }
 
-// accept delivers an emitter's record, and reports whether the line was its own.
-func (u *Unwrapper) accept(l *line, record emitter.Record, verdict emitter.Verdict) bool {
+// accept delivers a format's record, and reports whether the line was its own.
+func (u *Unwrapper) accept(l *line, record format.Record, verdict format.Verdict) bool {
 	switch {
-	case verdict == emitter.Foreign:
+	case verdict == format.Foreign:
 		return false
-	case verdict == emitter.Partial && u.stateless:
+	case verdict == format.Partial && u.stateless:
 		u.lacking = true
 	case record != nil:
 		u.Deliver(record, u.contextOf(l))
@@ -178,13 +178,13 @@ func (u *Unwrapper) accept(l *line, record emitter.Record, verdict emitter.Verdi
 	return true
 }
 
-// leftover offers text that nothing recognised to the emitters.
+// leftover offers text that nothing recognised to the formats.
 func (u *Unwrapper) leftover(l *line, text string) {
 	if u.stateless {
 		u.lacking = u.lacking || u.Markers.In(text)
 		return
 	}
-	for _, e := range u.Emitters {
+	for _, e := range u.Readers {
 		if e.Leftover(text, u.contextOf(l)) {
 			u.claimed++
 			return
@@ -200,15 +200,15 @@ func hasNumberAfter(text, label string) bool {
 	return clock.Digits(rest) > 0
 }
 
-func (u *Unwrapper) contextOf(l *line) *emitter.Context {
-	u.context = emitter.Context{Place: l.place, Writer: u.share(&l.writer), Stamp: l.stamp, OwnStamp: l.ownStamp}
+func (u *Unwrapper) contextOf(l *line) *format.Context {
+	u.context = format.Context{Place: l.place, Writer: u.share(&l.writer), Stamp: l.stamp, OwnStamp: l.ownStamp}
 	return &u.context
 }
 
-var nobody emitter.Writer
+var nobody format.Writer
 
 // share returns a lasting copy of w, the same one for lines close together.
-func (u *Unwrapper) share(w *emitter.Writer) *emitter.Writer {
+func (u *Unwrapper) share(w *format.Writer) *format.Writer {
 	// Most logs name no writer, and comparing seven empty strings is seven calls.
 	if len(w.Service)+len(w.Host)+len(w.Namespace)+len(w.Pod)+len(w.Container)+len(w.Member)+len(w.Tag) == 0 {
 		return &nobody
@@ -219,11 +219,11 @@ func (u *Unwrapper) share(w *emitter.Writer) *emitter.Writer {
 		}
 	}
 	// Cloning lets go of the line that the names were cut from.
-	known := &emitter.Writer{Source: w.Source, Tag: strings.Clone(w.Tag)}
+	known := &format.Writer{Source: w.Source, Tag: strings.Clone(w.Tag)}
 	for _, name := range []*string{&known.Service, &known.Host, &known.Namespace, &known.Pod, &known.Container} {
 		*name = strings.Clone(*name)
 	}
-	u.writers = append([]*emitter.Writer{known}, u.writers[:min(len(u.writers), 15)]...)
+	u.writers = append([]*format.Writer{known}, u.writers[:min(len(u.writers), 15)]...)
 	return known
 }
 
@@ -234,19 +234,19 @@ func (u *Unwrapper) needsState() bool {
 	return u.stateless
 }
 
-func (u *Unwrapper) warn(at emitter.Place, cause string) {
+func (u *Unwrapper) warn(at format.Place, cause string) {
 	if !u.needsState() {
 		u.Warn(at, cause)
 	}
 }
 
-// hungry reports whether an emitter waits for a line that has no marker.
-func (u *Unwrapper) hungry() bool {
+// needsNextLine reports whether a format waits for a line that has no marker.
+func (u *Unwrapper) needsNextLine() bool {
 	if u.stateless {
 		return false
 	}
-	for _, e := range u.Emitters {
-		if e.Hungry() {
+	for _, e := range u.Readers {
+		if e.NeedsNextLine() {
 			return true
 		}
 	}
@@ -256,7 +256,7 @@ func (u *Unwrapper) hungry() bool {
 // Busy reports whether the next line is needed whatever it holds.
 func (u *Unwrapper) Busy() bool {
 	return len(u.fragments.open) > 0 || u.fragments.wary > 0 || u.document.open() || u.table.columns != nil ||
-		u.entry.members != nil || u.section.anyTitle || u.afterDocument > 0 || u.hungry()
+		u.entry.members != nil || u.section.anyTitle || u.afterDocument > 0 || u.needsNextLine()
 }
 
 // Pending returns the offset of the first line that is held, or else otherwise.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/format"
 )
 
 // maxFragmented is how many split lines can be open at once: one for each
@@ -44,7 +44,7 @@ type fragment struct {
 
 type seam struct {
 	at    int // in text
-	place emitter.Place
+	place format.Place
 	stamp int64
 }
 
@@ -123,7 +123,7 @@ func beginsAfterLoss(held, next string) bool {
 }
 
 // expire ends the oldest line if its last piece is long overdue.
-func (f *fragments) expire(u *Unwrapper, now emitter.Place) {
+func (f *fragments) expire(u *Unwrapper, now format.Place) {
 	if len(f.open) == 0 {
 		return
 	}

@@ -100,7 +100,8 @@ func (u *Unwrapper) walkArray(l *line, array string) {
 	var row []jsonscan.Member
 	from, index := 0, -1
 	for element := range jsonscan.Elements(array) {
-		if index++; element.Scalar() {
+		index++
+		if element.Scalar() {
 			if !l.noteTime(element.Raw, false) && (u.anchor(element.Raw) >= 0 || (index == u.lineIndex && !u.stateless)) {
 				u.lineIndex = index
 				u.peel(l, element.Text())
@@ -135,7 +136,7 @@ func fieldAndValue(v jsonscan.Value) (jsonscan.Member, bool) {
 }
 
 // walkMembers reads a record: a JSON object, a row, a journal entry. It is
-// either an emitter's own line, or has a message, or has records inside.
+// either a format's own line, or has a message, or has records inside.
 func (u *Unwrapper) walkMembers(outer *line, members []jsonscan.Member, whole bool) {
 	l := outer
 	r := record{members: members}
@@ -147,7 +148,7 @@ func (u *Unwrapper) walkMembers(outer *line, members []jsonscan.Member, whole bo
 		r.describe(l, 0)
 	}
 	if whole && !r.docker {
-		for _, e := range u.Emitters {
+		for _, e := range u.Readers {
 			if record, verdict := e.ParseObject(members); u.accept(l, record, verdict) {
 				return
 			}

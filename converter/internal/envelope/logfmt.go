@@ -18,7 +18,8 @@ func peelLogfmt(u *Unwrapper, l *line) bool {
 			return false
 		}
 		m := jsonscan.Member{Key: s[:n]}
-		if s = s[n+1:]; strings.HasPrefix(s, `"`) {
+		s = s[n+1:]
+		if strings.HasPrefix(s, `"`) {
 			end := jsonscan.StringEnd(s, 1)
 			if end < 0 {
 				s, end = s+`"`, len(s)

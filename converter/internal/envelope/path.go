@@ -3,9 +3,8 @@ package envelope
 import (
 	"strings"
 
-	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/converter/internal/emitter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // SourceOfPath returns what the path of a log file tells of its writer.
@@ -34,26 +33,15 @@ func SourceOfPath(path string) tree.Source {
 			s.Pod, s.Namespace, s.Container = names[0], names[1], container[:n]
 		}
 	}
-	s.Host = nodeOfStaticPod(s)
-	s.Service = emitter.Component(file)
+	s.Host = kube.NodeOfStaticPod(s.Namespace, s.Pod, s.Container)
+	s.Service = kube.Component(file)
 	if s.Service == "" && len(dirs) > 0 {
-		s.Service = emitter.Component(dirs[len(dirs)-1])
+		s.Service = kube.Component(dirs[len(dirs)-1])
 	}
 	if s.Service == "" && s.Pod == "" && strings.HasPrefix(file, "apiserver") {
-		s.Service = "kube-apiserver"
+		s.Service = kube.APIServer
 	}
 	return s
-}
-
-// nodeOfStaticPod returns the node of a static pod, which is named for its component and its node, or "".
-func nodeOfStaticPod(s tree.Source) string {
-	system := s.Namespace == "kube-system" || strings.HasPrefix(s.Namespace, "openshift-")
-	for _, static := range [...]string{"etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"} {
-		if node, ok := strings.CutPrefix(s.Pod, static+"-"); ok && system && s.Container == static && clock.Number(node) < 0 {
-			return node
-		}
-	}
-	return ""
 }
 
 // notePath adds what a path inside an envelope tells.

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // A section is the part of a dump of several logs that follows a title.
 type section struct {
-	writer emitter.Writer
+	writer format.Writer
 	// anyTitle is true once a title in the form of tail has been seen. The next
 	// can be any text, which no marker finds.
 	anyTitle bool
@@ -31,7 +32,7 @@ func peelTitle(u *Unwrapper, l *line) bool {
 	case last == 9 && words[1] == "START" && words[4] == "container":
 		next.writer.Container = words[5]
 		next.writer.Namespace, next.writer.Pod, _ = strings.Cut(words[8], "/")
-		next.writer.Host = nodeOfStaticPod(next.writer.Source)
+		next.writer.Host = kube.NodeOfStaticPod(next.writer.Namespace, next.writer.Pod, words[5])
 	case last == 9 && words[1] == "END" && words[4] == "container":
 	case last >= 2 && words[0] == "==>" && words[last] == "<==":
 		next = section{writer: writerOfTitle(words[1:last]), anyTitle: true}
@@ -44,8 +45,8 @@ func peelTitle(u *Unwrapper, l *line) bool {
 	return true
 }
 
-func writerOfTitle(words []string) emitter.Writer {
-	w := emitter.Writer{Tag: strings.Join(words, " ")}
+func writerOfTitle(words []string) format.Writer {
+	w := format.Writer{Tag: strings.Join(words, " ")}
 	switch {
 	case len(words) == 2 && strings.HasPrefix(words[1], "["):
 		w.Container = words[0]
@@ -57,7 +58,7 @@ func writerOfTitle(words []string) emitter.Writer {
 
 // InSection returns w, with what the title above its line tells. file is the
 // writer of lines that have no envelope. A line's own envelope knows better.
-func (u *Unwrapper) InSection(w, file *emitter.Writer) *emitter.Writer {
+func (u *Unwrapper) InSection(w, file *format.Writer) *format.Writer {
 	title := &u.section.writer
 	if title.Tag == "" && title.Pod == "" {
 		return w

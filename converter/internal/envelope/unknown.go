@@ -8,7 +8,7 @@ import (
 )
 
 // peelUnknown finds something recognisable behind a prefix that no layer
-// knows: quoted text, JSON, a CRI record, or an emitter's own line.
+// knows: quoted text, JSON, a CRI record, or a format's own line.
 func peelUnknown(u *Unwrapper, l *line) bool {
 	text := l.text
 	anchor := u.anchor(text)
@@ -21,7 +21,7 @@ func peelUnknown(u *Unwrapper, l *line) bool {
 		u.peel(l, unquote(text[quote+1:]))
 		return true
 	}
-	for _, e := range u.Emitters {
+	for _, e := range u.Readers {
 		if at := e.Find(text); at > 0 && (start <= 0 || at < start) {
 			start = at
 		}
@@ -109,7 +109,8 @@ func quotedEnd(s string) int {
 		if n < 0 {
 			return -1
 		}
-		if from += n; !strings.HasPrefix(s[from:], `""`) {
+		from += n
+		if !strings.HasPrefix(s[from:], `""`) {
 			return from
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/format"
 )
 
 // The widths that a terminal can have.
@@ -23,12 +23,12 @@ const (
 type Rejoiner struct {
 	Width int
 	// Line takes each mended line.
-	Line func(text string, at emitter.Place)
+	Line func(text string, at format.Place)
 	// Whole reports whether text is a record that needs nothing more.
 	Whole func(text string) bool
 
 	held  []byte
-	at    emitter.Place
+	at    format.Place
 	short int  // columns that the last piece lacked
 	trims bool // a piece has lacked some, so this is a terminal
 	// unbroken counts the lines since one was mended.
@@ -84,7 +84,7 @@ func unframe(row string) (text string, padding int, framed bool) {
 }
 
 // Add takes the next physical line.
-func (r *Rejoiner) Add(text string, at emitter.Place) {
+func (r *Rejoiner) Add(text string, at format.Place) {
 	text = strings.TrimPrefix(strings.TrimRight(text, "\r"), byteOrderMark)
 	text, padding, framed := unframe(text)
 	if r.held != nil {
@@ -101,7 +101,8 @@ func (r *Rejoiner) Add(text string, at emitter.Place) {
 	}
 	r.held = append(r.held, text...)
 	// Terminals count characters, and fold counts bytes.
-	if r.short = r.Width - utf8.RuneCountInString(text); len(text) == r.Width && !r.trims {
+	r.short = r.Width - utf8.RuneCountInString(text)
+	if len(text) == r.Width && !r.trims {
 		r.short = 0
 	}
 	if framed && padding <= longestWord {
@@ -109,7 +110,8 @@ func (r *Rejoiner) Add(text string, at emitter.Place) {
 	}
 	if r.short < 0 || r.short > 2 || len(r.held) > MaxLine {
 		r.Flush()
-		if r.unbroken++; r.unbroken > maxUnbroken {
+		r.unbroken++
+		if r.unbroken > maxUnbroken {
 			r.Width, r.unbroken = 0, 0
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/converter/internal/emitter"
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 const (
@@ -36,7 +38,7 @@ type request struct {
 
 // identify gives t the trace ID of its request.
 func (a *audits) identify(t *tree.Trace) {
-	auditID := t.Root.Field("audit-id")
+	auditID := facts.AuditID(t.Root)
 	if auditID == "" {
 		return
 	}
@@ -50,7 +52,7 @@ func (a *audits) identify(t *tree.Trace) {
 		return
 	}
 	if seen {
-		t.ID = emitter.TraceID(t.Root.ID)
+		t.ID = format.TraceID(t.Root.ID)
 	}
 	if a.current == nil || len(a.current) >= auditGeneration {
 		a.current, a.previous = map[uint64]request{}, a.current
@@ -58,32 +60,22 @@ func (a *audits) identify(t *tree.Trace) {
 	a.current[key] = request{start, end, t.ID}
 }
 
-// isHandler reports whether a block is that of an HTTP handler.
-func isHandler(root *tree.Span) bool {
-	verb, _, _ := strings.Cut(root.Operation, " ")
-	switch verb {
-	case "Get", "List", "Create", "Update", "Patch", "Delete", "WatchList":
-		return !strings.Contains(root.Operation, "etcd3")
-	}
-	return false
-}
-
 // noteLoose remembers a block that a handler may turn out to hold. Handlers
 // are prepared later than they come, so the order of the two does not matter.
 func (w *Window) noteLoose(e *entry) {
-	if !w.cfg.Off && !e.isEtcd && !isHandler(e.t.Root) {
+	if !w.cfg.Off && !e.isEtcd && !e.t.Root.Role.IsRequest() {
 		w.loose = append(w.loose[max(0, len(w.loose)-maxLoose+1):], e)
 	}
 }
 
-// group hangs under a handler's block the blocks that were printed apart from
+// group puts under a handler's block the blocks that were printed apart from
 // it, as storage and webhook traces are up to Kubernetes 1.25.
 func (w *Window) group(handler *entry) {
 	root := handler.t.Root
-	if !isHandler(root) {
+	if !root.Role.IsRequest() {
 		return
 	}
-	auditID := root.Field("audit-id")
+	auditID := facts.AuditID(root)
 	for len(w.loose) > 0 && (w.loose[0].t == nil || w.loose[0].parent != nil) {
 		w.loose = w.loose[1:]
 	}
@@ -91,14 +83,14 @@ func (w *Window) group(handler *entry) {
 		if e.end < root.Start.Min || e.t == nil || e.parent != nil || !holds(root, e.t.Root, 0) {
 			continue
 		}
-		switch own := e.t.Root.Field("audit-id"); {
+		switch own := facts.AuditID(e.t.Root); {
 		case own != "" && own == auditID:
-			hang(e, handler, waitingStep(root, e.t.Root), "audit-id", 0)
+			attach(e, handler, waitingStep(root, e.t.Root), "audit-id", 0)
 		case own == "" && isStorageOf(e, handler) && w.onlyPair(e, handler):
-			hang(e, handler, waitingStep(root, e.t.Root), "type+time", 0)
-			for i := range e.slots {
-				if e.slots[i].key.text == "" {
-					e.slots[i].key = keyOfURL(root)
+			attach(e, handler, waitingStep(root, e.t.Root), "type+time", 0)
+			for i := range e.waits {
+				if e.waits[i].key.text == "" {
+					e.waits[i].key = keyOfURL(root)
 				}
 			}
 		}
@@ -120,18 +112,19 @@ func waitingStep(root, inner *tree.Span) []*tree.Span {
 func isStorageOf(block, handler *entry) bool {
 	const maxStartLag, maxEndLag = 3 * clock.Milli, 2 * clock.Milli
 	b, h := block.t.Root, handler.t.Root
-	if block.source != handler.source || !strings.Contains(b.Operation, "etcd3") || !holds(h, b, 0) ||
+	if block.source != handler.source || !b.Role.IsStorage() || !holds(h, b, 0) ||
 		b.Start.At-h.Start.At > maxStartLag {
 		return false
 	}
 	key := keyOfURL(h)
-	if strings.Contains(b.Operation, "List") {
+	if b.Role == kube.StorageList || b.Role == kube.StorageGet {
 		return key.scope == prefix && strings.Contains(b.Field("key")+"/", key.text+"/")
 	}
-	kind := strings.ToLower(b.Field("type") + strings.TrimPrefix(b.Operation, "GuaranteedUpdate etcd3"))
+	_, typeInName, _ := strings.Cut(b.Operation, ":") // up to 1.15
+	kind := strings.ToLower(b.Field("type") + typeInName)
 	kind = strings.TrimSuffix(kind[strings.LastIndexByte(kind, '.')+1:], "y")
-	return key.scope != prefix && !strings.HasPrefix(h.Operation, "Get") && h.End.At-b.End.At <= maxEndLag &&
-		kind != "" && (kind == "unstructured" || strings.Contains(urlOf(h), "/"+kind))
+	return key.scope != prefix && h.Role != kube.Get && h.End.At-b.End.At <= maxEndLag &&
+		kind != "" && (kind == "unstructured" || strings.Contains(facts.Path(h), "/"+kind))
 }
 
 // onlyPair reports whether no other block fits the handler, and no other handler the block.
@@ -143,7 +136,7 @@ func (w *Window) onlyPair(block, handler *entry) bool {
 		switch {
 		case e == block || e == handler || e.t == nil || e.isEtcd:
 			return false
-		case isHandler(e.t.Root):
+		case e.t.Root.Role.IsRequest():
 			return isStorageOf(block, e)
 		}
 		return isStorageOf(e, handler)

@@ -3,12 +3,12 @@ package join
 import (
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 const (
@@ -39,30 +39,27 @@ type origin struct {
 	link   tree.Link
 }
 
-func reasonOf(s *tree.Span) string {
-	switch s.Operation {
-	case "linearizableReadLoop":
+// reasonOf returns the reason of a link to t, or "" if t is no cause.
+func reasonOf(t *tree.Trace) string {
+	switch {
+	case t.Main().Role == kube.EtcdReadLoop:
 		return "read-loop"
-	case "slow fdatasync":
+	case t.Event == nil, t.Event.Kind == kube.BecameLeader: // the same member prints that it elected itself
+		return ""
+	case t.Event.Kind == kube.SlowFdatasync:
 		return "fdatasync"
-	case "compact", "finished scheduled compaction":
-		return "compaction"
-	case "finished defragmenting directory":
-		return "defragmentation"
-	case "starting a new election", "elected leader", "changed leader", "lost leader":
+	case t.Event.Kind == kube.Compaction, t.Event.Kind == kube.Defragmentation:
+		return t.Event.Kind
+	case kube.IsElection(t.Event.Kind):
 		return "election"
-	case "apply request took too long":
-		if strings.Contains(s.Field("request"), "> compaction:") {
-			return "compaction"
-		}
 	}
 	return ""
 }
 
 // note remembers e if it is a cause.
-func (c *causes) note(e *entry, wait int64) {
+func (c *causes) note(e *entry, length int64) {
 	s := e.t.Main()
-	reason := reasonOf(s)
+	reason := reasonOf(e.t)
 	if reason == "" {
 		return
 	}
@@ -71,7 +68,7 @@ func (c *causes) note(e *entry, wait int64) {
 		list = &c.loops
 	}
 	// What is being decided is a wait older than e, and may have begun a wait before that.
-	old := max(firstEndingAfter(*list, e.end-2*wait-maxSkew), len(*list)-maxCauses)
+	old := max(firstEndingAfter(*list, e.end-2*length-maxSkew), len(*list)-maxCauses)
 	*list = (*list)[old:]
 	*list = slices.Insert(*list, firstEndingAfter(*list, s.End.At),
 		cause{s.Start.At, s.End.At, e.source, tree.Link{Trace: e.t.ID, Span: s.ID, Reason: reason}})
@@ -92,22 +89,22 @@ func addLink(s *tree.Span, link tree.Link) {
 // linkRequest links an etcd trace to what held it up on its member.
 func (c *causes) linkRequest(e *entry) {
 	s := e.t.Main()
-	if reason := reasonOf(s); (reason != "" && reason != "read-loop") || (s.Kind == tree.KindRecord && s.Field("request") == "") {
+	if reason := reasonOf(e.t); (reason != "" && reason != "read-loop") || (s.Kind == tree.KindRecord && s.Field("request") == "") {
 		return
 	}
 	// Where it waited for raft. A line without steps may have done so throughout.
 	var raft *tree.Span
 	switch {
 	case s.Kind != tree.KindTrace:
-		if s.Kind == tree.KindRequest || s.Field("prefix") != "" {
+		if s.Kind == tree.KindRequest || s.Role == kube.SlowRead {
 			raft = s
 		}
 	case len(s.Children) > 0:
-		switch first := s.Children[0]; first.Operation {
-		case "agreement among raft nodes before linearized reading":
+		switch first := s.Children[0]; first.Role {
+		case kube.StepAgree:
 			c.linkLoops(s, first, e.source)
 			fallthrough
-		case "process raft request", "read index received":
+		case kube.StepCommit, kube.StepReadIndex:
 			raft = first
 		}
 	}
@@ -144,8 +141,8 @@ func (c *causes) linkLoops(read, agreement *tree.Span, member *source) {
 // out does, to a cause that covers most of them on a member that this
 // apiserver is known to use.
 func (c *causes) linkBlock(e *entry) {
-	for i := range e.slots {
-		s := &e.slots[i]
+	for i := range e.waits {
+		s := &e.waits[i]
 		if !s.certain || s.taken || (s.span.Kind != tree.KindStep && !s.single) {
 			continue
 		}
@@ -163,17 +160,17 @@ func (c *causes) linkBlock(e *entry) {
 }
 
 // signature identifies a write on every member that applies it.
-func signature(w *work) uint64 {
+func signature(w *call) uint64 {
 	return xxh3.HashString(w.key + "\x00" + w.compared + "\x00" + digits(w.request, "value_size:"))
 }
 
 // noteOrigin remembers e if it is a write that a client made on its member.
-func (c *causes) noteOrigin(e *entry, wait int64) {
-	w := workOf(e)
+func (c *causes) noteOrigin(e *entry, length int64) {
+	w := callOf(e)
 	if w.ops&opWrite == 0 || w.applied || w.key == "" || w.request == "" {
 		return
 	}
-	if c.origins == nil || clock.Abs(e.end-c.originsSince) > wait || len(c.origins) > maxHeldSpans {
+	if c.origins == nil || clock.Abs(e.end-c.originsSince) > length || len(c.origins) > maxHeldSpans {
 		c.origins, c.olderOrigins, c.originsSince = map[uint64]origin{}, c.origins, e.end
 	}
 	// A retry that lost its comparison has the signature of the write that won.
@@ -184,12 +181,12 @@ func (c *causes) noteOrigin(e *entry, wait int64) {
 
 // linkOrigin links the applying of a write to the member that was asked for it.
 func (c *causes) linkOrigin(e *entry) {
-	if c.origins == nil || e.t.Root.Kind != tree.KindRecord || !workOf(e).applied {
+	if c.origins == nil || e.t.Root.Kind != tree.KindRecord || !callOf(e).applied {
 		return
 	}
-	o, known := c.origins[signature(e.work)]
+	o, known := c.origins[signature(e.call)]
 	if !known {
-		o, known = c.olderOrigins[signature(e.work)]
+		o, known = c.olderOrigins[signature(e.call)]
 	}
 	if known && o.member != e.source {
 		addLink(e.t.Root, o.link)

@@ -17,7 +17,8 @@ const (
 
 func (c *coverage) add(shown bool) {
 	const memory = 256
-	if c.calls++; shown {
+	c.calls++
+	if shown {
 		c.shown++
 	}
 	if c.calls == memory {

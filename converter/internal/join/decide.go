@@ -2,7 +2,6 @@ package join
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -13,43 +12,41 @@ const (
 	// confident is the probability that a parent needs. A wrong parent misleads
 	// someone in an outage; a missing one only fails to help.
 	confident = 0.9
-	// maxEdges bounds the slots weighed for one trace, and maxCandidates its links.
+	// maxEdges bounds the waits weighed for one trace, and maxCandidates its links.
 	maxEdges      = 12
 	maxCandidates = 4
-	// hopeless is the log of the odds under which a slot is not weighed at all.
+	// hopeless is the log of the odds under which a wait is not weighed at all.
 	hopeless = -4
-	// After this many slots that fit equally, the search for a better one ends.
-	maxTies = 64
 	// maxCrowd bounds the traces looked at on each side of one.
 	maxCrowd = 256
 )
 
-// An edge is a slot that a work may belong to.
+// An edge is a wait that a call may belong to.
 type edge struct {
-	work     *work
-	slot     *slot
+	call     *call
+	wait     *wait
 	odds     float64 // a logarithm
 	offset   int64
 	evidence string
 }
 
-// decide settles the etcd traces of one epoch. Those of the next are weighed
-// too, since they can want the same slots.
+// decide decides the etcd traces of one epoch. Those of the next are weighed
+// too, since they can want the same waits.
 func (w *Window) decide(epoch, next []*entry) {
-	w.slots.prune(epoch[0].end - 2*w.skew)
-	if len(w.slots.seconds) > 0 {
-		works := w.solver.works[:0]
+	w.waits.prune(epoch[0].end - 2*w.skew)
+	if len(w.waits.seconds) > 0 {
+		calls := w.solver.calls[:0]
 		for _, entries := range [...][]*entry{epoch, next} {
 			for _, e := range entries {
-				if !e.decided && e.t != nil && e.isEtcd && len(w.edgesOf(workOf(e))) > 0 && !e.work.applied {
-					works = append(works, e.work)
+				if !e.decided && e.t != nil && e.isEtcd && len(w.edgesOf(callOf(e))) > 0 && !e.call.applied {
+					calls = append(calls, e.call)
 				}
 			}
 		}
-		w.solver.solve(works)
+		w.solver.solve(calls)
 		for _, e := range epoch {
-			if !e.decided && e.work != nil {
-				w.settle(e.work)
+			if !e.decided && e.call != nil {
+				w.assignParent(e.call)
 			}
 		}
 		w.solver.reset()
@@ -58,135 +55,124 @@ func (w *Window) decide(epoch, next []*entry) {
 		if !e.decided && e.t != nil && e.isEtcd {
 			w.causes.linkRequest(e)
 			if w.sources.members > 1 {
-				w.causes.noteOrigin(e, w.cfg.Wait)
+				w.causes.noteOrigin(e, w.cfg.Length)
 			}
 		}
 		e.decided = true
 	}
 }
 
-// edgesOf returns the free slots that fit a work, the best of each request.
-func (w *Window) edgesOf(work *work) []edge {
-	if work.sought || work.ops == 0 {
-		work.edges = slices.DeleteFunc(work.edges, func(e edge) bool { return e.slot.closed() })
-		return work.edges
+// edgesOf returns the free waits that fit a call, the best of each request.
+func (w *Window) edgesOf(call *call) []edge {
+	if call.sought || call.ops == 0 {
+		call.edges = slices.DeleteFunc(call.edges, func(e edge) bool { return e.wait.closed() })
+		return call.edges
 	}
-	work.sought = true
-	edges, fitted := w.search(work, w.solver.found[:0])
+	call.sought = true
+	edges, fitted := w.search(call, w.solver.found[:0])
 	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(b.odds, a.odds) })
 	for _, e := range edges {
-		request := e.slot.entry.outermost()
-		if len(work.edges) < maxEdges && !slices.ContainsFunc(work.edges, func(k edge) bool { return k.slot.entry.outermost() == request }) {
-			work.edges = append(work.edges, e)
+		request := e.wait.entry.outermost()
+		if len(call.edges) < maxEdges && !slices.ContainsFunc(call.edges, func(k edge) bool { return k.wait.entry.outermost() == request }) {
+			call.edges = append(call.edges, e)
 		}
 	}
 	clear(edges)
 	w.solver.found = edges
-	if work.key != "" && int64(work.span.Duration()) >= printed && !work.applied {
-		work.entry.source.seen.add(fitted)
+	if call.key != "" && int64(call.span.Duration()) >= printed && !call.applied {
+		call.entry.source.seen.add(fitted)
 	}
-	return work.edges
+	return call.edges
 }
 
-// search appends the slots that are worth weighing for a work. fitted is true
+// search appends the waits that are worth weighing for a call. fitted is true
 // if any can hold it at all.
-func (w *Window) search(work *work, edges []edge) (found []edge, fitted bool) {
-	member := work.entry.source
+func (w *Window) search(call *call, edges []edge) (found []edge, fitted bool) {
+	member := call.entry.source
 	least, most := member.offsetRange()
 	var c crowd
-	best, ties := math.Inf(-1), 0
-	for second := (work.span.End.At - most) / clock.Second; second <= (work.span.End.At-least)/clock.Second; second++ {
-		open := w.slots.seconds[second]
-		if len(open) > maxOpenSlots {
-			clear(edges)
-			return edges[:0], true // the true slot may be one that was left out
-		}
-		for _, s := range open {
-			if s.ops&work.ops == 0 || s.visited == work || s.closed() {
+	start := call.span.Start.Max - member.bestPair().offset() + offsetError
+	for at := (call.span.End.At - most) / clock.Second; at <= (call.span.End.At-least)/clock.Second; at++ {
+		for s := range w.waits.seconds[at].candidates(call.key, start) {
+			if s.ops&call.ops == 0 || s.visited == call || s.closed() {
 				continue
 			}
-			s.visited = work
+			s.visited = call
 			offset := member.pairWith(s.entry.source).offset()
-			if work.span.Start.Max-offset < s.start.Min-offsetError {
+			if call.span.Start.Max-offset < s.start.Min-offsetError {
 				continue
 			}
 			if c.rate == 0 {
-				w.learnKey(work)
-				c = w.crowdOf(work)
+				w.learnKey(call)
+				c = w.crowdOf(call)
 			}
-			odds, evidence, ok := score(work, s, offset, c)
-			if fitted = fitted || ok; !ok || (odds < hopeless && !work.applied) {
+			odds, evidence, ok := score(call, s, offset, c)
+			fitted = fitted || ok
+			if !ok || (odds < hopeless && !call.applied) {
 				continue
 			}
-			edges = append(edges, edge{work, s, odds, offset, evidence})
-			if odds > best+0.1 {
-				best, ties = odds, 0
-			} else if odds > best-0.1 {
-				if ties++; ties == maxTies {
-					return edges, true
-				}
-			}
+			edges = append(edges, edge{call, s, odds, offset, evidence})
 		}
 	}
 	return edges, fitted
 }
 
-func (s *slot) closed() bool { return s.entry.t == nil || (s.single && s.taken) }
+func (s *wait) closed() bool { return s.entry.t == nil || (s.single && s.taken) }
 
 // crowdOf measures how busy etcd was with calls like this one.
-func (w *Window) crowdOf(work *work) crowd {
+func (w *Window) crowdOf(call *call) crowd {
 	const reach, around, together = clock.Second, 500 * clock.Milli, 10 * clock.Milli
-	at := w.firstAfter(work.entry.end - 1)
-	from, to := max(w.firstAfter(work.entry.end-reach), at-maxCrowd), min(w.firstAfter(work.entry.end+reach), at+maxCrowd)
+	at := w.firstAfter(call.entry.end - 1)
+	from, to := max(w.firstAfter(call.entry.end-reach), at-maxCrowd), min(w.firstAfter(call.entry.end+reach), at+maxCrowd)
 	c := crowd{rate: unkeyedRate, nearby: 4 * keyedRate}
 	switch {
-	case work.key == "":
-	case work.ops == opCreate || work.ops == opDelete:
+	case call.key == "":
+	case call.ops == opCreate || call.ops == opDelete:
 		c.rate = keyedRate / 8 // an object has one of each in its life
 	default:
 		c.rate = keyedRate
 	}
 	for _, e := range w.queue[from:to] {
-		if e == work.entry || e.source != work.entry.source || e.t == nil {
+		if e == call.entry || e.source != call.entry.source || e.t == nil {
 			continue
 		}
-		other := workOf(e)
-		c.released = c.released || clock.Abs(e.end-work.entry.end) < together
-		if other.ops&work.ops == 0 || clock.Abs(other.span.Start.At-work.span.Start.At) > around {
+		other := callOf(e)
+		c.released = c.released || clock.Abs(e.end-call.entry.end) < together
+		if other.ops&call.ops == 0 || clock.Abs(other.span.Start.At-call.span.Start.At) > around {
 			continue
 		}
 		weight := 1 / milliseconds(2*around)
 		if int64(other.span.Duration()) >= printed {
-			weight /= 4 // it has a slot of its own, so the solver counts it
+			weight /= 4 // it has a wait of its own, so the solver counts it
 		}
-		if work.key == "" || other.key == work.key {
+		if call.key == "" || other.key == call.key {
 			c.rate += weight
 		}
-		if work.ops&opCreate != 0 && collection(other.key) == collection(work.key) {
+		if call.ops&opCreate != 0 && collection(other.key) == collection(call.key) {
 			c.nearby += weight
 		}
 	}
 	return c
 }
 
-// settle gives a work its parent, or links to the requests that fit it equally.
-func (w *Window) settle(work *work) {
-	best := work.chosen
-	if work.applied {
-		best = appliedIn(work)
-	} else if !work.sure {
+// assignParent gives a call its parent, or links to the requests that fit it equally.
+func (w *Window) assignParent(call *call) {
+	best := call.chosen
+	if call.applied {
+		best = appliedIn(call)
+	} else if !call.sure {
 		best = nil
 	}
 	if best != nil && w.adopt(best) {
 		w.Joined++
 		return
 	}
-	root := work.entry.t.Root
-	for _, e := range work.edges {
-		// A slot that another trace is sure of is no candidate.
-		sure := e.slot.holder != nil && e.slot.holder != work && e.slot.holder.sure
-		if !work.applied && !sure && e.odds > 0 && e.odds > work.edges[0].odds-3 && len(root.Links) < maxCandidates {
-			root.Links = append(root.Links, tree.Link{Trace: e.slot.entry.outermost().t.ID, Span: e.slot.span.ID, Reason: "candidate"})
+	root := call.entry.t.Root
+	for _, e := range call.edges {
+		// A wait that another trace is sure of is no candidate.
+		sure := e.wait.holder != nil && e.wait.holder != call && e.wait.holder.sure
+		if !call.applied && !sure && e.odds > 0 && e.odds > call.edges[0].odds-3 && len(root.Links) < maxCandidates {
+			root.Links = append(root.Links, tree.Link{Trace: e.wait.entry.outermost().t.ID, Span: e.wait.span.ID, Reason: "candidate"})
 		}
 	}
 	if len(root.Links) > 0 {
@@ -194,16 +180,16 @@ func (w *Window) settle(work *work) {
 	}
 }
 
-// appliedIn returns the slot of a write of which only the applying was logged.
+// appliedIn returns the wait of a write of which only the applying was logged.
 // If any member traced the write, that trace is the child and this a replica.
-func appliedIn(work *work) *edge {
+func appliedIn(call *call) *edge {
 	var found *edge
-	for i := range work.edges {
-		e := &work.edges[i]
-		if e.evidence == "op+time" || e.slot.end.At-(work.span.End.At-e.offset) > 20*clock.Milli {
+	for i := range call.edges {
+		e := &call.edges[i]
+		if e.evidence == "op+time" || e.wait.end.At-(call.span.End.At-e.offset) > 20*clock.Milli {
 			continue
 		}
-		if found != nil || e.slot.taken || len(e.slot.rivals) > 0 {
+		if found != nil || e.wait.taken || len(e.wait.rivals) > 0 {
 			return nil
 		}
 		found = e
@@ -211,24 +197,25 @@ func appliedIn(work *work) *edge {
 	return found
 }
 
-// adopt hangs a work under the innermost span of the slot's path that holds
+// adopt puts a call under the innermost span of the wait's path that holds
 // it. It fails if etcd outlasted the whole request.
 func (w *Window) adopt(e *edge) bool {
-	block, child := e.slot.entry, e.work.entry
-	path := pathTo(block.t.Root, e.slot.span.ID)
+	block, child := e.wait.entry, e.call.entry
+	path := pathTo(block.t.Root, e.wait.span.ID)
 	for len(path) > 0 && !holds(path[len(path)-1], child.t.Root, e.offset) {
-		if path = path[:len(path)-1]; len(path) == 0 && block.parent != nil {
+		path = path[:len(path)-1]
+		if len(path) == 0 && block.parent != nil {
 			block, path = block.parent, pathTo(block.parent.t.Root, block.t.Parent)
 		}
 	}
 	if len(path) == 0 {
 		return false
 	}
-	e.slot.taken, e.work.offset = true, e.offset
-	if !e.work.applied {
+	e.wait.taken, e.call.offset = true, e.offset
+	if !e.call.applied {
 		tighten(path, child.t.Root, e.offset)
 	}
-	hang(child, block, path, e.evidence, e.offset)
+	attach(child, block, path, e.evidence, e.offset)
 	child.source.pair(block.source, w).joined++
 	return true
 }

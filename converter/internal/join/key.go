@@ -2,12 +2,13 @@ package join
 
 import (
 	"encoding/base64"
-	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // A key is what a block shows of the etcd key behind it. Only the end of the
@@ -34,40 +35,23 @@ func keyOfStorage(s *tree.Span, fallback key) key {
 		return fallback
 	}
 	k := key{text: "/" + strings.Trim(text, "/")}
-	if s.Operation == "List etcd3" || s.Operation == "List(recursive=true) etcd3" {
+	if s.Role == kube.StorageList {
 		k.scope = prefix
 	}
 	return k
 }
 
-func urlOf(handler *tree.Span) string {
-	if url := handler.Field("url"); url != "" {
-		return url
-	}
-	_, url, _ := strings.Cut(handler.Operation, " ") // up to 1.15
-	return url
-}
-
 // keyOfURL returns the key that a handler's URL stands for.
 func keyOfURL(handler *tree.Span) key {
-	parts := slices.AppendSeq(make([]string, 0, 8), strings.SplitSeq(strings.Trim(urlOf(handler), "/"), "/"))
-	switch {
-	case len(parts) > 2 && parts[0] == "api":
-		parts = parts[2:]
-	case len(parts) > 3 && parts[0] == "apis":
-		parts = parts[3:]
-	default:
+	path, ok := kube.ParseAPIPath(facts.Path(handler))
+	if !ok {
 		return key{}
 	}
-	namespace := ""
-	if len(parts) > 2 && parts[0] == "namespaces" && parts[2] != "status" && parts[2] != "finalize" {
-		namespace, parts = "/"+parts[1], parts[2:]
-	}
-	k := key{text: "/" + storageName(parts[0]) + namespace}
+	k := key{text: strings.TrimSuffix("/"+kube.StorageName(path.Resource)+"/"+path.Namespace, "/")}
 	switch {
-	case len(parts) > 1:
-		k.text += "/" + parts[1]
-	case strings.HasPrefix(handler.Operation, "Create"):
+	case path.Name != "":
+		k.text += "/" + path.Name
+	case handler.Role == kube.Create:
 		k.scope = unnamed
 	default:
 		k.scope = prefix
@@ -75,28 +59,8 @@ func keyOfURL(handler *tree.Span) key {
 	return k
 }
 
-// storageName returns the name that a resource has in etcd. The exceptions are
-// in Kubernetes' pkg/kubeapiserver/default_storage_factory_builder.go.
-func storageName(resource string) string {
-	switch resource {
-	case "nodes":
-		return "minions"
-	case "services":
-		return "services/specs"
-	case "endpoints":
-		return "services/endpoints"
-	case "replicationcontrollers":
-		return "controllers"
-	case "ingresses":
-		return "ingress"
-	case "podsecuritypolicies":
-		return "podsecuritypolicy"
-	}
-	return resource
-}
-
 // fits reports whether a request to etcd can be for that key.
-func (k key) fits(w *work) bool {
+func (k key) fits(w *call) bool {
 	if w.rangeEnd != "" {
 		// A list's range ends just after the "/" of its prefix, on every page.
 		return k.scope == prefix && strings.HasSuffix(strings.TrimSuffix(w.rangeEnd, "0"), k.text)

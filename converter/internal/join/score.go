@@ -19,17 +19,17 @@ const (
 	unkeyedRate = 1.0 / 1000
 )
 
-// A crowd says how often chance alone would put a call like this one in a slot.
+// A crowd says how often chance alone would put a call like this one in a wait.
 type crowd struct {
-	rate     float64 // of calls, a millisecond, that a slot could not tell from it
-	nearby   float64 // the same, for a slot that shows the collection but not the name
+	rate     float64 // of calls, a millisecond, that a wait could not tell from it
+	nearby   float64 // the same, for a wait that shows the collection but not the name
 	released bool    // it ended together with others, as when a stall is over
 }
 
-// A lagShape is a distribution of the time between an edge of a slot and the
-// same edge of its work. Most lags are the network and rounding, but a busy
+// A lagShape is a distribution of the time between an edge of a wait and the
+// same edge of its call. Most lags are the network and rounding, but a busy
 // scheduler gives a long tail, and a frozen process or another call in the
-// same slot can give any lag at all.
+// same wait can give any lag at all.
 type lagShape struct {
 	scale, tail float64 // of a Lomax distribution, in milliseconds
 }
@@ -40,7 +40,7 @@ var (
 	endLag = lagShape{scale: 6, tail: 0.9}
 )
 
-// density returns the chance, a millisecond, of that lag in a slot of that length.
+// density returns the chance, a millisecond, of that lag in a wait of that length.
 func (l lagShape) density(lag, length float64, single bool) float64 {
 	anywhere := 0.15
 	if !single {
@@ -54,7 +54,7 @@ func milliseconds(d int64) float64 { return float64(d) / float64(clock.Milli) }
 // score returns the log of the odds that w was called in s, against its being
 // some other call that fell there, and the evidence. ok is false if it cannot
 // have been. etcd's clock is ahead by offset.
-func score(w *work, s *slot, offset int64, c crowd) (odds float64, evidence string, ok bool) {
+func score(w *call, s *wait, offset int64, c crowd) (odds float64, evidence string, ok bool) {
 	if w.ops&s.ops == 0 || w.span.Start.Max-offset < s.start.Min-doubt(offset) || w.span.End.Min-offset > s.end.Max+maxOverrun {
 		return 0, "", false
 	}
@@ -93,10 +93,10 @@ func score(w *work, s *slot, offset int64, c crowd) (odds float64, evidence stri
 }
 
 // priorOdds weighs what it would take for w and s not to belong together. A
-// slot that surely called etcd would need its trace to be missing, and a call
+// wait that surely called etcd would need its trace to be missing, and a call
 // over the apiserver's threshold would need its block to be. Both are rare if
 // the logs are whole, and usual if they are those of a part of the cluster.
-func priorOdds(w *work, s *slot) float64 {
+func priorOdds(w *call, s *wait) float64 {
 	odds := 1.0
 	switch traced := s.entry.source.seen.level(); {
 	case traced == hardlyAny:
@@ -114,9 +114,9 @@ func priorOdds(w *work, s *slot) float64 {
 	return odds
 }
 
-// overrunDensity is the density of the lag for work that outlasted its slot, as only a call
+// overrunDensity is the density of the lag for call that outlasted its wait, as only a call
 // that was given up does.
-func overrunDensity(w *work) float64 {
+func overrunDensity(w *call) float64 {
 	if w.span.Error != "" {
 		return 0.02
 	}
@@ -125,7 +125,7 @@ func overrunDensity(w *work) float64 {
 
 // details returns by what factor the rest of the evidence changes the odds,
 // and its name if it counts for the pair.
-func details(w *work, s *slot) (ratio float64, evidence string) {
+func details(w *call, s *wait) (ratio float64, evidence string) {
 	switch {
 	case s.outcome == notStored && w.outcome == stored:
 		return 0.01, "" // a write that worked is not tried again

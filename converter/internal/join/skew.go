@@ -7,10 +7,11 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
 )
 
 const (
-	// A slot and a work of the same key vote for an offset if their lengths
+	// A wait and a call of the same key vote for an offset if their lengths
 	// agree this well, and votes agree if they are this close.
 	voteTolerance = 4 * clock.Milli
 	maxVotes      = 64
@@ -31,21 +32,16 @@ type source struct {
 	voters int
 }
 
-type sourceKey struct {
-	log string
-	tree.Source
-}
-
 type sources struct {
-	all     map[sourceKey]*source
-	last    [2]sourceKey // by emitter, to spare the map
+	all     map[facts.Process]*source
+	last    [2]facts.Process // by emitter, to spare the map
 	lastOf  [2]*source
 	members int // etcd sources
 	pairs   []*pair
 }
 
 func (s *sources) of(t *tree.Trace) *source {
-	i, key := 0, sourceKey{t.Origin.Log, t.Source}
+	i, key := 0, facts.ProcessOf(t)
 	if t.Emitter == tree.Etcd {
 		i = 1
 	}
@@ -55,9 +51,9 @@ func (s *sources) of(t *tree.Trace) *source {
 	found := s.all[key]
 	if found == nil {
 		if s.all == nil || len(s.all) >= maxSources {
-			s.all = map[sourceKey]*source{}
+			s.all = map[facts.Process]*source{}
 		}
-		found = &source{name: key.log}
+		found = &source{name: t.Origin.Log}
 		if where := cmp.Or(key.Pod, key.Host, key.Container); where != "" {
 			found.name += " (" + where + ")"
 		}
@@ -71,14 +67,14 @@ func (s *sources) of(t *tree.Trace) *source {
 type pair struct {
 	apiserver, member *source
 	votes             []vote // the latest
-	slots             int    // that had a work of their key nearby
+	waits             int    // that had a call of their key nearby
 	joined            int
 
 	measured int64
 	support  int // votes that agreed on it, over all time
 }
 
-// A vote is the range of offsets at which a work lies inside a slot.
+// A vote is the range of offsets at which a call lies inside a wait.
 type vote struct{ least, most int64 }
 
 func (v vote) middle() int64 { return v.least + (v.most-v.least)/2 }
@@ -125,8 +121,8 @@ func (p *pair) offset() int64 {
 	return p.measured
 }
 
-// vote looks for the work of a slot that surely has one, whatever the clocks.
-func (w *Window) vote(s *slot) {
+// vote looks for the call of a wait that surely has one, whatever the clocks.
+func (w *Window) vote(s *wait) {
 	apiserver := s.entry.source
 	if second := s.end.At / clock.Second; second != apiserver.second {
 		apiserver.second, apiserver.voters = second, 0
@@ -135,31 +131,33 @@ func (w *Window) vote(s *slot) {
 	if p := apiserver.bestPair(); p != nil && p.support > maxVotes {
 		limit = 2 // enough to follow a clock that drifts
 	}
-	if apiserver.voters++; apiserver.voters > limit || w.sources.members == 0 {
+	apiserver.voters++
+	if apiserver.voters > limit || w.sources.members == 0 {
 		return
 	}
-	var found *work
+	var found *call
 	var nearby []*source
 	matches, covered, traced := 0, false, false
 	for _, e := range w.queue[w.firstAfter(s.end.At-w.skew):w.firstAfter(s.end.At+w.skew)] {
 		if e.t == nil || !e.isEtcd {
 			continue
 		}
-		work := workOf(e)
-		if covered = true; work.ops&s.ops == 0 || work.key == "" || work.applied || !s.key.fits(work) {
+		call := callOf(e)
+		covered = true
+		if call.ops&s.ops == 0 || call.key == "" || call.applied || !s.key.fits(call) {
 			continue
 		}
 		if !slices.Contains(nearby, e.source) {
 			nearby = append(nearby, e.source)
 		}
 		offset := e.source.pairWith(apiserver).offset()
-		traced = traced || (work.span.Start.Max-offset >= s.start.Min-offsetError && work.span.End.Min-offset <= s.end.Max+offsetError)
-		if spare := (s.end.At - s.start.At) - int64(work.span.Duration()); spare > -clock.Milli && spare < voteTolerance {
-			found, matches = work, matches+1
+		traced = traced || (call.span.Start.Max-offset >= s.start.Min-offsetError && call.span.End.Min-offset <= s.end.Max+offsetError)
+		if spare := (s.end.At - s.start.At) - int64(call.span.Duration()); spare > -clock.Milli && spare < voteTolerance {
+			found, matches = call, matches+1
 		}
 	}
 	for _, member := range nearby {
-		member.pair(apiserver, w).slots++
+		member.pair(apiserver, w).waits++
 	}
 	// Where etcd's log has nothing at all, it may just not reach this far.
 	if covered {
@@ -188,15 +186,17 @@ func (p *pair) add(v vote) {
 	agreeing, allowZero := 0, 0
 	for _, other := range p.votes {
 		if clock.Abs(other.middle()-median) <= voteTolerance/2 {
-			if agreeing++; other.least <= 0 && other.most >= 0 {
+			agreeing++
+			if other.least <= 0 && other.most >= 0 {
 				allowZero++
 			}
 		}
 	}
 	switch {
-	case 2*agreeing > len(p.votes) && (agreeing >= 3 || 2*agreeing >= p.slots):
+	case 2*agreeing > len(p.votes) && (agreeing >= 3 || 2*agreeing >= p.waits):
 		p.support = max(p.support+1, agreeing)
-		if p.measured = median; 10*allowZero >= 9*agreeing {
+		p.measured = median
+		if 10*allowZero >= 9*agreeing {
 			p.measured = 0 // one clock explains it
 		}
 	case p.support < 3:

@@ -6,27 +6,27 @@ import (
 	"slices"
 )
 
-// A solver shares out slots among works: a call has one cause, and most slots
+// A solver shares out waits among calls: a call has one cause, and most waits
 // have one call. Its slices are reused.
 type solver struct {
-	works []*work
+	calls []*call
 	edges []*edge
 	found []edge
 }
 
-// solve gives each work its likeliest slot: the best odds first, and then any
+// solve gives each call its likeliest wait: the best odds first, and then any
 // exchange that makes the whole likelier.
-func (s *solver) solve(works []*work) {
-	s.works = works
-	for _, w := range works {
+func (s *solver) solve(calls []*call) {
+	s.calls = calls
+	for _, w := range calls {
 		for i := range w.edges {
 			e := &w.edges[i]
-			s.edges, e.slot.rivals = append(s.edges, e), append(e.slot.rivals, e)
+			s.edges, e.wait.rivals = append(s.edges, e), append(e.wait.rivals, e)
 		}
 	}
 	slices.SortStableFunc(s.edges, func(a, b *edge) int { return cmp.Compare(b.odds, a.odds) })
 	for _, e := range s.edges {
-		if e.odds > 0 && e.work.chosen == nil && e.slot.holder == nil {
+		if e.odds > 0 && e.call.chosen == nil && e.wait.holder == nil {
 			e.choose()
 		}
 	}
@@ -34,9 +34,9 @@ func (s *solver) solve(works []*work) {
 	for round, changed := 0, true; changed && round < maxRounds; round++ {
 		changed = false
 		for _, e := range s.edges {
-			if gain, fallback := e.gain(); e != e.work.chosen && gain > 1e-9 {
-				displaced := e.slot.holder
-				e.work.unchoose()
+			if gain, fallback := e.gain(); e != e.call.chosen && gain > 1e-9 {
+				displaced := e.wait.holder
+				e.call.unchoose()
 				displaced.unchoose()
 				e.choose()
 				fallback.choose()
@@ -44,17 +44,17 @@ func (s *solver) solve(works []*work) {
 			}
 		}
 	}
-	for _, w := range works {
+	for _, w := range calls {
 		w.sure = w.chosen != nil && w.chosen.probability() >= confident
 	}
 }
 
 func (s *solver) reset() {
 	for _, e := range s.edges {
-		e.slot.holder, e.slot.rivals, e.work.chosen, e.work.sure = nil, nil, nil, false
+		e.wait.holder, e.wait.rivals, e.call.chosen, e.call.sure = nil, nil, nil, false
 	}
 	clear(s.edges)
-	clear(s.works)
+	clear(s.calls)
 	s.edges = s.edges[:0]
 }
 
@@ -62,18 +62,19 @@ func (e *edge) choose() {
 	if e == nil {
 		return
 	}
-	if e.work.chosen = e; e.slot.single {
-		e.slot.holder = e.work
+	e.call.chosen = e
+	if e.wait.single {
+		e.wait.holder = e.call
 	}
 }
 
-func (w *work) unchoose() {
+func (w *call) unchoose() {
 	if w != nil && w.chosen != nil {
-		w.chosen.slot.holder, w.chosen = nil, nil
+		w.chosen.wait.holder, w.chosen = nil, nil
 	}
 }
 
-func (w *work) odds() float64 {
+func (w *call) odds() float64 {
 	if w == nil || w.chosen == nil {
 		return 0
 	}
@@ -81,17 +82,17 @@ func (w *work) odds() float64 {
 }
 
 // gain returns how the log odds of the whole change if e is chosen, and where
-// the work that holds its slot then goes, if anywhere.
+// the call that holds its wait then goes, if anywhere.
 func (e *edge) gain() (gain float64, fallback *edge) {
-	displaced := e.slot.holder
-	gain = e.odds - e.work.odds() - displaced.odds()
+	displaced := e.wait.holder
+	gain = e.odds - e.call.odds() - displaced.odds()
 	if displaced == nil {
 		return gain, nil
 	}
 	for i := range displaced.edges {
 		other := &displaced.edges[i]
-		free := other.slot.holder == nil || other.slot.holder == e.work
-		if other.slot != e.slot && free && other.odds > 0 {
+		free := other.wait.holder == nil || other.wait.holder == e.call
+		if other.wait != e.wait && free && other.odds > 0 {
 			return gain + other.odds, other // the edges are sorted
 		}
 	}
@@ -99,20 +100,20 @@ func (e *edge) gain() (gain float64, fallback *edge) {
 }
 
 // probability returns the chance that a chosen edge is right. Against it stand
-// no slot at all, each other slot of its work, and each other work for its slot.
+// no wait at all, each other wait of its call, and each other call for its wait.
 func (e *edge) probability() float64 {
 	against := math.Exp(-e.odds)
-	for i := range e.work.edges {
-		if other := &e.work.edges[i]; other != e {
+	for i := range e.call.edges {
+		if other := &e.call.edges[i]; other != e {
 			gain, _ := other.gain()
 			against += math.Exp(gain)
 		}
 	}
-	if e.slot.single {
-		for _, rival := range e.slot.rivals {
+	if e.wait.single {
+		for _, rival := range e.wait.rivals {
 			// An exchange of the two has been counted above.
 			gain, fallback := rival.gain()
-			exchange := fallback != nil && rival.work.chosen != nil && fallback.slot == rival.work.chosen.slot
+			exchange := fallback != nil && rival.call.chosen != nil && fallback.wait == rival.call.chosen.wait
 			if rival != e && !exchange {
 				against += math.Exp(gain)
 			}

@@ -1,20 +1,22 @@
 // Package join relates the traces of several logs: it drops copies, groups the
-// blocks of one request, hangs etcd's traces under the steps that waited for
+// blocks of one request, puts etcd's traces under the steps that waited for
 // them, and links requests to the causes they share.
 //
 // A trace passes three marks as the logs' time moves on. Shortly after its end
-// it is prepared: a block is grouped, and its slots, the intervals in which it
+// it is prepared: a block is grouped, and its waits, the intervals in which it
 // may have called etcd, are indexed. After the wait an etcd trace is decided.
 // A little later, once its children have been decided too, it is emitted.
 package join
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/guard"
 )
 
@@ -25,14 +27,15 @@ const (
 	// as traceWeight of its spans.
 	maxHeldSpans = 60_000
 	traceWeight  = 2
-	// After this many late traces in a row it is the window's time that is
-	// wrong: one bad date has moved it, or another log has begun.
+	// After this many late traces in a row, an older log has begun.
 	maxLateRun = 64
+	// A jump forward that no more than this many traces have followed may be a wrong date.
+	maxMisdated = 16
 )
 
 // A Config describes a Window.
 type Config struct {
-	Wait             int64
+	Length           int64 // how long a trace is held for its partners
 	Off, AlignClocks bool
 	Emit, Duplicate  func(*tree.Trace)
 	// Failed is told of a trace on which the join panicked. It is emitted all the same.
@@ -40,15 +43,20 @@ type Config struct {
 }
 
 // Counts are a Window's running totals.
-type Counts struct{ Joined, Ambiguous, Duplicates, Late, Early int }
+type Counts struct {
+	Joined, Ambiguous, Duplicates, Late, Early int
+	// Shortest is the least time within which a request had to end after its call.
+	Shortest int64
+}
 
 // A Window holds the traces that may yet be joined.
 type Window struct {
 	Counts
 	cfg  Config
 	skew int64
-	// now is the logs' time, and reached the latest that it has been.
-	now, reached int64
+	// now is the logs' time. Its last jump forward began at jumpedFrom, sinceJump traces ago.
+	now, jumpedFrom int64
+	sinceJump       int
 
 	// queue[head:] is sorted by end. Entries before prepared have been
 	// prepared, and those before decided have been decided.
@@ -61,7 +69,7 @@ type Window struct {
 	sources sources
 	audits  audits
 	loose   []*entry // blocks that are not a handler's
-	slots   slotIndex
+	waits   waitIndex
 	causes  causes
 	zones   zoneSamples
 	solver  solver
@@ -81,39 +89,65 @@ type entry struct {
 	prepared bool
 	decided  bool
 
-	slots []slot // of a block
-	work  *work  // of an etcd trace, once there are slots to match it with
+	waits []wait // of a block
+	call  *call  // of an etcd trace, once there are waits to match it with
 }
 
 // New returns an empty Window.
 func New(cfg Config) *Window {
-	return &Window{cfg: cfg, skew: min(maxSkew, cfg.Wait/4), byID: map[tree.SpanID]*entry{}}
+	return &Window{cfg: cfg, skew: min(maxSkew, cfg.Length/4), byID: map[tree.SpanID]*entry{}}
 }
 
 // Add takes a trace.
 func (w *Window) Add(t *tree.Trace) {
+	facts.State(t)
 	e := &entry{t: t, end: t.Root.End.At, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: countSpans(t.Root), isEtcd: t.Emitter == tree.Etcd}
 	if w.isCopy(e) {
 		return
 	}
-	if e.end < w.reached-w.cfg.Wait {
-		w.Late++
-	}
-	if e.end >= w.now-w.cfg.Wait {
-		w.lateRun = 0
-	} else if w.lateRun++; w.lateRun > maxLateRun {
-		w.Flush()
-		w.now, w.lateRun = 0, 0
-	}
+	w.checkTime(e.end)
 	e.source = w.sources.of(t)
 	w.insert(e)
 	w.noteLoose(e)
 	w.Advance(e.end)
 	for w.spans > maxHeldSpans {
-		before := w.Held()
-		w.process(w.queue[w.head].end + w.cfg.Wait + w.skew + 1)
-		w.Early += before - w.Held()
+		w.shed()
 	}
+}
+
+// shed emits the oldest quarter of the window. The marks keep their order, so
+// that a call still meets the request that ended just after it.
+func (w *Window) shed() {
+	held := w.Held()
+	quarter := func(n int) int64 { return w.queue[w.head+(held-1)*n/4].end + 1 }
+	m := marks{emit: quarter(1), decide: quarter(2), prepare: quarter(3)}
+	m.epochEnd = m.decide
+	w.Shortest = min(cmp.Or(w.Shortest, w.cfg.Length), max(1, m.prepare-m.decide))
+	w.process(m)
+	w.Early += held - w.Held()
+}
+
+// checkTime takes the window's time back if a trace shows that to be wrong.
+func (w *Window) checkTime(end int64) {
+	w.sinceJump++
+	if end > w.now+w.cfg.Length && w.now != 0 {
+		w.jumpedFrom, w.sinceJump = w.now, 0
+	}
+	if end >= w.now-w.cfg.Length {
+		w.lateRun = 0
+		return
+	}
+	misdated := w.jumpedFrom != 0 && w.sinceJump <= maxMisdated && clock.Abs(end-w.jumpedFrom) <= w.cfg.Length
+	if !misdated && w.Held() > 0 && w.lateRun < maxLateRun {
+		w.Late++
+		w.lateRun++
+		return
+	}
+	w.Flush()
+	if !misdated {
+		w.audits = audits{} // those of another time say nothing of this one
+	}
+	w.now, w.jumpedFrom, w.lateRun = 0, 0, 0
 }
 
 func countSpans(s *tree.Span) int {
@@ -139,21 +173,24 @@ func (w *Window) isCopy(e *entry) bool {
 		dropped, held.t, held.ids, held.spans, held.source = held.t, e.t, e.ids, e.spans, w.sources.of(e.t)
 		w.remember(held)
 	}
-	if w.Duplicates++; w.cfg.Duplicate != nil {
+	w.Duplicates++
+	if w.cfg.Duplicate != nil {
 		w.cfg.Duplicate(dropped)
 	}
 	return true
 }
 
 func (w *Window) remember(e *entry) {
-	if w.byID[e.ids[0]] = e; e.ids[1] != e.ids[0] {
+	w.byID[e.ids[0]] = e
+	if e.ids[1] != e.ids[0] {
 		w.byID[e.ids[1]] = e
 	}
 	w.spans += e.spans + traceWeight
 }
 
 func (w *Window) forget(e *entry) {
-	if delete(w.byID, e.ids[0]); e.ids[1] != e.ids[0] {
+	delete(w.byID, e.ids[0])
+	if e.ids[1] != e.ids[0] {
 		delete(w.byID, e.ids[1])
 	}
 	w.spans -= e.spans + traceWeight
@@ -180,35 +217,46 @@ func (w *Window) firstAfter(t int64) int {
 
 // Advance moves the logs' time on.
 func (w *Window) Advance(now int64) {
-	w.now, w.reached = max(w.now, now), max(w.reached, now)
-	w.process(w.now)
+	w.now = max(w.now, now)
+	w.process(w.marksAt(w.now))
 }
 
 // Flush emits all that is held.
-func (w *Window) Flush() { w.process(math.MaxInt64) }
+func (w *Window) Flush() { w.process(w.marksAt(math.MaxInt64)) }
 
 // Held returns how many traces are held.
 func (w *Window) Held() int { return len(w.queue) - w.head }
 
-func (w *Window) process(now int64) {
-	for ; w.prepared < len(w.queue) && w.queue[w.prepared].end < now-w.skew; w.prepared++ {
+// marks are the times before which a trace must have ended to pass each mark.
+type marks struct {
+	prepare, decide, emit int64
+	// epochEnd is the time at which an epoch that has begun is cut short.
+	epochEnd int64
+}
+
+func (w *Window) marksAt(now int64) marks {
+	return marks{prepare: now - w.skew, decide: now - w.cfg.Length, emit: now - w.cfg.Length - w.skew, epochEnd: math.MaxInt64}
+}
+
+func (w *Window) process(m marks) {
+	for ; w.prepared < len(w.queue) && w.queue[w.prepared].end < m.prepare; w.prepared++ {
 		// With a very short wait, a block can have left already, with its handler.
 		if e := w.queue[w.prepared]; !e.prepared && e.t != nil {
 			w.try(e, func() { w.prepare(e) })
 		}
 	}
-	for w.decided < w.prepared && w.queue[w.decided].end < now-w.cfg.Wait {
+	for w.decided < w.prepared && w.queue[w.decided].end < m.decide {
 		// Epochs are fixed in absolute time, so that a decision does not
 		// depend on where reading began.
 		epoch := max(1, min(clock.Second, w.skew))
-		until := (w.queue[w.decided].end/epoch + 1) * epoch
+		until := min((w.queue[w.decided].end/epoch+1)*epoch, m.epochEnd)
 		last := min(w.firstAfter(until-1), w.prepared)
 		if !w.cfg.Off {
 			w.tryDecide(w.queue[w.decided:last], w.queue[last:min(w.firstAfter(until+epoch), w.prepared)])
 		}
 		w.decided = last
 	}
-	for ; w.head < w.decided && w.queue[w.head].end < now-w.cfg.Wait-w.skew; w.head++ {
+	for ; w.head < w.decided && w.queue[w.head].end < m.emit; w.head++ {
 		e := w.queue[w.head]
 		w.queue[w.head] = nil
 		w.forget(e)
@@ -217,13 +265,13 @@ func (w *Window) process(now int64) {
 		}
 	}
 	if w.Held() == 0 {
-		w.slots, w.loose = slotIndex{}, nil
+		w.waits, w.loose = waitIndex{}, nil
 	}
 }
 
-// try does some work on e. A panic costs e its join, and nothing else.
-func (w *Window) try(e *entry, work func()) {
-	if err := guard.Try(work); err != nil && e.t != nil {
+// try does some call on e. A panic costs e its join, and nothing else.
+func (w *Window) try(e *entry, call func()) {
+	if err := guard.Try(call); err != nil && e.t != nil {
 		w.cfg.Failed(e.t, err)
 	}
 }
@@ -246,8 +294,8 @@ func (w *Window) prepare(e *entry) {
 	e.prepared = true
 	if e.isEtcd {
 		if !w.cfg.Off {
-			w.causes.note(e, w.cfg.Wait)
-			w.zones.noteWork(e)
+			w.causes.note(e, w.cfg.Length)
+			w.zones.noteCall(e)
 		}
 		return
 	}
@@ -256,12 +304,12 @@ func (w *Window) prepare(e *entry) {
 		return
 	}
 	w.group(e)
-	e.slots = slotsOf(e)
-	w.slots.add(e, e.end-w.cfg.Wait-2*w.skew)
-	for i := range e.slots {
-		if s := &e.slots[i]; s.certain && s.single && s.key.text != "" {
+	e.waits = waitsOf(e)
+	w.waits.add(e, e.end-w.cfg.Length-2*w.skew)
+	for i := range e.waits {
+		if s := &e.waits[i]; s.certain && s.single && s.key.text != "" {
 			w.vote(s)
-			w.zones.noteSlot(s)
+			w.zones.noteWait(s)
 		}
 	}
 }
@@ -273,7 +321,7 @@ func (w *Window) emit(e *entry) {
 		w.try(e, func() { w.finish(e) })
 		w.gather(e, t)
 	}
-	e.t, e.slots, e.work, e.children = nil, nil, nil, nil
+	e.t, e.waits, e.call, e.children = nil, nil, nil, nil
 	w.cfg.Emit(t)
 }
 
@@ -284,7 +332,7 @@ func (w *Window) gather(e *entry, outermost *tree.Trace) {
 		outermost.Joined = append(outermost.Joined, c.t)
 		w.try(c, func() { w.finish(c) })
 		w.gather(c, outermost)
-		c.t, c.slots, c.work, c.children = nil, nil, nil, nil
+		c.t, c.waits, c.call, c.children = nil, nil, nil, nil
 	}
 }
 

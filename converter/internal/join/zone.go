@@ -1,12 +1,12 @@
 package join
 
 import (
-	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/internal/facts"
 )
 
 // zoneSamples finds logs that miss each other by a whole zone offset. Those are
@@ -15,7 +15,7 @@ import (
 // is offered, which makes the two sides keep the same calls.
 type zoneSamples struct {
 	cells [2]*[512]sample // the apiserver's, etcd's
-	slots int
+	waits int
 	votes map[int64]int
 }
 
@@ -30,20 +30,16 @@ const (
 	minSampled = 450 * clock.Milli
 )
 
-func (z *zoneSamples) noteSlot(s *slot) {
+func (z *zoneSamples) noteWait(s *wait) {
 	if s.key.scope == object && s.end.At-s.start.At >= minSampled {
-		z.slots++
+		z.waits++
 		z.note(0, s.key.text, s.end.At, s.end.At-s.start.At)
 	}
 }
 
-func (z *zoneSamples) noteWork(e *entry) {
+func (z *zoneSamples) noteCall(e *entry) {
 	if root := e.t.Root; int64(root.Duration()) >= minSampled {
-		key := root.Field("key")
-		if key == "" {
-			key = root.Field("range_begin")
-		}
-		z.note(1, key, root.End.At, int64(root.Duration()))
+		z.note(1, facts.Key(root), root.End.At, int64(root.Duration()))
 	}
 }
 
@@ -54,8 +50,7 @@ func (z *zoneSamples) note(side int, key string, end, duration int64) {
 	if z.cells[side] == nil {
 		z.cells[side] = new([512]sample)
 	}
-	name := key[strings.LastIndexByte(key, '/')+1:]
-	hash := xxh3.HashStringSeed(name, uint64(end%quarter/(2*clock.Second))) | 1<<63
+	hash := xxh3.HashStringSeed(lastName(key), uint64(end%quarter/(2*clock.Second))) | 1<<63
 	cell := hash % uint64(len(z.cells[side]))
 	if kept := &z.cells[side][cell]; kept.hash == 0 || hash < kept.hash {
 		*kept = sample{hash, end, duration}
@@ -86,7 +81,7 @@ func (w *Window) ZoneShift() int64 {
 			best = shift
 		}
 	}
-	if n := votes[best]; n < 3 && 2*n < w.zones.slots {
+	if n := votes[best]; n < 3 && 2*n < w.zones.waits {
 		return 0
 	}
 	return best

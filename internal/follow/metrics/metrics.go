@@ -93,7 +93,8 @@ func (m *Metrics) Observe(t *tree.Trace) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.series[key] == nil && len(m.series) >= maxSeries {
-		if key[1] = "other"; key[0] != "etcd" && key[0] != "kube-apiserver" {
+		key[1] = "other"
+		if key[0] != "etcd" && key[0] != "kube-apiserver" {
 			key[0] = "other"
 		}
 	}

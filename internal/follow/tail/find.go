@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/log2span/log2span/internal/source"
+	"github.com/log2span/log2span/internal/source/rotation"
 )
 
 // A Finder turns patterns into logs.
@@ -169,7 +170,7 @@ func (f *Finder) live(path string) string {
 	dir, name := filepath.Split(path)
 	live, ok := f.names[name]
 	if !ok {
-		live = source.LiveName(name)
+		live = rotation.LiveName(name)
 		f.names[name] = live
 	}
 	return dir + live

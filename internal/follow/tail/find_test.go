@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/log2span/log2span/internal/follow/logtest"
+	"github.com/log2span/log2span/internal/dev/logtest"
 )
 
 func TestScan(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/internal/follow/state"
-	"github.com/log2span/log2span/internal/source"
+	"github.com/log2span/log2span/internal/source/rotation"
 )
 
 // errMoving reports a listing that a rotation overtook. The next will do.
@@ -55,12 +55,12 @@ func (l *Log) entries() ([]*entry, error) {
 	stem := strings.TrimSuffix(live, filepath.Ext(live))
 	var names []string
 	for _, e := range all {
-		if name := e.Name(); strings.HasPrefix(name, stem) && (name == live || source.LiveName(name) == live) {
+		if name := e.Name(); strings.HasPrefix(name, stem) && (name == live || rotation.LiveName(name) == live) {
 			names = append(names, name)
 		}
 	}
 	paths := slices.Sorted(maps.Keys(l.renamed))
-	for _, name := range source.OldestFirst(names) {
+	for _, name := range rotation.OldestFirst(names) {
 		paths = append(paths, dir+name)
 	}
 	var entries []*entry

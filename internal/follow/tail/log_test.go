@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/follow/logtest"
+	"github.com/log2span/log2span/internal/dev/logtest"
 	"github.com/log2span/log2span/internal/follow/state"
 )
 
@@ -96,7 +96,8 @@ func (r *rig) read() (replayed string) {
 		if c.Offset != r.offset {
 			r.Fatalf("a chunk at %d follows one that ended at %d", c.Offset, r.offset)
 		}
-		if r.offset += int64(len(c.Data)); c.Use == Fresh {
+		r.offset += int64(len(c.Data))
+		if c.Use == Fresh {
 			r.fresh.Write(c.Data)
 		} else if c.Use == Replayed {
 			replayed += string(c.Data)
@@ -143,7 +144,8 @@ func TestAnyOrderOfWritesRotationsAndRestarts(t *testing.T) {
 						for n := rotated; n > 0; n-- {
 							r.must(os.Rename(fmt.Sprint(r.writer.Path, ".", n), fmt.Sprint(r.writer.Path, ".", n+1)))
 						}
-						if rotated++; scheme == "copytruncate" {
+						rotated++
+						if scheme == "copytruncate" {
 							r.copyTruncate(r.writer.Path + ".1")
 						} else {
 							r.age(r.writer.Path)
@@ -189,7 +191,8 @@ func TestSameInodeAndBannerWithOtherContent(t *testing.T) {
 	r.restart()
 	r.fresh.Reset()
 	r.must(os.WriteFile(r.writer.Path, []byte(banner+"second\nthird\n"), 0o644))
-	if r.read(); r.fresh.String() != banner+"second\nthird\n" {
+	r.read()
+	if r.fresh.String() != banner+"second\nthird\n" {
 		t.Errorf("read %d bytes of the new file", r.fresh.Len())
 	}
 	r.wantGap("is gone", 0)
@@ -203,7 +206,8 @@ func TestTruncatedAndGrownBetweenTwoReads(t *testing.T) {
 	r.log.Watch(time.Now())
 	r.must(os.Truncate(r.writer.Path, 0))
 	r.write(30)
-	if r.read(); r.fresh.String() != r.written.String() {
+	r.read()
+	if r.fresh.String() != r.written.String() {
 		t.Errorf("got:\n%s", &r.fresh)
 	}
 	r.wantGap("truncated", 11)
@@ -227,12 +231,14 @@ func TestLossWhileReadingHasStopped(t *testing.T) {
 		r.read()
 		for range 5 {
 			r.write(10)
-			if r.rotate(); watched {
+			r.rotate()
+			if watched {
 				r.log.Watch(time.Now())
 			}
 		}
 		// The open file is read to its end though deleted. The next two are gone.
-		if r.read(); r.fresh.Len() != 2000 {
+		r.read()
+		if r.fresh.Len() != 2000 {
 			t.Errorf("read %d bytes", r.fresh.Len())
 		}
 		if watched {
@@ -257,7 +263,8 @@ func TestLossDuringDowntime(t *testing.T) {
 	r.rotate()
 	r.write(3)
 	r.open(place)
-	if r.read(); r.fresh.String() != r.written.String() {
+	r.read()
+	if r.fresh.String() != r.written.String() {
 		t.Errorf("got:\n%s", &r.fresh)
 	}
 	r.wantGap("past byte 200", 300)
@@ -310,7 +317,8 @@ func TestDamagedRotationIsReportedAndPassed(t *testing.T) {
 	r.must(os.WriteFile(r.writer.Path+".3.gz", packed[:len(packed)-6], 0o644))
 	r.must(os.WriteFile(r.writer.Path+".2.gz", []byte("\x1f\x8bjunk"), 0o644))
 	r.write(1)
-	if r.read(); r.fresh.String() != r.written.String() {
+	r.read()
+	if r.fresh.String() != r.written.String() {
 		t.Errorf("read %d bytes", r.fresh.Len())
 	}
 	r.wantGap("0.log.3.gz is damaged", 6)
@@ -335,11 +343,13 @@ func TestFileRenamedToAnyName(t *testing.T) {
 		t.Error("the renamed file was not claimed")
 	}
 	r.wantAll()
-	if r.restart(); !r.log.Claims(other) {
+	r.restart()
+	if !r.log.Claims(other) {
 		t.Error("the claim did not outlast a restart")
 	}
 	r.wantAll()
-	if logtest.Append(t, other, "a life of its own\n"); r.log.Claims(other) {
+	logtest.Append(t, other, "a life of its own\n")
+	if r.log.Claims(other) {
 		t.Error("a finished file that grows is still claimed")
 	}
 }

@@ -48,7 +48,8 @@ func (l *Log) resume(ls *listing, now time.Time) error {
 		l.pieces = l.pieces[:i]
 	}
 	l.enter(f, ls.entries[start], now)
-	if l.skip = skip; startIs == same && start < sent {
+	l.skip = skip
+	if startIs == same && start < sent {
 		l.pieces[len(l.pieces)-1].id = l.saved.Resume.File
 	}
 	l.aim(start, sent, sentIs)
@@ -63,7 +64,8 @@ func (l *Log) aim(opened, sent int, sentIs likeness) {
 	case opened < sent:
 		l.replay = l.readBefore()
 	case opened == sent:
-		if l.replay = at.Offset; sentIs == same {
+		l.replay = at.Offset
+		if sentIs == same {
 			l.pieces[len(l.pieces)-1].id = at.File
 		}
 	default:
@@ -148,7 +150,8 @@ func End(path string) (state.Place, error) {
 			} else {
 				place.Earlier = slices.Insert(place.Earlier, 0, f.identity())
 			}
-			if f.close(); len(place.Earlier) == keptEarlier {
+			f.close()
+			if len(place.Earlier) == keptEarlier {
 				break
 			}
 		}

@@ -75,14 +75,16 @@ func (l *Log) advance(now time.Time) error {
 		l.noteAhead(next, found)
 		l.listed, l.empty = sig, len(ls.entries) == 0
 		if f == nil || len(f.head) == 0 {
-			if err = ErrEnd; len(next) > 0 && len(l.pieces) == 0 {
+			err = ErrEnd
+			if len(next) > 0 && len(l.pieces) == 0 {
 				err = next[0].fault
 			}
 			if err == nil {
 				err = errMoving
 			}
 		} else if grown, lingers := l.unfinished(); grown || (lingers && next[first].live) {
-			if f.close(); grown {
+			f.close()
+			if grown {
 				return nil
 			}
 			return ErrEnd

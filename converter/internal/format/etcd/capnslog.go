@@ -1,0 +1,151 @@
+package etcd
+
+import (
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/bounds"
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+// cutCapnslog reads "2020-03-04 10:00:01.350030 W | etcdserver: " from the front
+// of text. In 3.4 raft has a logger of its own: "raft2020/03/04 10:00:01 INFO: ".
+func cutCapnslog(text string) (ts clock.Stamp, message string, ok bool) {
+	text, isRaft := strings.CutPrefix(text, "raft")
+	ts, text, ok = clock.Parse(text)
+	if !ok || ts.Zoned || (!isRaft && (len(text) < 5 || text[0] != ' ' || text[2:5] != " | ")) {
+		return ts, "", false
+	}
+	_, message, _ = strings.Cut(text, ": ")
+	return ts, message, true
+}
+
+// capnslogEvent reads a message of the logger that etcd had before zap. Its
+// records get the names of their twins in zap.
+func capnslogEvent(ts clock.Stamp, message string) *event {
+	between := func(before, after string) string {
+		_, rest, _ := strings.Cut(message, before)
+		text, _, _ := strings.Cut(rest, after)
+		return text
+	}
+	var operation, took string
+	var fields []tree.Field
+	switch {
+	case strings.HasPrefix(message, "apply entries took too long ["):
+		operation, took = "apply entries took too long", between("[", " ")
+		fields = []tree.Field{{Key: "entries", Value: between(" for ", " ")}}
+	case strings.Contains(message, `request "`) && (strings.HasPrefix(message, "request") || strings.HasPrefix(message, "read-only")):
+		return capnslogRequest(ts, message)
+	case strings.HasPrefix(message, "sync duration of "):
+		operation, took = slowSync, between("duration of ", ",")
+	case strings.HasPrefix(message, compaction):
+		operation, took = compaction, between("(took ", ")")
+		fields = []tree.Field{{Key: "compact-revision", Value: between(" at ", " ")}}
+	case strings.HasPrefix(message, "failed to send out heartbeat on time"):
+		// A heartbeat is late once two intervals have passed.
+		interval := between("exceeded the ", " ")
+		exceeded, _, _ := strings.Cut(between("timeout for ", ")"), ",")
+		operation, took = lateHeartbeat, interval+interval+exceeded
+		fields = []tree.Field{{Key: "heartbeat-interval", Value: interval}, {Key: "exceeded-duration", Value: exceeded}}
+		if to := between(", to ", ")"); to != "" {
+			fields = append(fields, tree.Field{Key: "to", Value: to})
+		}
+	case strings.HasPrefix(message, "starting member "), strings.HasPrefix(message, "restarting member "):
+		return memberStarted(ts, between("member ", " "), between(" in cluster ", " "))
+	default:
+		e := election(ts, message)
+		if e == nil {
+			return &event{kind: otherLine}
+		}
+		if ts.Digits == 0 { // raft's own logger prints whole seconds
+			e.span.Start.Max += clock.Second
+			e.span.End.Max += clock.Second
+		}
+		return e
+	}
+	duration, ok := clock.Duration(took)
+	if !ok || duration < 0 {
+		return broken(`"`+operation+`" line`, "duration")
+	}
+	e := newRecord(ts, operation, duration, fields)
+	e.identify(e.span.Field("to"))
+	return e
+}
+
+// capnslogRequest reads
+//
+//	read-only range request "key:\"/x\" " with result "size:9" took too long (250ms) to execute
+func capnslogRequest(ts clock.Stamp, message string) *event {
+	const label = " took too long ("
+	prefix, rest, _ := strings.Cut(message, `request "`)
+	n := strings.LastIndex(rest, label)
+	if n < 0 {
+		return broken(`"took too long" line`, "duration")
+	}
+	took, _, closed := strings.Cut(rest[n+len(label):], ")")
+	duration, ok := clock.Duration(took)
+	requestEnd := jsonscan.StringEnd(rest[:n], 0)
+	if !ok || !closed || duration < 0 || requestEnd < 0 {
+		return broken(`"took too long" line`, "duration")
+	}
+	var fields []tree.Field
+	if prefix != "" {
+		fields = append(fields, tree.Field{Key: "prefix", Value: prefix})
+	}
+	e := newRecord(ts, tookTooLong, duration, append(fields, tree.Field{Key: "request", Value: jsonscan.Unescape(rest[:requestEnd])}))
+	if result, ok := strings.CutPrefix(rest[requestEnd+1:n], ` with result "`); ok {
+		field := tree.Field{Key: "response", Value: jsonscan.Unescape(strings.TrimSuffix(result, `"`))}
+		if failure, failed := strings.CutPrefix(field.Value, "error:"); failed {
+			field, e.span.Error = tree.Field{Key: "error", Value: failure}, failure
+		}
+		e.span.Fields = append(e.span.Fields, field)
+	}
+	e.describeSlow()
+	return e
+}
+
+// bareMessage recognises the timed messages that capnslog hands to journald,
+// with no date or level and, from some packages, no prefix.
+func bareMessage(text string) (message string, ok bool) {
+	for _, pkg := range [...]string{"etcdserver: ", "wal: ", "mvcc: "} {
+		text = strings.TrimPrefix(text, pkg)
+	}
+	for _, opening := range [...]string{
+		"sync duration of ", "apply entries took too long [", compaction + " at ", "failed to send out heartbeat on time (",
+	} {
+		if strings.HasPrefix(text, opening) {
+			return text, true
+		}
+	}
+	isRequest := strings.HasPrefix(text, `request "`) || strings.HasPrefix(text, `read-only range request "`)
+	return text, isRequest && strings.Contains(text, " took too long (")
+}
+
+// An undated message has only its envelope's time.
+type undated struct {
+	reader  *reader
+	message string
+}
+
+// Add implements format.Record.
+func (u undated) Add(at *format.Context) {
+	if at.Stamp == 0 {
+		u.reader.stream.Warn(at.Place, "an etcd line was skipped: it has no date; export the journal with -o short-iso-precise")
+		return
+	}
+	e := capnslogEvent(clock.Stamp{Local: at.Stamp, Zoned: true, Digits: 6}, u.message)
+	if e.kind == otherLine {
+		return
+	}
+	// The journal read its clock after the line was printed, and may have cut the reading short.
+	bounds.Slide(&e.span, -clock.Micro/2)
+	for _, unit := range [...]int64{clock.Second, clock.Milli} {
+		if at.Stamp%unit == 0 {
+			bounds.Widen(&e.span, 0, unit)
+			break
+		}
+	}
+	u.reader.add(e, at)
+}

@@ -1,0 +1,128 @@
+package etcd
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+const (
+	tookTooLong   = "apply request took too long"
+	failedToApply = "failed to apply request"
+)
+
+// stats reads "request stats", which gives one gRPC call exactly.
+func (z *zapEntry) stats() *event {
+	start, _, startOK := parseTime(z.start.Raw)
+	duration, durationOK := parseDuration(z.duration.Text())
+	switch {
+	case !startOK:
+		return broken(`"request stats" line`, "start time")
+	case !durationOK || duration < 0:
+		return broken(`"request stats" line`, "time spent")
+	}
+	e := &event{kind: statsLine, ts: start, precision: precision(start, z.ts)}
+	e.ts.Local += duration
+	s := &e.span
+	*s = tree.Span{Kind: tree.KindRequest, Fields: z.fields()}
+	if s.Operation = s.Field("response type"); s.Operation == "" {
+		s.Operation = "request stats"
+	}
+	s.Start, s.End = interval(start.Unix(), duration, e.precision)
+	content := e.readRequest("request content")
+	switch s.Operation {
+	case "/etcdserverpb.KV/Range":
+		e.operation = "range"
+	case "/etcdserverpb.KV/Put":
+		e.operation, e.puts = "put", true
+	case "/etcdserverpb.KV/DeleteRange":
+		e.operation = "delete_range"
+	case "/etcdserverpb.KV/Compact":
+		e.operation = "compact"
+	case "/etcdserverpb.KV/Txn":
+		if content == "" {
+			s.Error = "the transaction failed" // only then is the content left out
+		} else {
+			e.operation, e.shortAnswer = "transaction", len(s.Field("response size")) <= 2
+		}
+	case "/etcdserverpb.Lease/LeaseGrant":
+		e.operation = "lease_grant"
+	case "/etcdserverpb.Lease/LeaseRevoke":
+		e.operation = "lease_revoke"
+	}
+	format.Identify(s, start.Local, duration, s.Operation, s.Field("remote"))
+	return e
+}
+
+// slow reads "apply request took too long" and "failed to apply request".
+func (z *zapEntry) slow() *event {
+	e := z.timed(z.message, z.duration.Text())
+	if e.kind != brokenLine {
+		e.describeSlow()
+	}
+	return e
+}
+
+func (e *event) describeSlow() {
+	s := &e.span
+	request := e.readRequest("request")
+	e.kind, e.applied = slowLine, s.Field("prefix") == ""
+	if _, entry, ok := strings.Cut(request, ">"); ok && e.applied && strings.HasPrefix(request, "header:") {
+		request = strings.TrimLeft(entry, " ")
+	}
+	switch e.operation = format.FieldKey(request); e.operation {
+	case "txn", "compare", "success", "failure":
+		e.operation = "transaction"
+	case "compaction":
+		e.operation = "compact"
+	case "put":
+		e.puts = true
+	default:
+		if !e.applied {
+			e.operation = "range"
+		}
+	}
+	if s.Error == "" && s.Operation == failedToApply {
+		s.Error = failedToApply
+	}
+	e.identify(s.Field("request"))
+}
+
+// readRequest returns the field that has the request in protobuf's text
+// format, takes any credential out of it, and adds the request's first key.
+func (e *event) readRequest(field string) string {
+	s := &e.span
+	for i := range s.Fields {
+		if s.Fields[i].Key != field {
+			continue
+		}
+		request := withoutCredentials(s.Fields[i].Value)
+		s.Fields[i].Value = request
+		if _, rest, ok := strings.Cut(request, `key:"`); ok {
+			if n := jsonscan.StringEnd(rest, 0); n > 0 {
+				e.key = jsonscan.Unescape(rest[:n])
+				e.binaryKey = !utf8.ValidString(e.key)
+			}
+		}
+		if e.key != "" && !format.HasField(s.Fields, "key") {
+			s.Fields = append(s.Fields, tree.Field{Key: "key", Value: e.key})
+		}
+		e.puts = strings.Contains(request, "request_put:")
+		return request
+	}
+	return ""
+}
+
+// withoutCredentials blanks the tokens and passwords of auth requests.
+func withoutCredentials(request string) string {
+	if !strings.Contains(request, "token:") && !strings.Contains(request, "assword:") {
+		return request
+	}
+	return credential.ReplaceAllString(request, `$1"[removed]"`)
+}
+
+var credential = regexp.MustCompile(`((?:token|[pP]assword):) *"(?:[^"\\]|\\.)*"?`)

@@ -1,0 +1,97 @@
+package converter
+
+import (
+	"bytes"
+
+	"github.com/log2span/log2span/converter/internal/envelope"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/internal/guard"
+)
+
+// A searcher finds the lines that hold a marker, and parses those that can be
+// read alone. It shares no state, so one can run on each core.
+type searcher struct {
+	unwrap *envelope.Unwrapper
+	writer *format.Writer
+	found  findings
+}
+
+// findings are what a run of lines holds.
+type findings struct {
+	hits  []hit
+	lines int
+}
+
+// A hit is one record, or a line that needs those around it. Its place is
+// counted from the start of the run.
+type hit struct {
+	record format.Record // nil if the line needs context
+	at     format.Context
+}
+
+func (p *Parser) newSearcher() *searcher {
+	s := &searcher{writer: p.writer}
+	s.unwrap = envelope.New(envelope.Config{
+		Readers: p.readers, Markers: markers,
+		Deliver: func(r format.Record, at *format.Context) { s.found.hits = append(s.found.hits, hit{r, *at}) },
+	})
+	return s
+}
+
+var newline = []byte{'\n'}
+
+// search returns what the lines of text hold. The result is good until the next call.
+func (s *searcher) search(text []byte) *findings {
+	f := &s.found
+	clear(f.hits)
+	f.hits, f.lines = f.hits[:0], 0
+	end := 0
+	for end < len(text) {
+		marker := markers.IndexBytes(text[end:])
+		if marker < 0 {
+			break
+		}
+		marker += end
+		start := end + bytes.LastIndexByte(text[end:marker], '\n') + 1
+		f.lines += bytes.Count(text[end:start], newline) + 1
+		end = lineEnd(text, marker)
+		at, before := format.Place{Line: f.lines, Start: int64(start), End: int64(end)}, len(f.hits)
+		if !s.readAlone(string(text[start:end]), at) {
+			f.hits = append(f.hits[:before], hit{at: format.Context{Place: at}})
+		}
+	}
+	f.lines += countLines(text[end:])
+	return f
+}
+
+// readAlone reports whether a line could be read without those around it. One
+// that panics is left for the Parser, which reports it.
+func (s *searcher) readAlone(text string, at format.Place) (ok bool) {
+	_ = guard.Try(func() { ok = s.unwrap.Unwrap(text, at, s.writer, 0) })
+	return ok
+}
+
+// whole reports whether text is a line that gives a record with no help.
+func (s *searcher) whole(text string) bool {
+	// The hits of a run may be in use, and this only looks past their end.
+	before := len(s.found.hits)
+	ok := s.readAlone(text, format.Place{}) && len(s.found.hits) > before
+	s.found.hits = s.found.hits[:before]
+	return ok
+}
+
+// lineEnd returns the offset after the line that holds text[i].
+func lineEnd(text []byte, i int) int {
+	if n := bytes.IndexByte(text[i:], '\n'); n >= 0 {
+		return i + n + 1
+	}
+	return len(text)
+}
+
+func countLines(text []byte) int {
+	n := bytes.Count(text, newline)
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		n++
+	}
+	return n
+}

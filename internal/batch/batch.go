@@ -1,0 +1,164 @@
+// Package batch drives the engine from inputs that end. Logs are parsed on
+// goroutines of their own and sorted by the time their traces end, in memory
+// that does not grow with the input.
+//
+//	source -> parser -> orderer -> feed --+
+//	source -> parser -> spool ---> feed --+-> merger -> engine -> sink
+package batch
+
+import (
+	"context"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/batch/spool"
+	"github.com/log2span/log2span/internal/engine"
+	"github.com/log2span/log2span/internal/source"
+	"github.com/log2span/log2span/internal/text/progress"
+)
+
+// Config says what to read and which requests to keep.
+type Config struct {
+	// Paths are files, folders, globs, or "-" for Stdin.
+	Paths []string
+	Stdin io.Reader
+	// Location is the zone of logs that carry none, or nil.
+	Location *time.Location
+	engine.Options
+	// Rest, if set, takes the events and the requests that the filter leaves out, in their turn.
+	Rest func(*tree.Trace)
+	// Stderr gets warnings, notices and, if it is a terminal, a progress bar.
+	Stderr io.Writer
+	// Idle, if set, is called when a pipe has paused and the sink has been
+	// given all that is ready, on the sink's goroutine.
+	Idle func() error
+	// Quiet is how long a pipe must be silent to have paused. 0 means 2 s.
+	Quiet time.Duration
+}
+
+// Result counts what a run met.
+type Result struct {
+	// Files were read as logs; PassedOver were not logs.
+	Files, PassedOver int
+	// Unreadable counts the paths and members that could not be read to their end.
+	Unreadable int
+	// Damaged counts the warnings about the text of logs.
+	Damaged int
+	// Bytes is the size of the logs, decompressed.
+	Bytes int64
+	engine.Report
+}
+
+// budget bounds memory. A trace takes about 1.5 kB, and a third of that in the spool.
+type budget struct {
+	feeds     int // files that are merged as they are read; the rest go through the spool
+	lookahead int // traces, over all of those, that are seen before any is merged
+	run       int // traces sorted at once in a log that is spooled
+	reorder   int // traces by which a log that is being merged may be out of order
+	spool     int // bytes of the spool that stay in memory
+}
+
+var defaultBudget = budget{feeds: 6, lookahead: 6144, run: 1024, reorder: 512, spool: 8 << 20}
+
+// A run is the state that the stages share.
+type run struct {
+	Config
+	ctx     context.Context
+	fail    context.CancelCauseFunc
+	budget  budget
+	store   *spool.Store
+	printer *progress.Printer
+	parsed  atomic.Int64
+	failed  atomic.Int64 // traces on which the join or the sink panicked
+	stages  sync.WaitGroup
+	catalog catalog
+}
+
+// Run gives sink one request after another, on the calling goroutine. An input
+// that cannot be read is reported and counted, not returned: the error is that
+// of sink, Idle, ctx or the temporary file.
+func Run(ctx context.Context, cfg Config, sink func(*tree.Trace) error) (Result, error) {
+	return runWithin(ctx, cfg, defaultBudget, sink)
+}
+
+func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace) error) (Result, error) {
+	if cfg.Quiet <= 0 {
+		cfg.Quiet = 2 * time.Second
+	}
+	r := &run{Config: cfg, budget: b, store: spool.New(b.spool), printer: progress.New(cfg.Stderr)}
+	defer r.store.Close()
+	r.ctx, r.fail = context.WithCancelCause(ctx)
+	defer r.fail(nil)
+
+	report := &report{run: r}
+	var inputs []*input
+	for _, in := range source.Plan(r.ctx, cfg.Paths, cfg.Stdin, report.missing) {
+		inputs = append(inputs, &input{Input: in, run: r})
+	}
+	stopBar := r.printer.Watch(func() progress.Status { return r.status(inputs) })
+	defer stopBar()
+
+	m := newMerger(r, inputs)
+	r.stages.Go(m.merge)
+	if err := r.deliver(m.out.ch, sink); err != nil {
+		r.fail(err)
+	}
+	r.stages.Wait()
+	stopBar()
+
+	err := context.Cause(r.ctx)
+	report.inputs(inputs)
+	report.Damaged += int(r.failed.Load())
+	report.Report = m.engine.Report()
+	if err == nil {
+		report.withoutTraces(inputs)
+		report.times(m)
+	}
+	return report.Result, err
+}
+
+func (r *run) warn(p converter.Problem) {
+	if r.failed.Add(1) <= maxLines {
+		r.printer.Printf("%s", p.Error())
+	}
+}
+
+func (r *run) deliver(batches <-chan batch[engine.Request], sink func(*tree.Trace) error) (err error) {
+	for b := range batches {
+		for _, request := range b.items {
+			switch t := request.Shown; {
+			case r.ctx.Err() != nil:
+				return nil
+			case request.Kept:
+				engine.Try(request.Read, r.warn, func() { err = sink(t) })
+			case t != nil && r.Rest != nil:
+				engine.Try(request.Read, r.warn, func() { r.Rest(t) })
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if b.then != flowing && r.Idle != nil {
+			if err := r.Idle(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) status(inputs []*input) progress.Status {
+	s, endless := progress.Status{Traces: r.parsed.Load()}, false
+	for _, in := range inputs {
+		done, total := in.Progress()
+		s.Done, s.Total, endless = s.Done+done, s.Total+total, endless || in.Pipe
+	}
+	if endless {
+		s.Total = 0
+	}
+	return s
+}

@@ -1,0 +1,210 @@
+package batch
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/batch/diagnose"
+	"github.com/log2span/log2span/internal/batch/spool"
+	"github.com/log2span/log2span/internal/engine"
+	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/internal/source"
+	"github.com/log2span/log2span/internal/text"
+)
+
+// An input parses the logs that a source.Input holds, and keeps what there is
+// to say of them until that can be printed in a fixed order.
+type input struct {
+	*source.Input
+	run       *run
+	out       *outlet[*tree.Trace] // nil unless it has a feed to itself
+	lookahead int
+
+	logs       []*logResult
+	messages   []string
+	passedOver int
+	unreadable int
+	// notLog is why the input itself was passed over.
+	notLog *source.Reason
+}
+
+// A logResult is what remains of a log that has been read.
+type logResult struct {
+	name     string
+	named    bool // on the command line, not found in a bundle
+	dropped  bool
+	runs     []spool.Run
+	files    int
+	bytes    int64
+	damaged  int
+	warnings []string
+	// traces counts spans of kind trace, others the trees without one, and events what makes no span.
+	traces, others, events int
+	// verdict explains a log with no trace.
+	verdict string
+}
+
+// foreign reports whether the file is text in a bundle that turned out to have
+// nothing to do with etcd or Kubernetes.
+func (l *logResult) foreign() bool {
+	return !l.named && l.others+l.events == 0 && (l.verdict == diagnose.Other || l.verdict == diagnose.Empty)
+}
+
+// dropForeign leaves in logs only what counts as one, and returns the foreign files.
+func (in *input) dropForeign() (foreign []*logResult) {
+	in.logs = slices.DeleteFunc(in.logs, func(l *logResult) bool {
+		if !l.dropped && l.foreign() {
+			in.passedOver += l.files
+			foreign = append(foreign, l)
+		}
+		return l.dropped || l.foreign()
+	})
+	return foreign
+}
+
+func (in *input) PassOver(name string, why source.Reason) {
+	in.passedOver++
+	if name == in.Name {
+		in.notLog = &why
+	} else if why.Opaque {
+		in.Notice(name, "passed over: it is "+why.Text)
+	}
+}
+
+func (in *input) Fail(name string, err error) {
+	in.unreadable++
+	in.Notice(name, err.Error())
+}
+
+func (in *input) Notice(name, text string) { in.messages = append(in.messages, name+": "+text) }
+
+func (in *input) Open(info source.LogInfo) source.Log {
+	r := in.run
+	l := &logReader{run: r, live: info.Live, order: orderer{run: r, lookahead: r.budget.run}}
+	l.logResult = &logResult{name: info.Name, named: in.Named && !info.Member}
+	in.logs = append(in.logs, l.logResult)
+	if in.out != nil && !info.Member {
+		l.order.out, l.order.lookahead, l.order.goesBack = in.out, in.lookahead, in.goesBack
+		if info.Live {
+			l.order.patience = r.budget.spool / 2
+		}
+	}
+	cfg := converter.Config{File: info.Name, Location: r.Location, Events: true, Warn: l.warn}
+	for _, p := range info.Paths {
+		if s := converter.SourceOfPath(p); cfg.Source == (tree.Source{}) || cfg.Source.Pod == "" && s.Pod != "" {
+			cfg.Source = s
+		}
+	}
+	l.shown = engine.Log{Namespace: cfg.Source.Namespace, APIServer: cfg.Source.Service == kube.APIServer}
+	l.order.publish = l.publish
+	l.parser = converter.NewParser(cfg, l.emit)
+	return l
+}
+
+// maxWarnings is how many are printed for one file.
+const maxWarnings = 10
+
+// A logReader takes the pieces of one log through one parser.
+type logReader struct {
+	*logResult
+	run       *run
+	live      bool
+	parser    *converter.Parser
+	order     orderer
+	head      []byte
+	shown     engine.Log
+	published bool
+	// warned counts the warnings of each piece, and pieces keeps their order.
+	warned map[string]int
+	pieces []string
+}
+
+func (l *logReader) emit(t *tree.Trace) {
+	switch t.Main().Kind {
+	case tree.KindTrace:
+		l.traces++
+	case tree.KindEvent:
+		l.events++
+	default:
+		l.others++
+	}
+	describe(&l.shown, t)
+	l.run.parsed.Add(1)
+	l.order.add(t)
+}
+
+func (l *logReader) publish() {
+	if !l.published && l.traces+l.others+l.events > 0 {
+		l.run.catalog.add(l.name, l.shown)
+		l.published = true
+	}
+}
+
+func (l *logReader) warn(p converter.Problem) {
+	if !p.Notice {
+		l.damaged++
+	}
+	if l.warned == nil {
+		l.warned = map[string]int{}
+	}
+	switch l.warned[p.File]++; {
+	case l.warned[p.File] <= maxWarnings:
+		l.warnings = append(l.warnings, p.Error())
+	case l.warned[p.File] == maxWarnings+1:
+		l.pieces = append(l.pieces, p.File)
+	}
+}
+
+func (l *logReader) Piece(name string, r io.Reader) error {
+	l.files++
+	if l.files > 1 {
+		l.parser.NextFile(name)
+	}
+	r = &headReader{r: r, log: l}
+	if l.live {
+		return l.follow(r)
+	}
+	_, err := l.parser.ReadFrom(r)
+	return err
+}
+
+// A headReader counts a log's bytes and keeps the first of them.
+type headReader struct {
+	r   io.Reader
+	log *logReader
+}
+
+func (h *headReader) Read(p []byte) (int, error) {
+	n, err := h.r.Read(p)
+	h.log.bytes += int64(n)
+	h.log.head = append(h.log.head, p[:min(n, diagnose.HeadSize-len(h.log.head))]...)
+	return n, err
+}
+
+func (l *logReader) Close() {
+	// A log that is cut short by an interrupt is not a damaged one.
+	if l.run.ctx.Err() == nil {
+		_ = l.parser.Close() // it never fails
+		l.publish()
+		l.order.close()
+	}
+	for _, piece := range l.pieces {
+		l.warnings = append(l.warnings, fmt.Sprintf("%s: %s not shown", piece, text.Count(l.warned[piece]-maxWarnings, "more warning")))
+	}
+	if at := l.order.late; at != nil {
+		l.warnings = append(l.warnings, fmt.Sprintf("%s:%d: the log jumps back in time here, too far in for it to be sorted; "+
+			"its traces are converted, but may not be joined, and copies may be sent twice. "+
+			"If it is several logs one after another, pass them as separate files", at.File, at.Line))
+	}
+	if l.traces == 0 {
+		l.verdict = diagnose.Explain(l.head)
+	}
+	// An archive keeps each of its logs, in case it must drop it.
+	l.runs = l.order.runs
+	*l = logReader{logResult: l.logResult}
+}
+
+func (l *logReader) Drop() { l.dropped = true }

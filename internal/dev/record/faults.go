@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/internal/dev/lab"
+)
+
+// A fault is one way to make a control plane slow.
+type fault struct {
+	config lab.Config
+	// prepare runs before the load starts. What it returns causes the fault,
+	// and returns when the cause is gone.
+	prepare func(context.Context, *lab.Lab) (inject func() error, err error)
+	sign    string // text that the fault must leave in a log
+}
+
+const (
+	signWebhook   = "Call validating webhook"
+	signFdatasync = "slow fdatasync"
+	signDefrag    = "defragmenting"
+	signElection  = "elected leader"
+	listingAgent  = "secret-scanner/2.3"
+)
+
+// Without this a recent apiserver answers a list from its cache, and etcd sees nothing.
+var uncachedSecrets = lab.Config{APIServerArgs: []string{"--watch-cache-sizes=secrets#0"}}
+
+var faults = map[string]fault{
+	"slow-webhook":   {prepare: slowWebhook, sign: signWebhook},
+	"frozen-etcd":    {prepare: frozenEtcd, sign: "Txn call completed"},
+	"large-list":     {prepare: largeList, sign: listingAgent, config: uncachedSecrets},
+	"slow-fdatasync": {prepare: slowFdatasync, sign: signFdatasync},
+	"defrag":         {prepare: defrag, sign: signDefrag, config: uncachedSecrets},
+	"leader-change":  {prepare: leaderChange, sign: signElection, config: lab.Config{Members: 3}},
+}
+
+func frozenEtcd(ctx context.Context, l *lab.Lab) (func() error, error) {
+	return func() error { return l.Etcd().Stall(ctx, 4*time.Second) }, nil
+}
+
+func largeList(ctx context.Context, l *lab.Lab) (func() error, error) {
+	return func() error {
+		for range 5 {
+			if _, err := l.Do(ctx, lab.Request{Path: "/api/v1/secrets", UserAgent: listingAgent}); err != nil {
+				return err
+			}
+			if err := lab.Sleep(ctx, time.Second); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, storeSecrets(ctx, l, 4000)
+}
+
+// slowFdatasync holds back every fdatasync, of the WAL and of the database, as
+// a slow disk would. etcd warns only above one second.
+func slowFdatasync(ctx context.Context, l *lab.Lab) (func() error, error) {
+	_, err := exec.LookPath("strace")
+	return func() error {
+		strace, err := child.Start(exec.Command("strace", "-f", "-p", strconv.Itoa(l.Etcd().PID()),
+			"-e", "trace=fdatasync", "-e", "inject=fdatasync:delay_exit=1200000",
+		), filepath.Join(filepath.Dir(l.EtcdLog), "strace.log"))
+		if err != nil {
+			return err
+		}
+		defer strace.Stop()
+		if err := lab.Sleep(ctx, 8*time.Second); err != nil {
+			return err
+		}
+		return strace.Err()
+	}, err
+}
+
+func defrag(ctx context.Context, l *lab.Lab) (func() error, error) {
+	return func() error { return l.Etcd().Defragment(ctx) }, storeSecrets(ctx, l, 10000)
+}
+
+func leaderChange(_ context.Context, l *lab.Lab) (func() error, error) {
+	return func() error {
+		l.Members[len(l.Members)-1].Kill()
+		return nil
+	}, nil
+}
+
+// storeSecrets stores n secrets of 32 KiB, one at a time so that none is slow.
+func storeSecrets(ctx context.Context, l *lab.Lab, n int) error {
+	data := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("x", 32<<10)))
+	for i := range n {
+		_, err := l.Do(ctx, lab.Request{
+			Method: http.MethodPost,
+			Path:   "/api/v1/namespaces/default/secrets",
+			Body:   fmt.Sprintf(`{"metadata":{"name":"release-%05d"},"data":{"release":%q}}`, i, data),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

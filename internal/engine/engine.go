@@ -1,0 +1,309 @@
+// Package engine makes one stream of requests from many streams of traces. It is
+// the only place that orders them, ages what is held, joins, filters and redacts.
+// It does no I/O and reads no clock: batch, follow and the connector feed it,
+// and tell it the time.
+//
+//	stream -+
+//	stream -+-> queue -> a joiner for each cluster -> filter -> redact -> Emit
+package engine
+
+import (
+	"cmp"
+	"container/heap"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/guard"
+	"github.com/log2span/log2span/internal/redact"
+)
+
+// Options are what the user chooses, alike in every driver.
+type Options struct {
+	Join   converter.JoinConfig
+	Filter Filter
+	// Redact hashes names, with RedactKey.
+	Redact    bool
+	RedactKey string
+	// Cluster names the cluster of the traces that name none.
+	Cluster string
+}
+
+// A Config describes an Engine. Its functions run within calls to the Engine.
+type Config struct {
+	Options
+	// Overdue is how long a trace waits, beyond the watermark, for a stream that keeps adding earlier ones.
+	Overdue time.Duration
+	// ClusterOf, if set, tells the cluster of a trace as it leaves the queue.
+	ClusterOf func(*tree.Trace) string
+	// Emit takes each request. Every trace that was added comes out once: here or, as a copy, in Join.Duplicate.
+	Emit func(Request)
+	// Warn is told of each trace that a bug has kept from being converted whole.
+	Warn func(converter.Problem)
+}
+
+// A Request is an outermost trace and those joined to it.
+type Request struct {
+	// Read has the traces that were added. Shown is what may be shown of them, or
+	// nil after a bug. The two are one unless they are redacted.
+	Read, Shown *tree.Trace
+	// Kept is false if the filter leaves it out, or if it is only an event.
+	Kept bool
+}
+
+// maxSpans bounds what the joiners of all clusters hold together. One alone stays well below it.
+const maxSpans = 100_000
+
+// An Engine is not safe for concurrent use.
+type Engine struct {
+	cfg      Config
+	redactor *redact.Redactor
+	streams  []*Stream
+	queue    queue
+	spans    int // in the queue and the joiners
+
+	clusters []*cluster
+	byName   map[string]*cluster
+	// newest is the latest trace that a joiner holds or, with no trace, held.
+	newest queued
+	// previous is where the last trace went. Its copy from another folder comes next.
+	previous struct {
+		id tree.SpanID
+		in *cluster
+	}
+	passed, early, filtered int
+}
+
+type cluster struct {
+	name   string
+	joiner *converter.Joiner
+	spans  int
+}
+
+// New returns an Engine.
+func New(cfg Config) *Engine {
+	cfg.Join.Wait = cmp.Or(cfg.Join.Wait, converter.DefaultWait)
+	e := &Engine{cfg: cfg, byName: map[string]*cluster{}}
+	if cfg.Redact {
+		e.redactor = redact.New(cfg.RedactKey)
+	}
+	return e
+}
+
+// pass moves the earliest trace to its cluster's joiner, and returns its stream.
+func (e *Engine) pass() *Stream {
+	q := e.queue[0]
+	heap.Pop(&e.queue)
+	if len(e.queue) == 0 && cap(e.queue) > allAhead {
+		e.queue = nil // a burst's worth of room
+	}
+	q.stream.queued--
+	// Once the newest trace is out, a wrong date in it no longer counts.
+	if e.newest.trace == nil || q.end > e.newest.end {
+		e.newest = q
+	}
+	c := e.clusterOf(q.trace)
+	c.spans += countSpans(q.trace)
+	c.joiner.Add(q.trace)
+	if e.newest.trace == nil {
+		e.newest.end, e.newest.arrived = q.end, q.arrived
+	}
+
+	const every = 256 // traces
+	e.passed++
+	if len(e.clusters) > 1 && e.passed%every == 0 {
+		e.advanceJoiners(q.end)
+		e.limitJoiners(maxSpans)
+	}
+	return q.stream
+}
+
+func (e *Engine) clusterOf(t *tree.Trace) *cluster {
+	if e.cfg.ClusterOf != nil {
+		t.Source.Cluster = e.cfg.ClusterOf(t)
+	}
+	c := e.byName[t.Source.Cluster]
+	if e.previous.id == t.Root.ID && e.previous.in != nil {
+		// Two folders that share a trace are of one cluster after all.
+		c = e.previous.in
+		e.byName[t.Source.Cluster] = c
+	} else if c == nil {
+		c = e.newCluster(t.Source.Cluster)
+	}
+	t.Source.Cluster = c.name
+	e.previous.id, e.previous.in = t.Root.ID, c
+	return c
+}
+
+func (e *Engine) newCluster(name string) *cluster {
+	c, cfg := &cluster{name: name}, e.cfg.Join
+	cfg.Warn = e.cfg.Warn
+	cfg.Duplicate = func(t *tree.Trace) {
+		e.release(c, t)
+		if e.cfg.Join.Duplicate != nil {
+			e.cfg.Join.Duplicate(t)
+		}
+	}
+	c.joiner = converter.NewJoiner(cfg, func(request *tree.Trace) {
+		for t := range request.All() {
+			e.release(c, t)
+		}
+		e.cfg.Emit(e.finish(request))
+	})
+	e.clusters, e.byName[name] = append(e.clusters, c), c
+	return c
+}
+
+// release accounts for a trace that leaves a joiner.
+func (e *Engine) release(c *cluster, t *tree.Trace) {
+	n := countSpans(t)
+	c.spans, e.spans = c.spans-n, e.spans-n
+	if t == e.newest.trace {
+		e.newest.trace = nil
+	}
+}
+
+// finish filters and redacts a request.
+func (e *Engine) finish(t *tree.Trace) Request {
+	r := Request{Read: t}
+	Try(t, e.cfg.Warn, func() {
+		shown := t
+		if e.redactor != nil {
+			shown = e.redactor.Trace(t)
+		}
+		for part := range shown.All() {
+			part.Source.Cluster = cmp.Or(part.Source.Cluster, e.cfg.Cluster)
+		}
+		wanted := t.Root.Kind != tree.KindEvent && (e.cfg.Filter.Only == nil || e.cfg.Filter.Only(t))
+		kept := wanted && e.cfg.Filter.Keeps(t)
+		if wanted && !kept {
+			e.filtered++
+		}
+		r.Shown, r.Kept = shown, kept
+	})
+	return r
+}
+
+// Try does some work on t. If that panics, t is reported as skipped.
+func Try(t *tree.Trace, warn func(converter.Problem), work func()) {
+	if bug := guard.Try(work); bug != nil {
+		warn(converter.Problem{File: t.Origin.File, Line: t.Origin.Line, Cause: "this trace was skipped, because " + bug.Error()})
+	}
+}
+
+func countSpans(t *tree.Trace) (n int) {
+	for range t.Root.All() {
+		n++
+	}
+	return n
+}
+
+// LogTime returns how far the logs' own clock is known to have got, if they have
+// been silent until that time on the driver's: the end of the newest trace, plus
+// the silence. It owes nothing to today's date, so an old log can be replayed.
+func (e *Engine) LogTime(silentUntil time.Time) int64 {
+	at := e.newest.end + int64(max(0, silentUntil.Sub(e.newest.arrived)))
+	switch {
+	case len(e.queue) > 0 && (e.passed == 0 || e.queue[0].end < at):
+		return e.queue[0].end
+	case e.passed == 0:
+		return 0
+	}
+	return at
+}
+
+// Age emits what has waited long enough for its partners, by [Engine.LogTime].
+func (e *Engine) Age(silentUntil time.Time) { e.advanceJoiners(e.LogTime(silentUntil)) }
+
+func (e *Engine) advanceJoiners(logTime int64) {
+	for _, c := range e.clusters {
+		if c.joiner.Held() > 0 {
+			c.joiner.Advance(time.Unix(0, logTime))
+		}
+	}
+}
+
+// FlushJoined emits what has left the queue, without waiting for partners.
+func (e *Engine) FlushJoined() {
+	for _, c := range e.clusters {
+		c.joiner.Flush()
+	}
+}
+
+// Flush emits all that is held.
+func (e *Engine) Flush() {
+	for len(e.queue) > 0 {
+		e.pass()
+	}
+	e.FlushJoined()
+}
+
+// Shed lets traces go early until at most that many spans are held.
+func (e *Engine) Shed(spans int) {
+	early := e.early
+	for e.spans > spans && len(e.queue) > 0 {
+		e.pass()
+		early++
+	}
+	e.limitJoiners(spans)
+	e.early = max(e.early, early) // they may be the same traces
+}
+
+// limitJoiners empties the fullest joiners, so that a storm in one cluster costs the others no join.
+func (e *Engine) limitJoiners(spans int) {
+	for {
+		held := 0
+		for _, c := range e.clusters {
+			held += c.spans
+		}
+		if held <= spans {
+			return
+		}
+		fullest := slices.MaxFunc(e.clusters, func(a, b *cluster) int { return cmp.Compare(a.spans, b.spans) })
+		e.early += fullest.joiner.Held()
+		fullest.joiner.Flush()
+	}
+}
+
+// Spans returns how many spans are held.
+func (e *Engine) Spans() int { return e.spans }
+
+// A Report is what an Engine has done so far, over all clusters.
+type Report struct {
+	converter.JoinReport
+	Filtered int
+	// Clusters has a report for each, by the name that is shown.
+	Clusters map[string]converter.JoinReport
+}
+
+// Report returns the totals so far.
+func (e *Engine) Report() Report {
+	r := Report{Filtered: e.filtered, Clusters: map[string]converter.JoinReport{}}
+	r.Early = e.early
+	for _, c := range e.clusters {
+		one, name := c.joiner.Report(), c.name
+		if e.redactor != nil {
+			name = e.redactor.Name(name)
+		}
+		r.Clusters[cmp.Or(name, e.cfg.Cluster)] = one
+		r.Joined, r.Ambiguous, r.Duplicates = r.Joined+one.Joined, r.Ambiguous+one.Ambiguous, r.Duplicates+one.Duplicates
+		r.Late, r.Early = r.Late+one.Late, r.Early+one.Early
+		r.Offsets, r.ZoneShift = append(r.Offsets, one.Offsets...), cmp.Or(r.ZoneShift, one.ZoneShift)
+		if one.ShortestWait > 0 {
+			r.ShortestWait = min(cmp.Or(r.ShortestWait, one.ShortestWait), one.ShortestWait)
+		}
+	}
+	return r
+}
+
+// Shed says what was let go to bound memory.
+func (r Report) Shed() string {
+	said := fmt.Sprintf("the join's window was full, so %d traces left it early", r.Early)
+	if r.ShortestWait == 0 {
+		return said + ", and may not have been joined"
+	}
+	return fmt.Sprintf("%s, some after only %v; an etcd call that ended that long before its request was not joined to it",
+		said, r.ShortestWait.Round(time.Millisecond))
+}

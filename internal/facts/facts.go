@@ -1,0 +1,124 @@
+// Package facts states, and answers, what a trace is: the role of each span, the
+// event that it may be, the request behind it and the process that logged it.
+package facts
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// State sets the roles of t's spans, and its event, from what they were printed
+// as. A format calls it; so does any stage that may be given a trace made by hand.
+func State(t *tree.Trace) {
+	if t.Root.Role != kube.Unset {
+		return
+	}
+	StateRoles(t.Root)
+	if t.Emitter == tree.Etcd {
+		t.Event = eventOf(t.Main())
+	}
+}
+
+// StateRoles sets the roles of s and its descendants.
+func StateRoles(s *tree.Span) {
+	s.Role = RoleOf(s)
+	for _, c := range s.Children {
+		StateRoles(c)
+	}
+}
+
+// RoleOf returns the role of a span, also if none has been stated.
+func RoleOf(s *tree.Span) kube.Role {
+	if s.Role != kube.Unset {
+		return s.Role
+	}
+	if s.Kind == tree.KindStep {
+		return kube.StepRole(s.Operation)
+	}
+	role := kube.TraceRole(s.Operation)
+	switch {
+	case role == kube.SlowApply && s.Field("prefix") != "":
+		return kube.SlowRead
+	case role != kube.EtcdTxn:
+	case s.Field("read_only") == "true":
+		return kube.EtcdTxnRead
+	case len(s.Fields) > 1 && s.Fields[1].Key == "response_revision":
+		return kube.EtcdTxnPut // a put adds the revision before the transaction adds its count
+	case len(s.Fields) > 2:
+		return kube.EtcdTxnNoPut
+	}
+	return role
+}
+
+func eventOf(s *tree.Span) *tree.Event {
+	kind := kube.EventKind(s.Operation)
+	if s.Role == kube.SlowApply && strings.Contains(s.Field("request"), "> compaction:") {
+		kind = kube.Compaction
+	}
+	if kind == "" {
+		return nil
+	}
+	term, _ := strconv.ParseInt(s.Field("term"), 10, 64) // 0 if it has none
+	return &tree.Event{Kind: kind, Subject: cmp.Or(s.Field("leader"), s.Field("member")), Term: term}
+}
+
+// Path returns the URL path of an API request, or "" for any other span.
+func Path(s *tree.Span) string {
+	if !RoleOf(s).IsRequest() {
+		return ""
+	}
+	if _, path, inName := strings.Cut(s.Operation, " "); inName { // up to Kubernetes 1.15
+		return path
+	}
+	return s.Field("url")
+}
+
+// AuditID returns the ID of the API request that s is part of, or "".
+func AuditID(s *tree.Span) string { return s.Field("audit-id") }
+
+// Key returns the etcd key that a span of either program shows, or "".
+func Key(s *tree.Span) string { return cmp.Or(s.Field("key"), s.Field("range_begin")) }
+
+// IsStream reports whether t lasts for as long as its client likes, as a watch or "kubectl logs -f" does.
+func IsStream(t *tree.Trace) bool {
+	s := t.Root
+	if t.Emitter != tree.Kubernetes {
+		return false
+	}
+	if verb := s.Field("verb"); verb == "WATCH" || verb == "CONNECT" || RoleOf(s) == kube.WatchStream {
+		return true
+	}
+	path, _ := kube.ParseAPIPath(cmp.Or(Path(s), s.Field("url")))
+	return path.IsLongRunning()
+}
+
+// A Process is one program on one node of one cluster. It can be compared, and
+// is the same in every stage.
+type Process struct {
+	// Source has no Member: a log can tell that long after its first trace.
+	tree.Source
+	// Log is set unless a pod or, for a program of which a node has one, a host names the process.
+	Log string
+}
+
+// ProcessOf returns the process that logged t.
+func ProcessOf(t *tree.Trace) Process {
+	p := Process{Source: t.Source}
+	p.Member, p.Service = "", Service(t)
+	if p.Pod == "" && (p.Host == "" || t.Emitter == tree.Etcd) {
+		p.Log = t.Origin.Log
+	}
+	return p
+}
+
+// Service returns the name of the program that logged t, also for a trace made by hand.
+func Service(t *tree.Trace) string {
+	if t.Emitter == tree.Etcd {
+		return cmp.Or(t.Source.Service, kube.Etcd)
+	}
+	return cmp.Or(t.Source.Service, kube.APIServer)
+}

@@ -1,0 +1,74 @@
+package follow
+
+import (
+	"path/filepath"
+	"time"
+
+	"github.com/log2span/log2span/internal/engine"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+const (
+	// A line waits for its companions, and for the other logs' lines of its
+	// time. The shortest wait is two polls: a stalled etcd has been seen to
+	// print the lines of one request 230 ms apart.
+	leastCompanionWait = poll * 7 / 4
+	mostCompanionWait  = 5 * time.Second
+)
+
+// joining reports whether there can be partners to wait for.
+func (f *follower) joining() bool {
+	if f.Join.Off {
+		return false
+	}
+	// A pattern without a match stands for a log to come.
+	var all kinds
+	unknown := 0
+	note := func(k kinds) {
+		all.etcd, all.kubernetes = all.etcd || k.etcd, all.kubernetes || k.kubernetes
+		if k == (kinds{}) {
+			unknown++
+		}
+	}
+	for _, s := range f.streams {
+		note(s.holds())
+	}
+	for _, pattern := range f.unmatched {
+		note(kindsOf(pattern))
+	}
+	return (all.etcd && all.kubernetes) || unknown > 1 || (unknown == 1 && all != kinds{})
+}
+
+func (f *follower) companionWait() time.Duration {
+	if !f.waits {
+		return leastCompanionWait
+	}
+	return min(max(f.Join.Wait/8, leastCompanionWait), mostCompanionWait)
+}
+
+// watermark returns the time before which the engine has all that was written to any log.
+func (f *follower) watermark() time.Time { return f.engine.Watermark(f.now()) }
+
+// release lets go of what has waited long enough, once there is nothing to read.
+func (f *follower) release() {
+	if f.waits {
+		f.engine.Age(f.watermark())
+	} else {
+		f.engine.FlushJoined()
+	}
+}
+
+// sortIntoClusters tells each log its cluster, as far as the paths show that.
+func (f *follower) sortIntoClusters() {
+	logs := make([]engine.Log, len(f.streams))
+	for i, s := range f.streams {
+		source := s.source()
+		logs[i] = engine.Log{
+			Path: filepath.ToSlash(s.log.Path), Namespace: source.Namespace,
+			Etcd: s.holds().etcd, APIServer: source.Service == kube.APIServer,
+		}
+	}
+	for i, cluster := range engine.Clusters(logs, f.Cluster != "") {
+		f.streams[i].cluster = cluster
+	}
+}

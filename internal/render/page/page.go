@@ -1,0 +1,70 @@
+// Package page writes a report as one HTML file that needs no network.
+//
+// Text from a log reaches the page only inside one JSON block, and the script
+// shows it only as text nodes. Should that ever fail, the page's policy lets
+// nothing run but the script itself, and lets nothing load.
+package page
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/log2span/log2span/internal/render"
+)
+
+// Prefix is how every page begins.
+const Prefix = "<!doctype html><!-- log2span report -->"
+
+//go:embed assets
+var assets embed.FS
+
+// scripts are run as one, in this order.
+var scripts = []string{"util.js", "model.js", "summary.js", "plot.js", "table.js", "waterfall.js", "main.js"}
+
+// Options vary a page.
+type Options struct {
+	// UI is the http or https URL of a Jaeger UI, with no final slash, or empty.
+	UI      string
+	Version string
+}
+
+// Write writes the page.
+func Write(w io.Writer, doc *render.Document, requests *Requests, opts Options) error {
+	script, style := "'use strict';\n"+asset(scripts...), asset("page.css")
+	policy := "default-src 'none'; script-src " + hash(script) + "; style-src " + hash(style) +
+		"; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+	fill := strings.NewReplacer("{{policy}}", policy, "{{style}}", style, "{{script}}", script)
+	before, after, _ := strings.Cut(asset("page.html"), "{{data}}")
+
+	if _, err := fill.WriteString(w, Prefix+"\n"+before); err != nil {
+		return err
+	}
+	// The encoder escapes <, so no text can end the block.
+	if err := json.NewEncoder(w).Encode(newData(doc, requests, opts)); err != nil {
+		return err
+	}
+	_, err := fill.WriteString(w, after)
+	return err
+}
+
+// asset returns the files one after another, with the line ends that a browser will hash.
+func asset(names ...string) string {
+	var b strings.Builder
+	for _, name := range names {
+		text, err := assets.ReadFile("assets/" + name)
+		if err != nil {
+			panic(err) // the names are fixed, and the files are compiled in
+		}
+		b.Write(text)
+	}
+	return strings.ReplaceAll(b.String(), "\r\n", "\n")
+}
+
+func hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
