@@ -31,7 +31,7 @@ func limitMemory(bytes int64) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
 		const overhead = 12 << 20 // stacks, and the runtime's own
-		debug.SetMemoryLimit(max(bytes, int64(live[0].Value.Uint64())*5/4+overhead))
+		debug.SetMemoryLimit(max(bytes, int64(live[0].Value.Uint64())*3/2+overhead))
 		runtime.AddCleanup(new([32]byte), adjust, struct{}{}) // which runs after the next collection
 	}
 	watchHeap.Do(func() { adjust(struct{}{}) })

@@ -156,13 +156,16 @@ func (a *Analyzer) countOldest(n int) {
 	if len(batch) == 0 {
 		return
 	}
-	window := newWindow(a.held, a.events, &a.processes)
+	for _, it := range batch {
+		it.due = true
+	}
+	window := newWindow(a.held, slices.Clip(batch), a.events, &a.processes)
 	slices.SortStableFunc(batch, func(x, y *item) int { return cmp.Compare(x.start, y.start) })
 	meters := a.measure(batch)
 	stalls := findStalls(batch)
 	for _, it := range batch {
 		a.count(it, meters[it.role], window, stalls[it])
-		it.done, it.trace = true, nil
+		it.done, it.due, it.trace = true, false, nil
 	}
 	for _, it := range a.held {
 		it.resolved = nil

@@ -31,6 +31,8 @@ type item struct {
 	pieces, resolved []piece
 	// done is true if it has been counted, or is not to be.
 	done bool
+	// due is true while it is being counted.
+	due bool
 }
 
 func (it *item) size() int { return len(it.pieces) + len(it.steps) }

@@ -24,7 +24,7 @@ const (
 var contagious = [...]Cause{WALSync, Defragmentation, LeaderChange, Compaction, FrozenEtcd, Paused, Raft, Backend, EtcdNoSteps}
 
 // A window is what all the logs show to have gone on during a window. Making one
-// sets the resolved pieces of every item.
+// sets the resolved pieces of the items that are due to be counted.
 type window struct {
 	events     [eventKinds]timeline
 	activities map[*process]*activity
@@ -47,7 +47,7 @@ type activity struct {
 	webhooks []piece // those printed as blocks of their own, by start
 }
 
-func newWindow(items []*item, events []*event, ps *processes) *window {
+func newWindow(items, due []*item, events []*event, ps *processes) *window {
 	s := &window{activities: map[*process]*activity{}, largeReads: map[string]Size{}}
 	for _, p := range ps.all {
 		s.activities[p] = &activity{}
@@ -61,7 +61,13 @@ func newWindow(items []*item, events []*event, ps *processes) *window {
 	// Those who know least go last, and learn from the others.
 	s.resolve(items, func(p *piece) bool { return p.part.process.etcd && p.place != inOpaque })
 	s.resolve(items, func(p *piece) bool { return p.place == inOpaque })
-	s.resolve(items, func(p *piece) bool { return !p.part.process.etcd })
+	// Of the apiserver's requests that are not due, only large reads tell of others.
+	for _, it := range items {
+		if !it.due && s.size(it).Large() {
+			due = append(due, it)
+		}
+	}
+	s.resolve(due, func(p *piece) bool { return !p.part.process.etcd })
 	return s
 }
 

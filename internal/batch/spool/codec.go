@@ -3,6 +3,7 @@ package spool
 import (
 	"encoding/binary"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -22,6 +23,30 @@ type provenance struct {
 func (p *provenance) strings() [9]*string {
 	s := &p.source
 	return [...]*string{&s.Service, &s.Host, &s.Namespace, &s.Pod, &s.Container, &s.Member, &s.Cluster, &p.log, &p.file}
+}
+
+// provenances remembers those that have been read, by their encoding. Their
+// strings outlive a trace, and so must not be cut from its record. It may be nil.
+type provenances map[string]provenance
+
+func (known provenances) unpack(packed string) provenance {
+	p, ok := known[packed]
+	if ok {
+		return p
+	}
+	packed = strings.Clone(packed)
+	d := decoder{record: packed}
+	for _, s := range p.strings() {
+		*s = d.string()
+	}
+	const most = 8192
+	if len(known) == most {
+		clear(known)
+	}
+	if known != nil {
+		known[packed] = p
+	}
+	return p
 }
 
 type encoder struct {
@@ -60,9 +85,12 @@ func (e *encoder) traceBody(t *tree.Trace) {
 	e.bool(p != e.last)
 	if p != e.last {
 		e.last = p
+		packed := encoder{buf: make([]byte, 0, 512)}
 		for _, s := range e.last.strings() {
-			e.string(*s)
+			packed.string(*s)
 		}
+		e.count(len(packed.buf))
+		e.bytes(packed.buf)
 	}
 	e.bytes(t.ID[:])
 	e.int(int64(t.Emitter))
@@ -121,9 +149,9 @@ var errCorrupt = errors.New("it is corrupt")
 const maxDepth = 10_000
 
 type decoder struct {
-	rest []byte
-	last provenance
-
+	rest  []byte
+	last  provenance
+	known provenances
 	// record is what is left of the current one. Its strings are cut from it,
 	// so they cost one allocation together.
 	record  string
@@ -195,9 +223,7 @@ func (d *decoder) trace() (*tree.Trace, error) {
 
 func (d *decoder) traceBody(depth int) *tree.Trace {
 	if d.bool() {
-		for _, s := range d.last.strings() {
-			*s = d.string()
-		}
+		d.last = d.known.unpack(d.string())
 	}
 	t := &tree.Trace{Source: d.last.source, Origin: tree.Origin{Log: d.last.log, File: d.last.file}}
 	d.bytes(t.ID[:])

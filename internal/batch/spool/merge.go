@@ -32,8 +32,9 @@ func (s *Store) Merge(ctx context.Context, runs []Run, yield func(*tree.Trace) e
 
 func (s *Store) merge(ctx context.Context, runs []Run, yield func(*tree.Trace) error) error {
 	var open cursors
+	known := provenances{}
 	for _, r := range runs {
-		c := &cursor{store: s, segments: r.segments}
+		c := &cursor{store: s, segments: r.segments, decoder: decoder{known: known}}
 		if err := c.advance(ctx); err != nil {
 			return err
 		}
@@ -87,7 +88,7 @@ func (c *cursor) advance(ctx context.Context) (err error) {
 func (c *cursor) load() error {
 	seg := c.segments[0]
 	c.segments = c.segments[1:]
-	c.decoder = (decoder{rest: seg.data})
+	c.decoder = (decoder{rest: seg.data, known: c.decoder.known})
 	if seg.data != nil {
 		return nil
 	}
