@@ -323,7 +323,7 @@ func TestJoinerHoldsAWindow(t *testing.T) {
 			add(100, 0)
 		}
 	}
-	if r := j.Report(); j.Held() > 20_000 || r.Early != flood+1-j.Held() || r.Late != 1 {
+	if r := j.Report(); j.Held() > 20_000 || r.Early != flood-j.Held() || r.Late != 1 {
 		t.Errorf("%d are held in a flood; report %+v", j.Held(), r)
 	}
 }

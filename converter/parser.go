@@ -14,7 +14,10 @@ import (
 )
 
 // formats are the log formats that every stream is read for.
-var formats = []format.Format{klog.Format, etcd.Format}
+var formats = []format.Format{
+	klog.Format,
+	etcd.Format,
+}
 
 // markers finds the lines that are worth parsing.
 var markers = func() *scan.Set {

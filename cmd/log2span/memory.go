@@ -30,8 +30,7 @@ func limitMemory(bytes int64) {
 	adjust = func(struct{}) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		const overhead = 12 << 20 // stacks, and the runtime's own
-		debug.SetMemoryLimit(max(bytes, int64(live[0].Value.Uint64())*3/2+overhead))
+		debug.SetMemoryLimit(max(bytes, 3*int64(live[0].Value.Uint64())-bytes))
 		runtime.AddCleanup(new([32]byte), adjust, struct{}{}) // which runs after the next collection
 	}
 	watchHeap.Do(func() { adjust(struct{}{}) })

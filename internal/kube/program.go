@@ -10,6 +10,7 @@ const (
 	APIServer = "kube-apiserver"
 	Etcd      = "etcd"
 	Scheduler = "kube-scheduler"
+	Kine      = "kine"
 	// UnknownService is OpenTelemetry's name for a program that nothing names.
 	UnknownService = "unknown_service"
 )

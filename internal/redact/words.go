@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/log2span/log2span/internal/kube"
+)
 
 func setOf(words string) map[string]bool {
 	set := make(map[string]bool)
@@ -26,7 +30,7 @@ var subresources = setOf(`
 	scale status token`)
 
 // programs are the clients and components that every cluster has.
-var programs = setOf(`
+var programs = setOf(kube.Kine + " " + kube.UnknownService + `
 	cloud-controller-manager coredns curl etcd etcdctl Go-http-client helm Helm hyperkube k0s k3s kube-apiserver
 	kube-controller-manager kube-probe kube-proxy kube-scheduler kubeadm kubectl kubectl.exe kubelet kubelite
 	openshift-apiserver rke2`)

@@ -4,6 +4,8 @@
 package format
 
 import (
+	"math"
+
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
@@ -44,6 +46,31 @@ type Reader interface {
 	// Close emits all that is held.
 	Close()
 }
+
+// SingleLines is the part of a Reader that a format needs whose every record is
+// one line, emitted at once. Embed it.
+type SingleLines struct{}
+
+// Find implements Reader.
+func (SingleLines) Find(string) int { return -1 }
+
+// Leftover implements Reader.
+func (SingleLines) Leftover(string, *Context) bool { return false }
+
+// NeedsNextLine implements Reader.
+func (SingleLines) NeedsNextLine() bool { return false }
+
+// Expire implements Reader.
+func (SingleLines) Expire() {}
+
+// Release implements Reader.
+func (SingleLines) Release(int64) {}
+
+// Pending implements Reader.
+func (SingleLines) Pending() int64 { return math.MaxInt64 }
+
+// Close implements Reader.
+func (SingleLines) Close() {}
 
 // A Verdict is a format's word on a line.
 type Verdict uint8

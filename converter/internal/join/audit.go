@@ -63,7 +63,7 @@ func (a *audits) identify(t *tree.Trace) {
 // noteLoose remembers a block that a handler may turn out to hold. Handlers
 // are prepared later than they come, so the order of the two does not matter.
 func (w *Window) noteLoose(e *entry) {
-	if !w.cfg.Off && !e.isEtcd && !e.t.Root.Role.IsRequest() {
+	if !w.cfg.Off && !e.isEtcd && e.t.Root.Kind == tree.KindTrace && !e.t.Root.Role.IsRequest() {
 		w.loose = append(w.loose[max(0, len(w.loose)-maxLoose+1):], e)
 	}
 }

@@ -16,9 +16,11 @@ const (
 	voteTolerance = 4 * clock.Milli
 	maxVotes      = 64
 	// maxVoters a second keep a flood cheap.
-	maxVoters  = 16
-	maxSources = 1024
-	maxPairs   = 256
+	maxVoters = 16
+	// So does a bound on the traces that all voters of one second look at.
+	maxCompared = 32 << 10
+	maxSources  = 1024
+	maxPairs    = 256
 )
 
 // A source is one process's log, and so one clock.
@@ -33,11 +35,13 @@ type source struct {
 }
 
 type sources struct {
-	all     map[facts.Process]*source
-	last    [2]facts.Process // by emitter, to spare the map
-	lastOf  [2]*source
-	members int // etcd sources
-	pairs   []*pair
+	all      map[facts.Process]*source
+	last     [2]facts.Process // by emitter, to spare the map
+	lastOf   [2]*source
+	members  int   // etcd sources
+	second   int64 // of the latest vote, and the traces compared in it
+	compared int
+	pairs    []*pair
 }
 
 func (s *sources) of(t *tree.Trace) *source {
@@ -135,10 +139,18 @@ func (w *Window) vote(s *wait) {
 	if apiserver.voters > limit || w.sources.members == 0 {
 		return
 	}
+	if second := s.end.At / clock.Second; second > w.sources.second || second < w.sources.second-w.skew/clock.Second-1 {
+		w.sources.second, w.sources.compared = second, 0
+	}
+	if w.sources.compared > maxCompared {
+		return
+	}
+	around := w.queue[w.firstAfter(s.end.At-w.skew):w.firstAfter(s.end.At+w.skew)]
+	w.sources.compared += len(around)
 	var found *call
 	var nearby []*source
 	matches, covered, traced := 0, false, false
-	for _, e := range w.queue[w.firstAfter(s.end.At-w.skew):w.firstAfter(s.end.At+w.skew)] {
+	for _, e := range around {
 		if e.t == nil || !e.isEtcd {
 			continue
 		}

@@ -299,6 +299,9 @@ func (w *Window) prepare(e *entry) {
 		}
 		return
 	}
+	if e.t.Root.Kind == tree.KindRecord || e.t.Root.Kind == tree.KindEvent {
+		return
+	}
 	w.audits.identify(e.t)
 	if w.cfg.Off {
 		return
