@@ -8,6 +8,7 @@ import (
 	"github.com/log2span/log2span/converter/internal/envelope"
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/format/etcd"
+	"github.com/log2span/log2span/converter/internal/format/kine"
 	"github.com/log2span/log2span/converter/internal/format/klog"
 	"github.com/log2span/log2span/converter/internal/scan"
 	"github.com/log2span/log2span/converter/tree"
@@ -17,6 +18,7 @@ import (
 var formats = []format.Format{
 	klog.Format,
 	etcd.Format,
+	kine.Format,
 }
 
 // markers finds the lines that are worth parsing.

@@ -27,6 +27,8 @@ var traceRoles = byName(map[Role][]string{
 	CallTxn:        {"/etcdserverpb.KV/Txn"},
 	CallLeaseGrant: {"/etcdserverpb.Lease/LeaseGrant"},
 
+	Statement: {"SELECT", "INSERT", "UPDATE", "DELETE", "WITH", "PRAGMA", "VACUUM", "SQL"},
+
 	SlowApply:     {"apply request took too long"},
 	FailedApply:   {"failed to apply request"},
 	SlowEntries:   {"apply entries took too long"},
@@ -118,6 +120,9 @@ func TraceRole(name string) Role {
 	}
 	return Unknown
 }
+
+// IsStatement reports whether word begins a SQL statement.
+func IsStatement(word string) bool { return traceRoles[word] == Statement }
 
 // StepRole returns the role of a step.
 func StepRole(name string) Role {

@@ -89,6 +89,9 @@ const (
 	SlowEntries   // of applying several writes, before 3.4
 	ReadIndexWait // reads were stalled
 
+	// Statement is one of kine's, to its SQL database.
+	Statement
+
 	// etcd's steps.
 	StepCommit    // a write waits for raft
 	StepAgree     // a read waits for a read loop
