@@ -28,10 +28,22 @@ func limitMemory(bytes int64) {
 	}
 	var adjust func(struct{})
 	adjust = func(struct{}) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		debug.SetMemoryLimit(max(bytes, 3*int64(live[0].Value.Uint64())-bytes))
+		debug.SetMemoryLimit(max(bytes, leastLimit()))
 		runtime.AddCleanup(new([32]byte), adjust, struct{}{}) // which runs after the next collection
 	}
 	watchHeap.Do(func() { adjust(struct{}{}) })
+}
+
+// leastLimit returns the limit that lets the live heap grow by half between two collections.
+func leastLimit() int64 {
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/objects:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
+	}
+	metrics.Read(samples)
+	overhead := samples[1].Value.Uint64()
+	for _, notOverhead := range samples[2:] {
+		overhead -= notOverhead.Value.Uint64()
+	}
+	return int64(overhead + samples[0].Value.Uint64()*3/2)
 }

@@ -55,6 +55,10 @@ type Analyzer struct {
 	occasions [eventKinds]*occasion // the latest
 	incidents incidents
 	tables    tables
+
+	// Room that cut uses again.
+	canvas canvas
+	claims []claim
 }
 
 // New returns an Analyzer.

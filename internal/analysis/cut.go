@@ -100,7 +100,7 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 	}
 	kind := t.Root.Role
 	it.list, it.webhookCall = kind == kube.List || kind == kube.StorageList || kind == kube.CacheList, kind.IsWebhook()
-	c := cutter{item: it, other: kind.OfOtherComponent()}
+	c := cutter{item: it, claims: a.claims[:0], other: kind.OfOtherComponent()}
 	if len(t.Joined) > 0 {
 		c.parents = map[tree.SpanID]claim{}
 	}
@@ -121,7 +121,8 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 	}
 
 	slices.SortStableFunc(c.claims, func(x, y claim) int { return cmp.Compare(y.rank, x.rank) })
-	var cv canvas
+	cv := &a.canvas
+	cv.pieces, a.claims = cv.pieces[:0], c.claims
 	cv.reset(it.interval)
 	for _, cl := range c.claims {
 		cl.event = e

@@ -121,26 +121,31 @@ func (s *window) size(it *item) Size {
 
 // resolve decides the pieces that pick picks, and adds what they show to the window.
 func (s *window) resolve(items []*item, pick func(*piece) bool) {
-	var shown []piece
+	type finding struct {
+		interval
+		process *process
+		cause   Cause
+	}
+	var shown []finding
 	for _, it := range items {
-		s.canvas.pieces = it.resolved
+		s.canvas.pieces = s.canvas.pieces[:0]
 		for i := range it.pieces {
 			if p := &it.pieces[i]; pick(p) {
 				s.decide(it, p)
 			}
 		}
-		for _, p := range s.canvas.pieces[len(it.resolved):] {
+		for _, p := range s.canvas.pieces {
 			if p.cause == LargeRead {
 				s.reading = append(s.reading, p.own())
 			} else if p.part.process.etcd {
-				shown = append(shown, p)
+				shown = append(shown, finding{p.own(), p.part.process, p.cause})
 			}
 		}
-		it.resolved = s.canvas.pieces
+		it.resolved = append(it.resolved, s.canvas.pieces...)
 	}
 	for _, p := range shown {
-		own := &s.activities[p.part.process].shown[p.cause]
-		*own, s.etcd[p.cause] = append(*own, p.own()), append(s.etcd[p.cause], p.own())
+		own := &s.activities[p.process].shown[p.cause]
+		*own, s.etcd[p.cause] = append(*own, p.interval), append(s.etcd[p.cause], p.interval)
 	}
 	s.reading = s.reading.merged()
 	for _, c := range contagious {

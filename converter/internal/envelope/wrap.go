@@ -44,8 +44,10 @@ func WrapWidth(text []byte) int {
 	var previous []byte
 	for l := range bytes.Lines(text) {
 		l = bytes.TrimPrefix(bytes.TrimRight(l, "\r\n"), []byte(byteOrderMark))
-		if text, padding, framed := unframe(string(l[:min(len(l), 4*maxWidth)])); framed && len(text) >= minWidth {
-			return utf8.RuneCountInString(text) + padding
+		if last, _ := utf8.DecodeLastRune(bytes.TrimSpace(l)); strings.ContainsRune(frameSides, last) {
+			if text, padding, framed := unframe(string(l)); framed && len(text) >= minWidth {
+				return utf8.RuneCountInString(text) + padding
+			}
 		}
 		width := min(utf8.RuneCount(previous), maxWidth+1)
 		all[width]++
@@ -65,10 +67,12 @@ func WrapWidth(text []byte) int {
 	return best
 }
 
+const frameSides = "│┃║|"
+
 // unframe takes a row out of the frame that a terminal UI such as k9s draws, and
 // returns how many spaces filled it up.
 func unframe(row string) (text string, padding int, framed bool) {
-	for _, side := range [...]string{"│", "┃", "║", "|"} {
+	for side := range strings.SplitSeq(frameSides, "") {
 		inside, left := strings.CutPrefix(strings.TrimSpace(row), side)
 		inside, right := strings.CutSuffix(inside, side)
 		if !left || !right {

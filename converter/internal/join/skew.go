@@ -19,7 +19,7 @@ const (
 	maxVoters = 16
 	// So does a bound on the traces that all voters of one second look at.
 	maxCompared = 32 << 10
-	maxSources  = 1024
+	maxSources  = 4096
 	maxPairs    = 256
 )
 

@@ -50,8 +50,8 @@ func (known provenances) unpack(packed string) provenance {
 }
 
 type encoder struct {
-	buf  []byte
-	last provenance
+	buf, scratch []byte
+	last         provenance
 }
 
 func (e *encoder) int(n int64)     { e.buf = binary.AppendVarint(e.buf, n) }
@@ -85,12 +85,13 @@ func (e *encoder) traceBody(t *tree.Trace) {
 	e.bool(p != e.last)
 	if p != e.last {
 		e.last = p
-		packed := encoder{buf: make([]byte, 0, 512)}
+		packed := encoder{buf: e.scratch[:0]}
 		for _, s := range e.last.strings() {
 			packed.string(*s)
 		}
 		e.count(len(packed.buf))
 		e.bytes(packed.buf)
+		e.scratch = packed.buf
 	}
 	e.bytes(t.ID[:])
 	e.int(int64(t.Emitter))
