@@ -3,6 +3,7 @@
 GO      ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LOGS    ?= testdata/samples
+RELEASE ?= b8355fc
 
 # tools/ only pins other people's programs, so it has nothing to test or lint.
 MODULES := $(filter-out tools/%,. $(patsubst %/go.mod,%,$(wildcard */go.mod */*/go.mod)))
@@ -10,7 +11,7 @@ MODULES := $(filter-out tools/%,. $(patsubst %/go.mod,%,$(wildcard */go.mod */*/
 # $(call each,COMMAND) runs COMMAND in every module and stops at the first failure.
 each = for m in $(MODULES); do (cd $$m && echo "$$m: $(1)" && $(1)) || exit 1; done
 
-.PHONY: bench bench-follow build test integration lint demo jaeger collector dist record clean help
+.PHONY: compatible bench bench-follow build test integration lint demo jaeger collector dist record clean help
 
 build: ## Build a static bin/log2span
 	CGO_ENABLED=0 $(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/log2span
@@ -26,6 +27,9 @@ lint: ## Run go vet and golangci-lint
 	@command -v golangci-lint >/dev/null || { echo "make lint needs golangci-lint v2 on PATH" >&2; exit 1; }
 	@$(call each,$(GO) vet -tags integration ./...)
 	@$(call each,golangci-lint run --allow-serial-runners --config '$(CURDIR)/.golangci.yml' ./...)
+
+compatible: ## Check the public packages against the last release, with apidiff
+	tools/apidiff/check $(RELEASE)
 
 demo: build ## Convert and explain the sample logs (or LOGS=...) into out/, with no server
 	@mkdir -p out
