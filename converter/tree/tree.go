@@ -24,10 +24,10 @@ type Trace struct {
 	// zone, so that its clock was read as UTC.
 	ZoneAssumed bool
 
-	// Joined lists the traces that hang under this one, at any depth, parents
+	// Joined lists the traces that lie under this one, at any depth, parents
 	// first. Only the outermost trace of a request has the list.
 	Joined []*Trace
-	// Parent is the span that Root hangs under. It is zero unless the trace
+	// Parent is the span that Root lies under. It is zero unless the trace
 	// is in another's Joined list.
 	Parent SpanID
 	// Evidence says why Parent was chosen, such as "key+time" or "audit-id".

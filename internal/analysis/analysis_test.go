@@ -86,7 +86,7 @@ func TestLongWaitIsCutIntoFewPieces(t *testing.T) {
 		a.Add(write("a", stepRaft, i*300, i*300+100), true)
 	}
 	a.Add(get(0, 60_000), true)
-	newWindow(a.held, nil, &a.processes)
+	newWindow(a.held, a.held, nil, &a.processes)
 	var got ByCause
 	pieces := a.held[200].resolved
 	for _, p := range pieces {

@@ -85,7 +85,7 @@ type claim struct {
 type cutter struct {
 	*item
 	claims []claim
-	// parents are the spans that a joined trace can hang under.
+	// parents are the spans that a joined trace can lie under.
 	parents map[tree.SpanID]claim
 	part    *part
 	write   bool

@@ -69,9 +69,9 @@ type Exporter struct {
 	writer io.Writer // either this,
 	sender *sender   // or this
 
-	slots chan struct{} // holds a token for each request in flight
-	rate  int
-	next  time.Time // when rate allows the next request
+	tokens chan struct{} // holds a token for each request in flight
+	rate   int
+	next   time.Time // when rate allows the next request
 
 	// life ends, with the cause, when the Exporter gives up or is closed.
 	life context.Context
@@ -88,7 +88,7 @@ var requests = sync.Pool{New: func() any { return new(request) }}
 var errClosed = errors.New("the exporter is closed")
 
 func newExporter(enc encoding, opts Options) *Exporter {
-	e := &Exporter{mapper: mapping.New(opts.Mapping), enc: enc, limit: batchSpans, slots: make(chan struct{}, inFlight)}
+	e := &Exporter{mapper: mapping.New(opts.Mapping), enc: enc, limit: batchSpans, tokens: make(chan struct{}, inFlight)}
 	e.life, e.end = context.WithCancelCause(context.Background())
 	return e
 }
@@ -151,7 +151,7 @@ func (e *Exporter) Flush(ctx context.Context) error {
 	held := 0
 	defer func() {
 		for range held {
-			<-e.slots
+			<-e.tokens
 		}
 	}()
 	for ; held < inFlight; held++ {
@@ -165,14 +165,14 @@ func (e *Exporter) Flush(ctx context.Context) error {
 // Close abandons what was not flushed and closes the connection. It does not
 // close a writer.
 func (e *Exporter) Close() {
-	if e.slots == nil {
+	if e.tokens == nil {
 		return
 	}
 	e.end(errClosed)
 	for range inFlight {
-		e.slots <- struct{}{}
+		e.tokens <- struct{}{}
 	}
-	e.slots = nil
+	e.tokens = nil
 	if e.sender != nil {
 		e.sender.transport.close()
 	}
@@ -238,25 +238,25 @@ func (e *Exporter) send(ctx context.Context, r *request) error {
 	if e.rate > 0 {
 		e.next = time.Now().Add(time.Duration(r.spans) * time.Second / time.Duration(e.rate))
 	}
-	go func(slots <-chan struct{}) {
+	go func(tokens <-chan struct{}) {
 		if err := e.sender.deliver(e.life, parcelOf(r), time.Now()); err != nil {
 			e.end(err)
 		}
 		requests.Put(r)
-		<-slots
-	}(e.slots)
+		<-tokens
+	}(e.tokens)
 	return nil
 }
 
-// acquire takes a slot. A free one is taken even if ctx has ended.
+// acquire takes a token. A free one is taken even if ctx has ended.
 func (e *Exporter) acquire(ctx context.Context) error {
 	select {
-	case e.slots <- struct{}{}:
+	case e.tokens <- struct{}{}:
 		return nil
 	default:
 	}
 	select {
-	case e.slots <- struct{}{}:
+	case e.tokens <- struct{}{}:
 		return nil
 	case <-e.life.Done():
 		return context.Cause(e.life)

@@ -90,11 +90,11 @@ func (n *namer) withoutData(name string) string {
 }
 
 func (n *namer) intern() string {
-	slot := &n.recent[crc32.ChecksumIEEE(n.buf)%uint32(len(n.recent))]
-	if *slot != string(n.buf) {
-		*slot = string(n.buf)
+	cached := &n.recent[crc32.ChecksumIEEE(n.buf)%uint32(len(n.recent))]
+	if *cached != string(n.buf) {
+		*cached = string(n.buf)
 	}
-	return *slot
+	return *cached
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

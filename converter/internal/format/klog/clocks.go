@@ -40,7 +40,7 @@ func (b *block) placeByClocks(printed int64) bool {
 	return true
 }
 
-// nest hangs each item under its trace. Indentation survives lost lines, and
+// nest puts each item under its trace. Indentation survives lost lines, and
 // brackets survive a paste that squeezes spaces.
 func (b *block) nest() bool {
 	indented := slices.ContainsFunc(b.items, func(l *line) bool { return l.indent > 0 })
