@@ -2,8 +2,11 @@
 
 GO      ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-LOGS    ?= testdata/samples
+LOGS    ?= $(wildcard testdata/ha/k8s-1.34-default/cp-*)
 RELEASE ?= b8355fc
+
+# Of the sample logs, the demo shows an audited request with etcd's call inside it.
+SHOWN := $(if $(filter file,$(origin LOGS)),--trace 4e4548c1 --fields=false,--top 1)
 
 # tools/ only pins other people's programs, so it has nothing to test or lint.
 MODULES := $(filter-out tools/%,. $(patsubst %/go.mod,%,$(wildcard */go.mod */*/go.mod)))
@@ -37,7 +40,7 @@ demo: build ## Convert and explain the sample logs (or LOGS=...) into out/, with
 	@echo
 	bin/log2span report $(LOGS) --html out/report.html
 	@echo
-	bin/log2span show $(LOGS) --top 1
+	bin/log2span show $(LOGS) $(SHOWN)
 	@echo
 	@echo "The spans are in out/spans.jsonl, as OTLP/JSON. Next:"
 	@echo "  make jaeger                   see them in Jaeger, without Docker"
@@ -60,7 +63,7 @@ collector: .cache/collector/.generated ## Build bin/otelcol-log2span, a Collecto
 	CGO_ENABLED=0 $(GO) tool -modfile tools/collector/go.mod builder --config collector/manifest.yaml --skip-compilation
 	@touch $@
 
-bench: build collector ## Measure against grep, gzip, jq and the Collector (Linux; BENCHFLAGS=-h lists options)
+bench: build collector ## Measure against grep, gzip, jq, DuckDB and the Collector (Linux; BENCHFLAGS=-h lists options)
 	$(GO) run ./internal/dev/bench $(BENCHFLAGS)
 
 bench-follow: ## Measure follow's latency, idle cost and growth (Linux; about six minutes)

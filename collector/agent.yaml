@@ -2,7 +2,7 @@
 # cluster's name picks, so that all logs of a cluster meet in one connector.
 # It needs no log2span component, so an existing Collector can do this.
 #
-#   CLUSTER=prod-1 GATEWAYS='[gateway-0:4317, gateway-1:4317]' otelcol-log2span \
+#   CLUSTER=prod-1 NODE_NAME=cp-1 GATEWAYS='[gateway-0:4317, gateway-1:4317]' otelcol-log2span \
 #     --feature-gates stanza.synchronousLogEmitter --config agent.yaml
 #
 # Without that gate, file_log can swap two batches of a file, and so cut a block.
@@ -19,6 +19,24 @@ receivers:
     start_at: beginning
     storage: file_storage
     retry_on_failure: {enabled: true, max_interval: 2s, max_elapsed_time: 0} # wait, never drop
+  file_log/audit:
+    include: ["${env:AUDIT_LOGS:-/var/log/kubernetes}/**/*audit.log"]
+    resource:
+      k8s.cluster.name: "${env:CLUSTER}"
+      host.name: "${env:NODE_NAME:-unknown}" # the path is the same on every node
+    operators:
+      # An event's bodies can hold secrets, and need not leave the node.
+      - type: regex_replace
+        if: 'body contains "Object\":"'
+        field: body
+        regex: ',"(request|response)Object":.*,"requestReceivedTimestamp":'
+        replace_with: ',"requestReceivedTimestamp":'
+    max_log_size: 64MiB # they can also hold a whole list
+    include_file_path: true
+    poll_interval: 1s
+    start_at: beginning
+    storage: file_storage
+    retry_on_failure: {enabled: true, max_interval: 2s, max_elapsed_time: 0}
 
 processors:
   memory_limiter: {check_interval: 1s, limit_mib: 200}
@@ -52,4 +70,4 @@ extensions:
 service:
   extensions: [file_storage]
   pipelines:
-    logs: {receivers: [file_log], processors: [memory_limiter], exporters: [load_balancing]}
+    logs: {receivers: [file_log, file_log/audit], processors: [memory_limiter], exporters: [load_balancing]}

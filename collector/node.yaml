@@ -1,4 +1,4 @@
-# One control-plane node: its etcd and kube-apiserver logs go in, spans come out.
+# One control-plane node: its etcd, kube-apiserver and audit logs go in, spans come out.
 #
 #   CLUSTER=prod-1 OTLP_ENDPOINT=tempo:4317 otelcol-log2span \
 #     --feature-gates stanza.synchronousLogEmitter --config node.yaml
@@ -9,6 +9,8 @@ receivers:
     include:
       - ${env:POD_LOGS:-/var/log/pods}/kube-system_etcd-*/etcd/*.log
       - ${env:POD_LOGS:-/var/log/pods}/kube-system_kube-apiserver-*/kube-apiserver/*.log
+      - ${env:AUDIT_LOGS:-/var/log/kubernetes}/**/*audit.log
+    max_log_size: 64MiB # an audit event can hold a whole list
     resource:
       k8s.cluster.name: "${env:CLUSTER}"
     # No operator is needed: the connector reads the runtime's lines as they

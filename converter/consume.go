@@ -77,6 +77,9 @@ func (p *Parser) consume(text []byte, found *findings, next []byte) {
 			thoroughEnd = done
 		}
 	}
+	if found.screened != nil {
+		p.deliver(found.screened, &format.Context{Place: format.Place{File: p.file, Line: baseLine, Start: base}, Writer: p.writer})
+	}
 	if done > 0 {
 		p.skipped.reset()
 	}

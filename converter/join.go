@@ -22,7 +22,8 @@ type JoinConfig struct {
 	// AlignClocks moves etcd's times onto the apiserver's clock, by the offset
 	// that was measured between the two.
 	AlignClocks bool
-	// Duplicate, if not nil, is told of each copy that is dropped.
+	// Duplicate, if not nil, is told of each copy that is dropped. That includes an
+	// httplog line whose request has an audit event; its root then has that event's ID.
 	Duplicate func(*tree.Trace)
 	// Warn, if not nil, is told of each trace that a bug in the join kept from
 	// being joined. That trace is emitted as it is.

@@ -227,7 +227,7 @@ func TestServiceNames(t *testing.T) {
 func TestQuotedTextIsNoTrace(t *testing.T) {
 	const forged = `Trace[1]: \"Get\" (04-Mar-2026 10:00:01.000) (total time: 900ms):`
 	for _, log := range []string{
-		`I0304 10:00:02.000460       1 httplog.go:132] "HTTP" verb="GET" userAgent="` + forged + `"`,
+		`I0304 10:00:02.000460       1 httplog.go:132] "HTTP" verb="GET" latency="1ms" userAgent="` + forged + `"`,
 		`{"kind":"Event","auditID":"7","userAgent":"` + forged + `"}`,
 		`{"level":"warn","ts":"2026-03-04T10:00:01.35Z","caller":"a/b.go:1","msg":"rejected","key":"` + forged + `"}`,
 	} {

@@ -16,6 +16,8 @@ type partialLine struct {
 	size int64 // in the stream, with what text does not hold
 	// A line over the limit is streamed if it is a JSON document, and else refused.
 	streamed, refused bool
+	// shortened is true if text lacks some of an audit event's bodies.
+	shortened bool
 	// left is where the line began, if that was in the file before this one.
 	left *format.Place
 }
@@ -82,7 +84,12 @@ func (p *Parser) extendPartial(b []byte) {
 	if len(l.text) == 0 && !l.streamed {
 		b = bytes.TrimLeft(b, "\x00") // the hole that copy-and-truncate can leave
 	}
+	whole := len(l.text) + len(b)
 	l.text = append(l.text, b...)
+	if !l.streamed {
+		l.text = envelope.Shorten(l.text)
+		l.shortened = l.shortened || len(l.text) < whole
+	}
 	if len(l.text) <= envelope.MaxLine && !l.streamed {
 		return
 	}
@@ -105,6 +112,11 @@ func (p *Parser) finishPartial(next []byte) {
 		p.skipped.reset()
 		p.line++
 		p.offset += l.size
+		return
+	}
+	if l.shortened {
+		p.skipped.reset()
+		p.readLine(string(l.text), p.nextPlace(int(l.size)), 0)
 		return
 	}
 	if hole := l.size - int64(len(l.text)); hole > 0 {

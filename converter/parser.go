@@ -1,13 +1,16 @@
 package converter
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"time"
 
 	"github.com/log2span/log2span/converter/internal/envelope"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/audit"
 	"github.com/log2span/log2span/converter/internal/format/etcd"
+	"github.com/log2span/log2span/converter/internal/format/httplog"
 	"github.com/log2span/log2span/converter/internal/format/kine"
 	"github.com/log2span/log2span/converter/internal/format/klog"
 	"github.com/log2span/log2span/converter/internal/scan"
@@ -16,9 +19,11 @@ import (
 
 // formats are the log formats that every stream is read for.
 var formats = []format.Format{
+	httplog.Format, // before klog, to which any other line with its header is noise
 	klog.Format,
 	etcd.Format,
 	kine.Format,
+	audit.Format,
 }
 
 // markers finds the lines that are worth parsing.
@@ -40,6 +45,13 @@ type Config struct {
 	// Location is the zone of lines that print none and have no envelope that
 	// proves one. If it is nil, a zoned line nearby decides, or else UTC.
 	Location *time.Location
+	// APIMinDuration is the length from which an audit event or an httplog line
+	// becomes a trace. Zero means 100 ms, under which a request can be no other
+	// trace's parent; a negative value means all.
+	APIMinDuration time.Duration
+	// Written, if not nil, tells about when the log was last written. It is asked
+	// for the year of lines that have none, if no line near them does. Nil means now.
+	Written func() time.Time
 	// Events also emits the lines that have no duration and so make no span, as
 	// traces whose root is of [tree.KindEvent].
 	Events bool
@@ -106,6 +118,10 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 			}
 		},
 	}
+	p.stream.APIMinDuration, p.stream.Written = int64(cmp.Or(cfg.APIMinDuration, 100*time.Millisecond)), cfg.Written
+	if cfg.Written == nil {
+		p.stream.Written = time.Now
+	}
 	for _, f := range formats {
 		p.readers = append(p.readers, f.New(&p.stream))
 	}
@@ -163,6 +179,9 @@ func (p *Parser) WriteRecord(text string, at time.Time) {
 	if !at.IsZero() {
 		stamp = at.UnixNano()
 	}
+	if len(text) > envelope.MaxLine {
+		text = string(envelope.Shorten([]byte(text)))
+	}
 	switch {
 	case len(text) > envelope.MaxLine:
 		p.stream.Warn(place, lineTooLong)
@@ -215,7 +234,7 @@ func (p *Parser) Flush(before int64) {
 	for _, e := range p.readers {
 		p.stream.Try(p.place(), func() { e.Release(before) })
 	}
-	p.stream.ReleaseUnzoned(before)
+	p.stream.Release(before)
 }
 
 // Close ends the stream: it emits all that is held and warns of what was cut.
@@ -228,7 +247,7 @@ func (p *Parser) Close() error {
 	for _, e := range p.readers {
 		p.stream.Try(p.place(), e.Close)
 	}
-	p.stream.ReleaseUnzoned(p.offset + 1)
+	p.stream.Release(p.offset + 1)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package converter
 
 import (
 	"bytes"
+	"unsafe"
 
 	"github.com/log2span/log2span/converter/internal/envelope"
 	"github.com/log2span/log2span/converter/internal/format"
@@ -13,6 +14,7 @@ import (
 type searcher struct {
 	unwrap *envelope.Unwrapper
 	writer *format.Writer
+	screen format.Screen
 	found  findings
 }
 
@@ -20,6 +22,8 @@ type searcher struct {
 type findings struct {
 	hits  []hit
 	lines int
+	// screened is what the screen has to tell, or nil.
+	screened format.Record
 }
 
 // A hit is one record, or a line that needs those around it. Its place is
@@ -31,6 +35,11 @@ type hit struct {
 
 func (p *Parser) newSearcher() *searcher {
 	s := &searcher{writer: p.writer}
+	for _, r := range p.readers {
+		if screener, ok := r.(format.Screener); ok {
+			s.screen = screener.NewScreen() // only audit logs need one
+		}
+	}
 	s.unwrap = envelope.New(envelope.Config{
 		Readers: p.readers, Markers: markers,
 		Deliver: func(r format.Record, at *format.Context) { s.found.hits = append(s.found.hits, hit{r, *at}) },
@@ -45,22 +54,29 @@ func (s *searcher) search(text []byte) *findings {
 	f := &s.found
 	clear(f.hits)
 	f.hits, f.lines = f.hits[:0], 0
-	end := 0
+	end, screened := 0, false
 	for end < len(text) {
-		marker := markers.IndexBytes(text[end:])
-		if marker < 0 {
-			break
+		// After a line that the screen took, the next is likely another.
+		start := end
+		if !screened {
+			marker := markers.IndexBytes(text[end:])
+			if marker < 0 {
+				break
+			}
+			start += bytes.LastIndexByte(text[end:end+marker], '\n') + 1
+			f.lines += bytes.Count(text[end:start], newline)
 		}
-		marker += end
-		start := end + bytes.LastIndexByte(text[end:marker], '\n') + 1
-		f.lines += bytes.Count(text[end:start], newline) + 1
-		end = lineEnd(text, marker)
+		f.lines++
+		end = lineEnd(text, start)
 		at, before := format.Place{Line: f.lines, Start: int64(start), End: int64(end)}, len(f.hits)
-		if !s.readAlone(string(text[start:end]), at) {
+		line, marked := text[start:end], !screened
+		screened = s.screen.Takes(unsafe.String(&line[0], len(line)), at)
+		if !screened && (marked || markers.IndexBytes(line) >= 0) && !s.readAlone(string(line), at) {
 			f.hits = append(f.hits[:before], hit{at: format.Context{Place: at}})
 		}
 	}
 	f.lines += countLines(text[end:])
+	f.screened = s.screen.Finish()
 	return f
 }
 

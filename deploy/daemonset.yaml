@@ -6,7 +6,7 @@ kind: Namespace
 metadata:
   name: log2span
   labels:
-    # Only for the two hostPath volumes, which no stricter level allows.
+    # Only for the hostPath volumes, which no stricter level allows.
     pod-security.kubernetes.io/enforce: privileged
 ---
 apiVersion: apps/v1
@@ -50,6 +50,7 @@ spec:
             - follow
             - /var/log/pods/kube-system_etcd-*/etcd/*.log
             - /var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log
+            - /var/log/kubernetes/**/*audit.log
             - --state=/var/lib/log2span
             - --listen=:9464
             - --resource=k8s.node.name=$(NODE_NAME)
@@ -81,9 +82,12 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           volumeMounts:
             - {name: pod-logs, mountPath: /var/log/pods, readOnly: true}
+            - {name: audit-logs, mountPath: /var/log/kubernetes, readOnly: true}
             - {name: state, mountPath: /var/lib/log2span}
       volumes:
         - name: pod-logs
           hostPath: {path: /var/log/pods, type: Directory}
+        - name: audit-logs
+          hostPath: {path: /var/log/kubernetes, type: DirectoryOrCreate}
         - name: state
           hostPath: {path: /var/lib/log2span, type: DirectoryOrCreate}

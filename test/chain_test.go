@@ -4,6 +4,7 @@ package test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -26,10 +27,18 @@ func startDeployedCollector(t *testing.T, backend string) (*collector, string) {
 
 // etcd and kube-apiserver -> their logs -> follow -> Collector -> Jaeger, all real and all running.
 func TestSlowRequestReachesJaeger(t *testing.T) {
+	t.Run("as a block", func(t *testing.T) { slowRequestReachesJaeger(t, lab.Config{}) })
+	t.Run("as an audit event", func(t *testing.T) {
+		slowRequestReachesJaeger(t, lab.Config{AuditPolicy: checkout + "/deploy/audit-policy.yaml"})
+	})
+}
+
+func slowRequestReachesJaeger(t *testing.T, cfg lab.Config) {
 	const wait = "--join-wait=10s"
-	jaeger, l, dir := startJaeger(t), startLab(t), t.TempDir()
+	jaeger, l, dir := startJaeger(t), startLab(t, cfg), t.TempDir()
+	requests := cmp.Or(l.AuditLog, l.APIServerLog)
 	_, endpoint := startDeployedCollector(t, jaeger.OTLPGRPC)
-	follower := startFollow(t, filepath.Join(dir, "messages"), l.EtcdLog, l.APIServerLog, "--state", filepath.Join(dir, "state"), "--endpoint", endpoint, wait)
+	follower := startFollow(t, filepath.Join(dir, "messages"), l.EtcdLog, requests, "--state", filepath.Join(dir, "state"), "--endpoint", endpoint, wait)
 
 	// etcd times only the calls that it had begun when it froze, so it is kept
 	// busy, and frozen until the logs hold such a call with its request.
@@ -52,12 +61,12 @@ func TestSlowRequestReachesJaeger(t *testing.T) {
 			t.Fatal(err)
 		}
 		time.Sleep(time.Second)
-		return slices.ContainsFunc(convert(t, l.EtcdLog, l.APIServerLog, wait), isJoined)
+		return slices.ContainsFunc(convert(t, l.EtcdLog, requests, wait), isJoined)
 	})
 	stop()
 	clients.Wait()
 
-	all := convert(t, l.EtcdLog, l.APIServerLog, wait)
+	all := convert(t, l.EtcdLog, requests, wait)
 	id := all[slices.IndexFunc(all, isJoined)].TraceID
 	want := slices.DeleteFunc(all, func(s span) bool { return s.TraceID != id })
 	eventually(t, "Jaeger has the trace "+id, func() bool {

@@ -99,3 +99,23 @@ func TestFleetJoinsWithinEachCluster(t *testing.T) {
 	}
 	t.Error("one gateway got every cluster, four times in a row")
 }
+
+func TestCollectorsPickUpTheAuditLog(t *testing.T) {
+	dir := t.TempDir()
+	// One body is larger than a gateway accepts, and than file_log's default for a line.
+	log := strings.Replace(auditLog(t), `"responseObject":{`, `"responseObject":{"x":"`+strings.Repeat("x", 6<<20)+`",`, 1)
+	writeFile(t, dir+"/audit/audit.log", log)
+	env, records := []string{"CLUSTER=prod-1", "NODE_NAME=cp-1", "AUDIT_LOGS=" + dir, "POD_LOGS=" + t.TempDir()}, strings.Count(log, "\n")
+	for _, config := range []string{"node.yaml", "gateway.yaml"} {
+		backend, listen := otlptest.Start(t, otlptest.Config{}), freeAddrs(t, 1)[0]
+		c := startCollector(t, config, append(env, "LISTEN="+listen, "OTLP_ENDPOINT="+backend.URL), "exporters::otlp_grpc::sending_queue::enabled: false")
+		args := []string{dir}
+		if config == "gateway.yaml" {
+			startCollector(t, "agent.yaml", append(env, "GATEWAYS=["+listen+"]"))
+			args = append(args, "--resource=host.name=cp-1")
+		}
+		c.await("every line", func() bool { return c.count("records") == records })
+		c.shutDown()
+		otlptest.Same(t, backend.Spans(), convertCluster(t, "prod-1", args...))
+	}
+}

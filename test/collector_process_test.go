@@ -49,7 +49,8 @@ func startCollector(t testing.TB, config string, env []string, changes ...string
 	}
 	dir := t.TempDir()
 	c := &collector{t: t, cmd: command(collectorBinary, args...), metricsURL: "http://" + metrics + "/metrics", log: filepath.Join(dir, "log")}
-	c.cmd.Env = append(append(c.cmd.Env, "OTLP_INSECURE=true", "GATEWAY_INSECURE=true", "STATE_DIR="+filepath.Join(dir, "state")), env...)
+	c.cmd.Env = append(append(c.cmd.Env, "OTLP_INSECURE=true", "GATEWAY_INSECURE=true", "STATE_DIR="+filepath.Join(dir, "state"),
+		"AUDIT_LOGS="+filepath.Join(dir, "none")), env...)
 	var err error
 	if c.Process, err = child.Start(c.cmd, c.log); err != nil {
 		t.Fatal(err)
@@ -136,20 +137,29 @@ func pairedLogs(t testing.TB, set string) controlPlane {
 	t.Helper()
 	logs := controlPlane{}
 	for program, name := range map[string]string{"etcd": "etcd.log", "kube-apiserver": "apiserver.log"} {
-		path := filepath.Join(checkout, "../shared/corpus/paired", set, name)
-		text, err := os.ReadFile(path)
-		if err != nil {
-			var r io.Reader
-			if r, err = gzip.NewReader(bytes.NewReader(readFile(t, path+".gz"))); err == nil {
-				text, err = io.ReadAll(r)
-			}
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-		logs[program] = string(text)
+		logs[program] = readLog(t, filepath.Join(checkout, "../shared/corpus/paired", set, name))
 	}
 	return logs
+}
+
+func auditLog(t testing.TB) string {
+	return readLog(t, checkout+"/testdata/ha/k8s-1.30-v3/cp-1/audit.log")
+}
+
+// readLog reads a file, or its gzipped form.
+func readLog(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		var r io.Reader
+		if r, err = gzip.NewReader(bytes.NewReader(readFile(t, path+".gz"))); err == nil {
+			text, err = io.ReadAll(r)
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }
 
 // writePods writes logs as the kubelet lays them out, and returns how many

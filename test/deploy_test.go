@@ -45,9 +45,10 @@ type container struct {
 
 type probe struct{ HTTPGet struct{ Path string } }
 
-func startLab(t *testing.T) *lab.Lab {
+func startLab(t *testing.T, cfg lab.Config) *lab.Lab {
 	t.Helper()
-	l, err := lab.Start(t.Context(), lab.Config{Dir: t.TempDir()})
+	cfg.Dir = t.TempDir()
+	l, err := lab.Start(t.Context(), cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +57,7 @@ func startLab(t *testing.T) *lab.Lab {
 }
 
 func TestManifestsAreAccepted(t *testing.T) {
-	l, cache := startLab(t), t.TempDir()
+	l, cache := startLab(t, lab.Config{}), t.TempDir()
 	kubectl := func(manifest []byte, args ...string) (stdout, stderr []byte, err error) {
 		cmd := command("kubectl", append([]string{"--kubeconfig", l.Kubeconfig, "--cache-dir", cache, "--warnings-as-errors",
 			"apply", "--validate=strict", "--output=json", "--filename=-"}, args...)...)
@@ -170,6 +171,7 @@ func checkContainer(t *testing.T, c container) {
 	for component, text := range inCRI(pairedLogs(t, pairedSets[0])) {
 		logtest.New(t, logtest.PodPath(node+"/var/log", component, 0)).Write(text)
 	}
+	logtest.New(t, node+"/var/log/kubernetes/audit/audit.log").Write(auditLog(t))
 
 	p := startFollow(t, filepath.Join(node, "messages"), args...)
 	for _, probe := range []*probe{c.LivenessProbe, c.ReadinessProbe} {
@@ -184,7 +186,7 @@ func checkContainer(t *testing.T, c container) {
 	if !p.EndedCleanly() {
 		t.Fatal(p.Err())
 	}
-	want, _ := log2span(t, "convert", node+"/var/log/pods", "--resource", "k8s.node.name=cp1", "--output", "-")
+	want, _ := log2span(t, "convert", node+"/var/log", "--resource", "k8s.node.name=cp1", "--output", "-")
 	otlptest.Same(t, receiver.Spans(), otlptest.ParseJSON(t, want))
 }
 

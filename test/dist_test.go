@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-var dist = program("internal/cmd/dist")
+var dist = program("internal/dev/dist")
 
 // Only this machine's archive is made: the others could not be run here.
 func TestDistArchiveWorksOutsideTheCheckout(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 	"github.com/log2span/log2span/internal/dev/jaeger"
 )
 
-var runJaeger = program("internal/cmd/runjaeger")
+var runJaeger = program("internal/dev/runjaeger")
 
 // The jaeger on PATH must be a plain Go build, which has no web UI.
 func TestMakeJaeger(t *testing.T) {

@@ -22,6 +22,7 @@ func (f *readFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.timezone, "timezone", "", "the `ZONE` of logs that carry none, such as Europe/Berlin or +08:00 (default UTC)")
 	flags.DurationVar(&f.Filter.MinDuration, "min-duration", 0, "keep only requests that took at least this `DURATION`")
+	flags.DurationVar(&f.APIMinDuration, "api-min-duration", engine.DefaultAPIMinDuration, "the `DURATION` from which a request in an audit log or an httplog line gets a span; 0 is all")
 	flags.BoolVar(&f.Join.Off, "no-join", false, "do not put etcd traces under the API requests that caused them")
 	flags.DurationVar(&f.Join.Wait, "join-wait", converter.DefaultWait, "the `DURATION` that a trace waits for its partners, in the logs' time")
 	flags.BoolVar(&f.Join.AlignClocks, "align-clocks", false, "move etcd's times onto the apiserver's clock")
@@ -35,6 +36,8 @@ func (f *readFlags) check() error {
 	switch {
 	case f.Filter.MinDuration < 0:
 		return usagef("--min-duration cannot be negative")
+	case f.APIMinDuration < 0:
+		return usagef("--api-min-duration cannot be negative")
 	case f.Join.Wait <= 0:
 		return usagef("--join-wait must be above 0; to turn the join off, use --no-join")
 	case f.Join.Off && f.Join.AlignClocks:

@@ -46,15 +46,7 @@ func checkGolden(t *testing.T, path, got string) {
 	}
 	want := readFile(t, path)
 	if strings.HasSuffix(path, ".gz") {
-		r, err := gzip.NewReader(strings.NewReader(want))
-		if err != nil {
-			t.Fatal(err)
-		}
-		text, err := io.ReadAll(r)
-		if err != nil {
-			t.Fatal(err)
-		}
-		want = string(text)
+		want = gunzip(t, want)
 	}
 	gotLines, wantLines := strings.Split(got+"\n(end)", "\n"), strings.Split(want+"\n(end)", "\n")
 	for i := range min(len(gotLines), len(wantLines)) {
@@ -80,4 +72,17 @@ func writeGolden(t *testing.T, path, text string) {
 	if err := os.WriteFile(path, data, 0o644); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func gunzip(t *testing.T, packed string) string {
+	t.Helper()
+	r, err := gzip.NewReader(strings.NewReader(packed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := io.ReadAll(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }

@@ -30,6 +30,8 @@ type Config struct {
 	AlignClocks bool `mapstructure:"align_clocks"`
 	// MinDuration keeps only the requests that took at least this long.
 	MinDuration time.Duration `mapstructure:"min_duration"`
+	// APIMinDuration is the length from which a request in an audit log or an httplog line gets a span.
+	APIMinDuration time.Duration `mapstructure:"api_min_duration"`
 	// Redact replaces names with stable hashes, keyed with RedactKey. Of a log's
 	// resource it keeps only the cluster attribute.
 	Redact    bool                `mapstructure:"redact"`
@@ -62,7 +64,7 @@ func (c *Config) Validate() error {
 	}{
 		{c.JoinWait <= 0, "join_wait must be above 0; to turn the join off, set join to false"},
 		{c.AlignClocks && !c.Join, "align_clocks needs join, which is what measures the offset"},
-		{c.MinDuration < 0, "min_duration cannot be negative"},
+		{c.MinDuration < 0 || c.APIMinDuration < 0, "min_duration and api_min_duration cannot be negative"},
 		{c.MaxLag < minLag, "max_lag must be at least " + minLag.String()},
 		{c.MaxClusters < 1, "max_clusters must be at least 1"},
 		{c.MaxStreams < 1, "max_streams must be at least 1"},
@@ -77,9 +79,10 @@ func (c *Config) Validate() error {
 
 func (c *Config) options() engine.Options {
 	return engine.Options{
-		Join:   converter.JoinConfig{Wait: c.JoinWait, Off: !c.Join, AlignClocks: c.AlignClocks},
-		Filter: engine.Filter{MinDuration: c.MinDuration},
-		Redact: c.Redact, RedactKey: string(c.RedactKey),
+		Join:           converter.JoinConfig{Wait: c.JoinWait, Off: !c.Join, AlignClocks: c.AlignClocks},
+		Filter:         engine.Filter{MinDuration: c.MinDuration},
+		APIMinDuration: c.APIMinDuration,
+		Redact:         c.Redact, RedactKey: string(c.RedactKey),
 	}
 }
 

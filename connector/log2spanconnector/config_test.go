@@ -19,11 +19,13 @@ func TestEverySettingIsRead(t *testing.T) {
 	cfg := load(t, map[string]any{
 		"cluster_attribute": "k8s.cluster.uid", "timezone": "Europe/Berlin", "join": true, "join_wait": "2m", "align_clocks": true,
 		"max_lag": "30s", "max_clusters": 1, "max_streams": 2, "max_held_spans": 3,
+		"min_duration": "1s", "api_min_duration": "2s", "redact": true, "redact_key": "k",
 	})
 	require.NoError(t, cfg.Validate())
 	assert.Equal(t, &Config{
 		ClusterAttribute: "k8s.cluster.uid", Timezone: "Europe/Berlin", Join: true, JoinWait: 2 * time.Minute, AlignClocks: true,
 		MaxLag: 30 * time.Second, MaxClusters: 1, MaxStreams: 2, MaxHeldSpans: 3,
+		MinDuration: time.Second, APIMinDuration: 2 * time.Second, Redact: true, RedactKey: "k",
 	}, cfg)
 }
 

@@ -76,18 +76,28 @@ func throughFollow(t *testing.T, dir string, cfg *Config) []row {
 func TestEveryDriverGivesTheSameSpans(t *testing.T) {
 	apiserver, etcd := pair(t)
 	both := logSet{"kube-apiserver.log": apiserver, "etcd.log": etcd}
+	recording := func(name string) logSet {
+		logs := logSet{}
+		for _, log := range []string{"1/etcd", "2/etcd", "3/etcd", "1/apiserver", "2/apiserver", "1/audit", "2/audit"} {
+			logs["cp-"+log+".log"] = linesOf(t, "ha/"+name+"/cp-"+log)
+		}
+		return logs
+	}
 	for name, c := range map[string]struct {
 		logs   logSet
 		change func(*Config)
 		joins  bool
 	}{
-		"joined":       {both, func(*Config) {}, true},
-		"not joined":   {both, func(c *Config) { c.Join = false }, false},
-		"a short wait": {both, func(c *Config) { c.JoinWait = 8 * time.Second }, true},
-		"filtered":     {both, func(c *Config) { c.MinDuration = 800 * time.Millisecond }, true},
-		"redacted":     {both, func(c *Config) { c.Redact, c.RedactKey = true, "secret" }, true},
-		"etcd alone":   {logSet{"etcd.log": etcd}, func(*Config) {}, false},
-		"a copy":       {logSet{"etcd.log": etcd, "etcd-copy.log": etcd}, func(*Config) {}, false},
+		"joined":         {both, func(*Config) {}, true},
+		"not joined":     {both, func(c *Config) { c.Join = false }, false},
+		"a short wait":   {both, func(c *Config) { c.JoinWait = 8 * time.Second }, true},
+		"filtered":       {both, func(c *Config) { c.MinDuration = 800 * time.Millisecond }, true},
+		"redacted":       {both, func(c *Config) { c.Redact, c.RedactKey = true, "secret" }, true},
+		"audit logs":     {recording("k8s-1.34-default"), func(*Config) {}, true},
+		"every request":  {recording("k8s-1.34-default"), func(c *Config) { c.APIMinDuration = 0 }, true},
+		"all three ways": {recording("k8s-1.30-v3"), func(*Config) {}, true},
+		"etcd alone":     {logSet{"etcd.log": etcd}, func(*Config) {}, false},
+		"a copy":         {logSet{"etcd.log": etcd, "etcd-copy.log": etcd}, func(*Config) {}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

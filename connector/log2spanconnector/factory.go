@@ -10,6 +10,7 @@ import (
 
 	"github.com/log2span/log2span/connector/log2spanconnector/internal/metadata"
 	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/internal/engine"
 )
 
 // NewFactory returns the factory of the log2span connector.
@@ -22,6 +23,7 @@ func defaultConfig() component.Config {
 		ClusterAttribute: "k8s.cluster.name",
 		Join:             true,
 		JoinWait:         converter.DefaultWait,
+		APIMinDuration:   engine.DefaultAPIMinDuration,
 		MaxLag:           10 * time.Second,
 		MaxClusters:      2000,
 		MaxStreams:       256,

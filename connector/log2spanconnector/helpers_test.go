@@ -41,16 +41,19 @@ var block = []string{
 // pair returns the lines of an apiserver and its etcd, recorded together.
 func pair(t testing.TB) (apiserver, etcd []string) {
 	t.Helper()
-	read := func(name string) []string {
-		packed, err := os.ReadFile("../../testdata/faults/slow-fdatasync/" + name + ".log.gz")
-		require.NoError(t, err)
-		r, err := gzip.NewReader(bytes.NewReader(packed))
-		require.NoError(t, err)
-		text, err := io.ReadAll(r)
-		require.NoError(t, err)
-		return strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
-	}
-	return read("apiserver"), read("etcd")
+	return linesOf(t, "faults/slow-fdatasync/apiserver"), linesOf(t, "faults/slow-fdatasync/etcd")
+}
+
+// linesOf reads a gzipped log in testdata.
+func linesOf(t testing.TB, name string) []string {
+	t.Helper()
+	packed, err := os.ReadFile("../../testdata/" + name + ".log.gz")
+	require.NoError(t, err)
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	require.NoError(t, err)
+	text, err := io.ReadAll(r)
+	require.NoError(t, err)
+	return strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
 }
 
 // A row is all of a span but its resource, in a form that can be compared.

@@ -57,7 +57,8 @@ func newStream(c *cluster, key streamKey, group plog.ResourceLogs, file string) 
 		File:   key.file + " " + key.resource,
 		Source: sourceOf(group.Resource().Attributes(), file), Location: c.location, Warn: s.warn,
 	}
-	s.parser = converter.NewParser(cfg, func(t *tree.Trace) {
+	options := c.cfg.options()
+	s.parser = converter.NewParser(options.Parser(cfg), func(t *tree.Trace) {
 		s.traced = true
 		c.merger.add(t, from)
 	})

@@ -62,7 +62,8 @@ const (
 	KindStep                    // a step of a trace or nested trace
 	KindRequest                 // a gRPC call, from etcd's "request stats"
 	KindRecord                  // a timed warning that no trace covers
-	KindEvent                   // an instant that is only an [Event], and becomes no span
+	KindAPI                     // an API request, from an audit event or an httplog line
+	KindEvent                   // only an [Event], which becomes no span
 )
 
 // String returns the value of the log2span.kind attribute.
@@ -78,6 +79,8 @@ func (k Kind) String() string {
 		return "request"
 	case KindRecord:
 		return "record"
+	case KindAPI:
+		return "api"
 	case KindEvent:
 		return "event"
 	}

@@ -23,6 +23,8 @@ type Trace struct {
 	// ZoneAssumed is true when neither the log nor the caller gave a time
 	// zone, so that its clock was read as UTC.
 	ZoneAssumed bool
+	// YearAssumed is true when no line gave the year, which klog does not print.
+	YearAssumed bool
 
 	// Joined lists the traces that lie under this one, at any depth, parents
 	// first. Only the outermost trace of a request has the list.

@@ -12,6 +12,7 @@ spec:
         - follow
         - /var/log/pods/kube-system_etcd-*/etcd/*.log
         - /var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log
+        - /var/log/kubernetes/**/*audit.log
         - --state=/var/lib/log2span
         - --listen=127.0.0.1:9464 # the pod has the node's network
         - --resource=k8s.node.name=$(NODE_NAME)
@@ -40,9 +41,12 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       volumeMounts:
         - {name: log2span-pod-logs, mountPath: /var/log/pods, readOnly: true}
+        - {name: log2span-audit-logs, mountPath: /var/log/kubernetes, readOnly: true}
         - {name: log2span-state, mountPath: /var/lib/log2span}
   volumes:
     - name: log2span-pod-logs
       hostPath: {path: /var/log/pods, type: Directory}
+    - name: log2span-audit-logs
+      hostPath: {path: /var/log/kubernetes, type: DirectoryOrCreate}
     - name: log2span-state
       hostPath: {path: /var/lib/log2span, type: DirectoryOrCreate}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // The bounds of the window.
@@ -75,6 +76,9 @@ func New(cfg Config) *Analyzer {
 
 // Add takes one outermost trace. One that is not kept only serves as evidence.
 func (a *Analyzer) Add(t *tree.Trace, kept bool) {
+	if t.Event != nil && t.Event.Kind == kube.RequestFailed {
+		a.report.FastFailures++
+	}
 	if t.Root.Kind == tree.KindEvent {
 		return
 	}

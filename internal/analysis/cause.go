@@ -18,6 +18,7 @@ const (
 	LargeRead
 	Webhook
 	Response
+	APFQueue
 	SlowList
 	Raft
 	Backend
@@ -40,6 +41,7 @@ var causeNames = [Causes]struct{ id, label string }{
 	LargeRead:       {"large-read", "large read"},
 	Webhook:         {"webhook", "webhook"},
 	Response:        {"response-write", "response writing"},
+	APFQueue:        {"apf-queue", "queued by APF"},
 	SlowList:        {"slow-list", "slow list"},
 	Raft:            {"raft-wait", "raft wait"},
 	Backend:         {"backend-wait", "etcd store wait"},
@@ -60,7 +62,7 @@ func (c Cause) Label() string { return causeNames[c].label }
 func (c Cause) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
 // namesCulprit reports whether c is worth a finding even as a small share of a long log.
-func (c Cause) namesCulprit() bool { return WALSync <= c && c <= Response }
+func (c Cause) namesCulprit() bool { return WALSync <= c && c <= APFQueue }
 
 // Shared reports whether c holds up every request at once, so that they end together.
 func (c Cause) Shared() bool {

@@ -57,9 +57,11 @@ type step struct {
 // A piece is a stretch of a request's time with one cause.
 type piece struct {
 	interval
-	part     *part
-	step     string
-	role     kube.Role
+	part *part
+	step string
+	role kube.Role
+	// printed is the duration that the log gives for the step, of which the piece may be a part.
+	printed  int64
 	webhook  string
 	event    *event // what it is put down to, if anything
 	place    place
@@ -86,10 +88,11 @@ type cutter struct {
 	*item
 	claims []claim
 	// parents are the spans that a joined trace can lie under.
-	parents map[tree.SpanID]claim
-	part    *part
-	write   bool
-	other   bool
+	parents  map[tree.SpanID]claim
+	part     *part
+	write    bool
+	other    bool
+	hasBlock bool // an API request has its handler's
 }
 
 // cut turns a trace into an item. e is the event that it also is, or nil.
@@ -101,6 +104,7 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 	kind := t.Root.Role
 	it.list, it.webhookCall = kind == kube.List || kind == kube.StorageList || kind == kube.CacheList, kind.IsWebhook()
 	c := cutter{item: it, claims: a.claims[:0], other: kind.OfOtherComponent()}
+	c.hasBlock = slices.ContainsFunc(t.Joined, func(part *tree.Trace) bool { return part.Emitter == tree.Kubernetes })
 	if len(t.Joined) > 0 {
 		c.parents = map[tree.SpanID]claim{}
 	}
@@ -124,7 +128,10 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 	cv := &a.canvas
 	cv.pieces, a.claims = cv.pieces[:0], c.claims
 	cv.reset(it.interval)
-	for _, cl := range c.claims {
+	for i, cl := range c.claims {
+		if i == len(c.claims)-1 && t.Root.Kind == tree.KindAPI { // the request's own claim is the weakest
+			c.paintLayers(cv, t)
+		}
 		cl.event = e
 		if e != nil && e.kind == slowSync {
 			cl.place, cl.cause = inOther, WALSync
@@ -141,7 +148,7 @@ func (c *cutter) walk(s *tree.Span, outer claim) {
 	process, name := c.part.process, nameOf(s)
 	c.part.failed = c.part.failed || s.Error != ""
 	cl := claim{rank: outer.rank + 2, piece: piece{
-		interval: interval{s.Start.At, s.End.At}.moved(c.part.skew), part: c.part, step: name, role: s.Role,
+		interval: interval{s.Start.At, s.End.At}.moved(c.part.skew), part: c.part, step: name, role: s.Role, printed: int64(s.Duration()),
 	}}
 	switch {
 	case process.etcd:
@@ -163,14 +170,17 @@ func (c *cutter) walk(s *tree.Span, outer claim) {
 		cl.rank += webhookRank
 		c.timedOut = c.timedOut || timedOut(s)
 	}
+	if s.Kind == tree.KindAPI && c.hasBlock {
+		cl.place = inGap
+	}
 	if s.Kind == tree.KindStep {
 		cl.rank-- // a nested trace beside it knows better
 	}
 
 	switch {
-	case cl.place == inGap || cl.place == inStorage && s.Kind != tree.KindStep:
+	case cl.place == inGap || cl.place == inRequest || cl.place == inStorage && s.Kind != tree.KindStep:
 		cl.step = GapName
-		if gaps := int64(s.Unaccounted()); gaps >= millisecond {
+		if gaps := int64(s.Unaccounted()); gaps >= millisecond && s.Kind != tree.KindAPI {
 			c.steps = append(c.steps, step{process.service, GapName, gaps})
 		}
 	case cl.place != inWebhook || s.Kind != tree.KindStep:

@@ -33,6 +33,8 @@ type Description struct {
 	Object string
 	// Client is the program that asked or, failing that, its address.
 	Client string
+	// User is the name that it authenticated as.
+	User string
 	// Failure is the first error in any of its traces.
 	Failure string
 
@@ -58,6 +60,7 @@ func Describe(t *tree.Trace) Description {
 	}
 	url := cmp.Or(facts.Path(main), main.Field("url"))
 	d.Object, d.Client = keep(cmp.Or(url, key, main.Field("webhook"), main.Field("name"))), keep(clientOf(t.Root))
+	d.User = keep(t.Root.Field("user"))
 	prefix, resource, namespace := kube.SplitKey(key, t.Emitter == tree.Kubernetes)
 	if path, ok := kube.ParseAPIPath(url); ok {
 		resource, namespace = path.Resource, path.Namespace

@@ -10,10 +10,12 @@ import (
 // described in docs/report.md. Package render fills in the titles, details, advice,
 // notes and evidence texts. Names are safe to print, and times are in UTC.
 type Report struct {
-	Requests int       `json:"requests"`
-	Failed   int       `json:"failed"`
-	Start    time.Time `json:"start,omitzero"`
-	End      time.Time `json:"end,omitzero"`
+	Requests int `json:"requests"`
+	Failed   int `json:"failed"`
+	// FastFailures counts the requests that failed too fast to get a span.
+	FastFailures int       `json:"fast_failures"`
+	Start        time.Time `json:"start,omitzero"`
+	End          time.Time `json:"end,omitzero"`
 	// SlowTime is the time during which at least one slow request was waiting.
 	// Every other Time is a part of it.
 	SlowTime time.Duration `json:"slow_time_ns"`
@@ -32,6 +34,7 @@ type Report struct {
 	Resources     []Cost        `json:"resources"`
 	KeyPrefixes   []Cost        `json:"key_prefixes"`
 	Clients       []Cost        `json:"clients"`
+	Users         []Cost        `json:"users"`
 	Webhooks      []Cost        `json:"webhooks"`
 	Notes         []string      `json:"notes"`
 

@@ -26,6 +26,8 @@ const (
 	inAdmission // apiserver: a step that runs admission, and so webhooks
 	inWebhook
 	inResponse
+	inQueue   // apiserver: priority and fairness
+	inRequest // apiserver: anywhere in a request that printed no block, beyond its layers
 )
 
 // firstGuess is the cause of a place when nothing else is known.
@@ -33,7 +35,7 @@ var firstGuess = [...]Cause{
 	inGap: Unexplained, inCompute: APIServer, inOther: APIServer, inUnknown: Unexplained,
 	inRaft: Raft, inApply: Backend, inStore: Backend, inOpaque: EtcdNoSteps,
 	inCall: EtcdWait, inList: SlowList, inCache: WatchCache, inStorage: Unexplained,
-	inAdmission: APIServer, inWebhook: Webhook, inResponse: Response,
+	inQueue: APFQueue, inRequest: Unexplained, inAdmission: APIServer, inWebhook: Webhook, inResponse: Response,
 }
 
 // etcdPlace places a span of an etcd trace. write is true for a write's steps.
@@ -80,6 +82,8 @@ func apiserverPlace(s *tree.Span, outer place) place {
 		return outer
 	case known:
 		return p
+	case s.Kind == tree.KindAPI:
+		return inRequest
 	case s.Kind == tree.KindStep:
 		return inUnknown
 	case s.Role == kube.Get && len(s.Children) == 0:

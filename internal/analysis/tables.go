@@ -20,8 +20,8 @@ const (
 )
 
 type tables struct {
-	operations, steps                      latencies
-	resources, prefixes, clients, webhooks totals
+	operations, steps                             latencies
+	resources, prefixes, clients, users, webhooks totals
 }
 
 func newTables() tables { return tables{operations: latencies{}, steps: latencies{}} }
@@ -36,6 +36,7 @@ func (t *tables) addRequest(it *item, part time.Duration) {
 	t.resources.add(it.resource, it, part)
 	t.prefixes.add(it.prefix, it, part)
 	t.clients.add(it.Client, it, part)
+	t.users.add(it.User, it, part)
 }
 
 func (t *tables) addPiece(it *item, p *piece, part time.Duration) {
@@ -48,6 +49,7 @@ func (t *tables) addPiece(it *item, p *piece, part time.Duration) {
 func (t *tables) finish(r *Report) {
 	r.Operations, r.Steps = t.operations.sorted(r), t.steps.sorted(r)
 	r.Resources, r.KeyPrefixes = t.resources.top(r, maxCosts), t.prefixes.top(r, maxCosts)
+	r.Users = t.users.top(r, maxCosts)
 	r.Clients, r.Webhooks = t.clients.top(r, maxCosts), t.webhooks.top(r, maxCosts)
 }
 

@@ -151,6 +151,8 @@ func subject(it *item, p *piece) string {
 		return what + " by " + it.Client
 	case APIServer:
 		return p.step
+	case APFQueue:
+		return it.Client
 	case Unexplained, Component, WatchCache:
 		return it.Name
 	case Paused:

@@ -185,7 +185,7 @@ func (s *window) decide(it *item, p *piece) {
 		for _, c := range contagious[:len(contagious)-1] {
 			s.blameTrack(p, activity.shown[c], c, true)
 		}
-	case inCall, inList, inCache, inStorage:
+	case inCall, inList, inCache, inStorage, inRequest:
 		s.blameTrack(p, s.frozen, FrozenEtcd, true)
 		s.blameEvents(p)
 		for _, c := range contagious {

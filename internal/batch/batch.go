@@ -76,6 +76,8 @@ type run struct {
 	failed  atomic.Int64 // traces on which the join or the sink panicked
 	stages  sync.WaitGroup
 	catalog catalog
+	// dated returns a time that some log shows, or zero.
+	dated func() time.Time
 }
 
 // Run gives sink one request after another, on the calling goroutine. An input
@@ -99,6 +101,7 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 	for _, in := range source.Plan(r.ctx, cfg.Paths, cfg.Stdin, report.missing) {
 		inputs = append(inputs, &input{Input: in, run: r})
 	}
+	r.dated = sync.OnceValue(func() time.Time { return r.firstDate(inputs) })
 	stopBar := r.printer.Watch(func() progress.Status { return r.status(inputs) })
 	defer stopBar()
 

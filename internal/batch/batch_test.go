@@ -29,7 +29,7 @@ func TestEveryPackagingGivesTheSameRequests(t *testing.T) {
 	inFolder(t, files...)
 
 	want := convert(t, defaultBudget, paths("api.log", "etcd.log"))
-	if len(want.shape()) != 2*n || want.JoinReport.Joined != n || want.Files != 2 || want.Bytes != int64(len(api+etcd)) {
+	if len(want.shape()) != 2*n || want.Joined != n || want.Files != 2 || want.Bytes != int64(len(api+etcd)) {
 		t.Fatalf("got %d traces and %+v; want %d joined pairs", len(want.shape()), want.Result, n)
 	}
 	for name, cfg := range map[string]func() Config{
@@ -63,7 +63,7 @@ func TestEveryPackagingGivesTheSameRequests(t *testing.T) {
 	})
 	t.Run("piped sections, too late", func(t *testing.T) {
 		got := convert(t, tight, piped(etcd+api))
-		got.says(t, fmt.Sprintf("stdin:%d: the log jumps back in time", n+1), fmt.Sprintf("%d traces came too far out of order", got.JoinReport.Late))
+		got.says(t, fmt.Sprintf("stdin:%d: the log jumps back in time", n+1), fmt.Sprintf("%d traces came too far out of order", got.Late))
 		if len(got.shape()) != 2*n {
 			t.Errorf("got %d traces, want all %d", len(got.shape()), 2*n)
 		}
@@ -79,7 +79,7 @@ func TestEveryPackagingGivesTheSameRequests(t *testing.T) {
 func TestTheSameCopyIsKeptWhateverTheOrder(t *testing.T) {
 	inFolder(t, "a.log", etcdLine(1), "b.log", "more\n"+etcdLine(1))
 	for _, cfg := range []Config{paths("a.log", "b.log"), paths("b.log", "a.log")} {
-		if got := convert(t, tight, cfg); len(got.traces) != 1 || got.traces[0].Origin.File != "a.log" || got.JoinReport.Duplicates != 1 {
+		if got := convert(t, tight, cfg); len(got.traces) != 1 || got.traces[0].Origin.File != "a.log" || got.Duplicates != 1 {
 			t.Errorf("%v: %d traces, %+v; want that of a.log", cfg.Paths, len(got.traces), got.Result)
 		}
 	}

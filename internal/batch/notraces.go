@@ -41,10 +41,16 @@ func (r *report) withoutTraces(inputs []*input) {
 		}
 	}
 	explained := 0
+	hasTraces := func(l *logResult) bool { return l.traces > 0 }
+	found := slices.ContainsFunc(inputs, func(in *input) bool { return slices.ContainsFunc(in.logs, hasTraces) })
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		a := args[name]
+		// One node's folder among several need not have any.
+		if found && len(a.logs) > 0 && a.logs[0].name != name {
+			continue
+		}
 		// What is not a log, or could not be read, has had its own message.
-		if a.notLog || a.unreadable > 0 && len(a.logs) == 0 || slices.ContainsFunc(a.logs, func(l *logResult) bool { return l.traces > 0 }) {
+		if a.notLog || a.unreadable > 0 && len(a.logs) == 0 || slices.ContainsFunc(a.logs, hasTraces) {
 			continue
 		}
 		explained++

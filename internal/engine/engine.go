@@ -24,11 +24,23 @@ import (
 type Options struct {
 	Join   converter.JoinConfig
 	Filter Filter
+	// APIMinDuration is the length from which an API request that is no parent gets a span.
+	APIMinDuration time.Duration
 	// Redact hashes names, with RedactKey.
 	Redact    bool
 	RedactKey string
 	// Cluster names the cluster of the traces that name none.
 	Cluster string
+}
+
+// DefaultAPIMinDuration is the length from which the apiserver prints a block, too.
+const DefaultAPIMinDuration = 500 * time.Millisecond
+
+// Parser returns cfg, set to emit all that an Engine with these options can use.
+func (o *Options) Parser(cfg converter.Config) converter.Config {
+	const shortestParent = 100 * time.Millisecond // etcd prints nothing shorter
+	cfg.Events, cfg.APIMinDuration = true, cmp.Or(min(o.APIMinDuration, shortestParent), -1)
+	return cfg
 }
 
 // A Config describes an Engine. Its functions run within calls to the Engine.
@@ -49,7 +61,7 @@ type Request struct {
 	// Read has the traces that were added. Shown is what may be shown of them, or
 	// nil after a bug. The two are one unless they are redacted.
 	Read, Shown *tree.Trace
-	// Kept is false if the filter leaves it out, or if it is only an event.
+	// Kept is false if the filter leaves it out, or if it gets no span, as an event does not.
 	Kept bool
 }
 
@@ -176,7 +188,7 @@ func (e *Engine) finish(t *tree.Trace) Request {
 		for part := range shown.All() {
 			part.Source.Cluster = cmp.Or(part.Source.Cluster, e.cfg.Cluster)
 		}
-		wanted := t.Root.Kind != tree.KindEvent && (e.cfg.Filter.Only == nil || e.cfg.Filter.Only(t))
+		wanted := e.getsSpan(t) && (e.cfg.Filter.Only == nil || e.cfg.Filter.Only(t))
 		kept := wanted && e.cfg.Filter.Keeps(t)
 		if wanted && !kept {
 			e.filtered++
@@ -184,6 +196,13 @@ func (e *Engine) finish(t *tree.Trace) Request {
 		r.Shown, r.Kept = shown, kept
 	})
 	return r
+}
+
+func (e *Engine) getsSpan(t *tree.Trace) bool {
+	if t.Root.Kind == tree.KindAPI {
+		return t.Root.Duration() >= e.cfg.APIMinDuration || len(t.Joined) > 0
+	}
+	return t.Root.Kind != tree.KindEvent
 }
 
 // Try does some work on t. If that panics, t is reported as skipped.

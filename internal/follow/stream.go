@@ -82,11 +82,23 @@ type piece struct {
 	known int
 }
 
-// kinds says which traces a log holds. If neither is set, nothing shows it yet.
-type kinds struct{ etcd, kubernetes bool }
+// kinds says which traces a log holds. If none is set, nothing shows it yet.
+type kinds struct{ etcd, kubernetes, requests bool }
+
+func (k kinds) or(other kinds) kinds {
+	return kinds{k.etcd || other.etcd, k.kubernetes || other.kubernetes, k.requests || other.requests}
+}
+
+// several reports whether traces of one kind can be parents of another's.
+func (k kinds) several() bool {
+	return k.etcd && k.kubernetes || k.requests && (k.etcd || k.kubernetes)
+}
 
 // kindsOf guesses from a path.
 func kindsOf(path string) kinds {
+	if strings.Contains(filepath.Base(path), "audit") {
+		return kinds{requests: true}
+	}
 	if converter.SourceOfPath(path).Service != "" {
 		return kinds{kubernetes: true}
 	}
@@ -95,7 +107,7 @@ func kindsOf(path string) kinds {
 }
 
 func (f *follower) newStream(saved state.Log) *stream {
-	s := &stream{f: f, via: saved.Via, kind: kinds{saved.Etcd, saved.Kubernetes}, members: members{first: saved.Member}}
+	s := &stream{f: f, via: saved.Via, kind: kinds{saved.Etcd, saved.Kubernetes, saved.Requests}, members: members{first: saved.Member}}
 	s.log, s.queue = tail.New(saved.Path, saved.Place, f.lost), f.engine.Open(engine.NearlySorted)
 	return s
 }
@@ -166,7 +178,7 @@ func (s *stream) startParser(p *piece) {
 func (s *stream) parserConfig() converter.Config {
 	source := s.source()
 	source.Member = s.members.first
-	return converter.Config{File: s.log.Path, Source: source, Location: s.f.Location, Events: true, Warn: s.warn}
+	return s.f.Parser(converter.Config{File: s.log.Path, Source: source, Location: s.f.Location, Warn: s.warn})
 }
 
 // source returns what the log's paths tell of its writer.
@@ -197,8 +209,7 @@ func (s *stream) warn(p converter.Problem) {
 
 func (s *stream) emit(t *tree.Trace) {
 	t.Origin.File, t.Origin.Line, _ = s.locate(t.Origin.File, t.Origin.Line)
-	s.kind.etcd = s.kind.etcd || t.Emitter == tree.Etcd
-	s.kind.kubernetes = s.kind.kubernetes || t.Emitter == tree.Kubernetes
+	s.kind = s.kind.or(kinds{t.Emitter == tree.Etcd, t.Emitter == tree.Kubernetes && t.Root.Kind == tree.KindTrace, t.Root.Kind == tree.KindAPI})
 	from, to := s.base+t.Origin.Start, s.base+t.Origin.End
 	if t.Event != nil && t.Event.Kind == kube.MemberStarted {
 		s.members.changes = append(s.members.changes, memberChange{from, strings.Clone(t.Source.Member)})
@@ -287,7 +298,7 @@ func (s *stream) checkpoint(all *state.State, context window) state.Log {
 	}
 	return state.Log{
 		Path: s.log.Path, Via: s.via, Place: s.log.Place(resume, sent, max(sent, s.ledger.unsent(s.pending()))),
-		Member: s.members.at(resume), Etcd: s.kind.etcd, Kubernetes: s.kind.kubernetes,
+		Member: s.members.at(resume), Etcd: s.kind.etcd, Kubernetes: s.kind.kubernetes, Requests: s.kind.requests,
 	}
 }
 

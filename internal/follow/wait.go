@@ -25,7 +25,7 @@ func (f *follower) joining() bool {
 	var all kinds
 	unknown := 0
 	note := func(k kinds) {
-		all.etcd, all.kubernetes = all.etcd || k.etcd, all.kubernetes || k.kubernetes
+		all = all.or(k)
 		if k == (kinds{}) {
 			unknown++
 		}
@@ -36,7 +36,7 @@ func (f *follower) joining() bool {
 	for _, pattern := range f.unmatched {
 		note(kindsOf(pattern))
 	}
-	return (all.etcd && all.kubernetes) || unknown > 1 || (unknown == 1 && all != kinds{})
+	return all.several() || unknown > 1 || (unknown == 1 && all != kinds{})
 }
 
 func (f *follower) companionWait() time.Duration {
@@ -65,7 +65,7 @@ func (f *follower) sortIntoClusters() {
 		source := s.source()
 		logs[i] = engine.Log{
 			Path: filepath.ToSlash(s.log.Path), Namespace: source.Namespace,
-			Etcd: s.holds().etcd, APIServer: source.Service == kube.APIServer,
+			Etcd: s.holds().etcd, APIServer: source.Service == kube.APIServer || s.holds().requests,
 		}
 	}
 	for i, cluster := range engine.Clusters(logs, f.Cluster != "") {

@@ -10,7 +10,9 @@ const (
 	BecameLeader    = "became-leader"
 	LeaderElected   = "leader-elected" // a member learns who leads, which need not be news
 	LeaderLost      = "leader-lost"
-	MemberStarted   = "member-started"
+	// RequestFailed is a request that failed too fast to get a span.
+	RequestFailed = "request-failed"
+	MemberStarted = "member-started"
 )
 
 var eventKinds = byName(map[string][]string{

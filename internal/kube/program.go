@@ -22,7 +22,7 @@ func Component(name string) string {
 		return ""
 	}
 	for _, known := range [...]string{
-		APIServer, "openshift-apiserver", "oauth-apiserver", Scheduler,
+		APIServer, "openshift-apiserver", "oauth-apiserver", "oauth-server", Scheduler,
 		"kube-controller-manager", "cloud-controller-manager", "kubelet", "kube-proxy",
 		"metrics-server", "coredns",
 	} {

@@ -20,6 +20,7 @@ const (
 	Update
 	Patch
 	Delete
+	OtherRequest // a watch, a connection, or a verb that no handler's trace has
 
 	// The apiserver's storage layer: calls to etcd, and the watch cache before it.
 	StorageGet
@@ -102,7 +103,7 @@ const (
 )
 
 // IsRequest reports whether r is that of an API request.
-func (r Role) IsRequest() bool { return Get <= r && r <= Delete }
+func (r Role) IsRequest() bool { return Get <= r && r <= OtherRequest }
 
 // IsStorage reports whether r is that of a trace around the apiserver's calls to etcd.
 func (r Role) IsStorage() bool { return StorageGet <= r && r <= StorageOther }

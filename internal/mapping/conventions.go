@@ -12,7 +12,7 @@ import (
 
 func kindOf(t *tree.Trace, s *tree.Span) Kind {
 	switch {
-	case s.Kind == tree.KindRequest:
+	case s.Kind == tree.KindRequest || s.Kind == tree.KindAPI:
 		return Server
 	case s.Kind == tree.KindStep || s.Kind == tree.KindRecord:
 		return Internal

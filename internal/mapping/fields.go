@@ -4,7 +4,10 @@ import (
 	"strconv"
 	"strings"
 
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // addFields adds the printed fields under their own keys. It runs last, so
@@ -24,6 +27,30 @@ func (s *Span) addFields(fields []tree.Field) {
 			}
 		}
 		s.addField(key, f.Value)
+	}
+}
+
+// addRequestFields adds those of an audit event or an httplog line that the conventions have not restated.
+func (s *Span) addRequestFields(fields []tree.Field) {
+	for i, f := range fields {
+		layer, isLayer := strings.CutPrefix(f.Key, kube.LatencyField)
+		var n int64
+		var isNumber bool
+		if isLayer || f.Key == "code" {
+			n, isNumber = parseInt(f.Value)
+		}
+		switch {
+		case len(s.Attrs) == MaxAttrs:
+			s.DroppedAttrs++
+		case isLayer && isNumber:
+			s.addInt("log2span.latency."+clean(layer, maxKey)+"_ns", n)
+		case f.Key == "code" && isNumber:
+			s.addInt(string(semconv.HTTPResponseStatusCodeKey), n)
+		case f.Key == "user":
+			s.addText(string(semconv.UserNameKey), f.Value)
+		case f.Key != "url" && f.Key != "user-agent" && f.Key != "client":
+			s.addFields(fields[i : i+1])
+		}
 	}
 }
 
@@ -55,7 +82,7 @@ func FieldType(key string) Type {
 	switch key {
 	case "len", "count", "size", "limit", "Depth", "event-count",
 		"response_count", "response_revision", "number_of_response", "req_size", "revision",
-		"readStateIndex", "appliedIndex",
+		"code", "apf_iseats", "apf_fseats", "readStateIndex", "appliedIndex",
 		"request count", "request size", "response count", "response size",
 		"compact-revision", "term", "entries", "bytes", "number-of-keys-compacted",
 		"current-db-size-bytes", "current-db-size-in-use-bytes",

@@ -126,7 +126,11 @@ func (m *Mapper) walk(t *tree.Trace, s *tree.Span, parent tree.SpanID, visit fun
 	out.Attrs, out.DroppedAttrs = out.Attrs[:0], 0
 	m.addOwn(t, s)
 	out.addConventions(s)
-	out.addFields(s.Fields)
+	if s.Kind == tree.KindAPI {
+		out.addRequestFields(s.Fields)
+	} else {
+		out.addFields(s.Fields)
+	}
 
 	out.Links, out.DroppedLinks = out.Links[:0], max(0, len(s.Links)-MaxLinks)
 	for _, l := range s.Links[:len(s.Links)-out.DroppedLinks] {
@@ -153,7 +157,7 @@ func (m *Mapper) addOwn(t *tree.Trace, s *tree.Span) {
 	}
 	out.addFlag("log2span.incomplete", s.Incomplete)
 	out.addFlag("log2span.ambiguous", s.Ambiguous)
-	out.addFlag("log2span.end_estimated", s.Kind == tree.KindNested)
+	out.addFlag("log2span.end_estimated", s.Kind == tree.KindNested || s.Kind == tree.KindAPI && s.Incomplete)
 	if m.opts.Shift != 0 {
 		out.addString("log2span.original_start", s.Start.UTC().Format(time.RFC3339Nano))
 	}
@@ -166,6 +170,7 @@ func (m *Mapper) addOwn(t *tree.Trace, s *tree.Span) {
 		out.addText("log2span.join", t.Evidence)
 	}
 	out.addFlag("log2span.zone_assumed", t.ZoneAssumed)
+	out.addFlag("log2span.year_assumed", t.YearAssumed)
 	if t.Aligned != 0 {
 		out.addInt("log2span.aligned_ns", int64(t.Aligned))
 	}

@@ -6,19 +6,21 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
 )
 
 // The shapes of harmless values. Kubernetes prints fields without quoting, so
 // a value that is not of its key's shape may have swallowed the next field.
 var (
-	fieldKey     = regexp.MustCompile(`^[A-Za-z][A-Za-z _-]*$`)
+	fieldKey     = regexp.MustCompile(`^(latency\.)?[A-Za-z][A-Za-z _-]*$`)
 	quantity     = regexp.MustCompile(`^(-?\d+|-?([\d.]+(ns|µs|ms|s|m|h))+|-?[\d.]+ [kMGT]?B|true|false)$`)
 	uuid         = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 	memberID     = regexp.MustCompile(`^[0-9a-f]{1,16}$`)
 	identifier   = regexp.MustCompile(`^\*?[A-Za-z][\w.-]*$`)
 	resourceType = regexp.MustCompile(`^(\*?[\w.-]+|[\w.-]*/\w+, (Resource|Kind)=\w+|\{[\w.-]* \w+ \w+\})$`)
 	grpcMethod   = regexp.MustCompile(`^/\w+pb\.\w+/\w+$`)
+	builtInFlow  = regexp.MustCompile(`^(exempt|catch-all|global-default|system|node-high|leader-election|workload-(low|high)|service-accounts|probes)$`)
 	protocol     = regexp.MustCompile(`^HTTP/[\d.]+$`)
 	mediaTypes   = regexp.MustCompile(`^((application/(json|yaml|cbor|cbor-seq|vnd\.kubernetes\.protobuf)|\*/\*)` +
 		`(; ?(as=[A-Z]\w+|v=v\d\w*|g=\w+\.k8s\.io|stream=watch|q=[\d.]+))*(, ?|$))+$`)
@@ -70,12 +72,15 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 		return keepIf(encoder)
 	case "member", "leader", "to", "from", "local-member-id", "old-leader-member-id", "new-leader-member-id":
 		return keepIf(memberID)
+	case "apf_pl", "apf_fs":
+		return keepIf(builtInFlow)
 	case "resourceVersion", "resource-version":
 		return keepIf(quantity)
 	}
 	// etcd names things only in the fields above; its other numbers are sizes,
 	// revisions and durations. Elsewhere a number can be a name.
-	if from == tree.Etcd || mapping.FieldType(f.Key) != mapping.String {
+	isDuration := strings.HasPrefix(f.Key, kube.LatencyField) || strings.HasPrefix(f.Key, "fl_") || strings.HasPrefix(f.Key, "apf_")
+	if from == tree.Etcd || isDuration || mapping.FieldType(f.Key) != mapping.String {
 		return keepIf(quantity)
 	}
 	return r.name(v)

@@ -73,6 +73,9 @@ func (d *Document) Remarks() []string {
 	if len(idle) > 0 {
 		remarks = append(remarks, "Logged by etcd, but not found to have delayed a request: "+strings.Join(idle, ", ")+".")
 	}
+	if d.FastFailures > 0 {
+		remarks = append(remarks, "Failed at once, with 429 or 5xx: "+text.Count(d.FastFailures, "request")+".")
+	}
 	if share := float64(d.OtherTime) / float64(max(1, d.SlowTime)); share >= 0.02 {
 		remarks = append(remarks, "Causes too small for a finding: "+text.Percent(share)+" of slow time.")
 	}
@@ -199,7 +202,7 @@ func (t *terminal) costs() {
 	for _, list := range []struct {
 		name  string
 		costs []analysis.Cost
-	}{{"Resources", t.Resources}, {"Key prefixes", t.KeyPrefixes}, {"Clients", t.Clients}, {"Webhooks", t.Webhooks}} {
+	}{{"Resources", t.Resources}, {"Key prefixes", t.KeyPrefixes}, {"Clients", t.Clients}, {"Users", t.Users}, {"Webhooks", t.Webhooks}} {
 		var parts []string
 		for _, c := range list.costs[:min(t.rows, len(list.costs))] {
 			parts = append(parts, c.Name+" "+text.Percent(c.Share))

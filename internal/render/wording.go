@@ -67,6 +67,11 @@ var wordings = [analysis.Causes]struct{ title, detail, next string }{
 		"The apiserver had the answer, and spent this time encoding and sending it: a large response, a slow client or a slow network.",
 		"Check apiserver_response_sizes, and the client's CPU and network. Pages and protobuf make responses smaller.",
 	},
+	analysis.APFQueue: {
+		"Requests queued in priority and fairness, behind those of %s",
+		"Their priority level had no free seat.",
+		"Give that client a FlowSchema of its own, or lower its rate. Check apiserver_flowcontrol_current_inqueue_requests and apiserver_flowcontrol_rejected_requests_total.",
+	},
 	analysis.Raft: {
 		"etcd waited for raft or a read index, with no sign of why",
 		"The log cannot tell disk from network here: it reports a WAL sync only above 1 s, and no such sync or election covers these waits.",

@@ -32,7 +32,7 @@ func (t *table) noteHeader(l *line, text string) bool {
 	for _, t.comma = range ",;\t" {
 		cells := t.split(text)
 		for _, cell := range cells {
-			if len(cells) > 1 && roleOf(strings.TrimSpace(cell)) == roleMessage {
+			if len(cells) > 1 && (roleOf(strings.TrimSpace(cell)) == roleMessage || cell == "AuditId") {
 				t.columns, t.depth = cells, l.depth
 				for i := range cells {
 					cells[i] = strings.TrimSpace(cells[i])

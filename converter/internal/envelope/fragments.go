@@ -79,8 +79,13 @@ func (f *fragments) add(u *Unwrapper, l *line, stream, piece string, more bool) 
 		if len(open.text) > 0 && piece != "" && len(open.seams) < maxPieceGap {
 			open.seams = append(open.seams, seam{len(open.text), l.place, l.stamp})
 		}
-		open.text = append(open.text, piece...)
-		f.bytes += len(piece)
+		f.bytes -= len(open.text)
+		whole := len(open.text) + len(piece)
+		open.text = Shorten(append(open.text, piece...))
+		f.bytes += len(open.text)
+		if len(open.text) < whole {
+			open.seams = nil
+		}
 	}
 	if !more {
 		f.finish(u, i)

@@ -10,10 +10,10 @@ import (
 // peelJSON reads a line that begins a JSON object, or an array of records.
 // No export has a schema of its own here: records are found by their keys.
 func peelJSON(u *Unwrapper, l *line) bool {
-	text := l.text
-	if !beginsJSON(text) {
+	if !beginsJSON(l.text) {
 		return false
 	}
+	text := withoutBodies(l.text)
 	if text[0] == '[' {
 		u.document.begin(u, l)
 		return true
@@ -60,6 +60,12 @@ func (u *Unwrapper) salvage(l *line, text string) bool {
 	opening, _, _ := strings.Cut(text, ":")
 	next := strings.Index(text[1:], opening+":") + 1
 	switch {
+	case strings.HasPrefix(text, auditOpening): // any client can choose its text
+		next = strings.Index(text[1:], auditOpening) + 1
+		if next == 0 {
+			next = len(text)
+		}
+		fallthrough
 	case next > 0:
 		u.leftover(l, text[:next])
 		u.peel(l, text[next:])
@@ -141,7 +147,9 @@ func (u *Unwrapper) walkMembers(outer *line, members []jsonscan.Member, whole bo
 	l := outer
 	r := record{members: members}
 	// etcd's own lines begin so, and have no envelope's keys unless a shipper added objects.
-	if len(members) < 3 || members[0].Key != "level" || members[1].Key != "ts" || members[len(members)-1].Kind == jsonscan.Object {
+	// Nor has an audit event.
+	isAudit := len(members) > 3 && members[0].Key == "kind" && members[3].Key == "auditID"
+	if !isAudit && (len(members) < 3 || members[0].Key != "level" || members[1].Key != "ts" || members[len(members)-1].Kind == jsonscan.Object) {
 		if l = u.inner(outer); l == nil {
 			return
 		}
@@ -161,6 +169,8 @@ func (u *Unwrapper) walkMembers(outer *line, members []jsonscan.Member, whole bo
 		r.describe(l, 0)
 	}
 	switch {
+	case r.foreign && !whole:
+		u.leftover(l, l.text)
 	case r.foreign:
 	case !whole && r.level && !strings.Contains(l.text, "Trace["):
 		u.leftover(l, l.text) // an emitter's own line, cut short

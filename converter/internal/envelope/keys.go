@@ -98,7 +98,7 @@ func (r *record) describe(l *line, nesting int) {
 			}
 		case "_source":
 			r.hasSource = true
-		case "auditID":
+		case "auditID", "AuditId":
 			r.foreign = true
 		}
 		switch role := roleOf(m.Key); {

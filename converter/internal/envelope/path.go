@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -24,6 +25,11 @@ func SourceOfPath(path string) tree.Source {
 		case dir == "namespaces" && len(after) >= 4 && after[1] == "pods":
 			// must-gather: namespaces/NAMESPACE/pods/POD/CONTAINER/CONTAINER/logs/current.log
 			s.Namespace, s.Pod, s.Container = after[0], after[2], after[3]
+		case dir == "audit_logs" && len(after) == 1:
+			// must-gather: audit_logs/SERVER/NODE-audit.log
+			if n := strings.LastIndex(file, "-audit"); n > 0 {
+				s.Host = file[:n]
+			}
 		}
 	}
 	// kubelet's links: containers/POD_NAMESPACE_CONTAINER-ID.log
@@ -33,7 +39,7 @@ func SourceOfPath(path string) tree.Source {
 			s.Pod, s.Namespace, s.Container = names[0], names[1], container[:n]
 		}
 	}
-	s.Host = kube.NodeOfStaticPod(s.Namespace, s.Pod, s.Container)
+	s.Host = cmp.Or(kube.NodeOfStaticPod(s.Namespace, s.Pod, s.Container), s.Host)
 	s.Service = kube.Component(file)
 	if s.Service == "" && len(dirs) > 0 {
 		s.Service = kube.Component(dirs[len(dirs)-1])

@@ -47,6 +47,22 @@ type Reader interface {
 	Close()
 }
 
+// A Screener is a Reader of lines so many, and mostly so dull, that they are
+// worth judging before they are copied and parsed.
+type Screener interface {
+	// NewScreen returns a Screen for one goroutine.
+	NewScreen() Screen
+}
+
+// A Screen looks at a run of lines that have no envelope.
+type Screen interface {
+	// Takes reports whether the line needs no parsing. Its text is valid until Finish.
+	Takes(line string, at Place) bool
+	// Finish ends the run. It returns what the Reader must still learn of the
+	// lines, or nil. That record's Context has the place at which the run began.
+	Finish() Record
+}
+
 // SingleLines is the part of a Reader that a format needs whose every record is
 // one line, emitted at once. Embed it.
 type SingleLines struct{}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 
 	"github.com/zeebo/xxh3"
 
@@ -45,4 +46,17 @@ func next(state *uint64) uint64 {
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
 	z = (z ^ z>>27) * 0x94d049bb133111eb
 	return max(z^z>>31, 1)
+}
+
+// ParseUUID returns the trace ID that an audit-id is, if it is a UUID.
+func ParseUUID(s string) (id tree.TraceID, ok bool) {
+	if len(s) != 36 || s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' {
+		return id, false
+	}
+	digits := make([]byte, 0, 32)
+	for _, part := range [...]string{s[:8], s[9:13], s[14:18], s[19:23], s[24:]} {
+		digits = append(digits, part...)
+	}
+	_, err := hex.Decode(id[:], digits)
+	return id, err == nil && id != tree.TraceID{}
 }

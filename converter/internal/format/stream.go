@@ -20,7 +20,13 @@ type Stream struct {
 	// Guard tells our panics from those of the functions behind Emit and Report.
 	Guard guard.Guard
 
+	// APIMinDuration is the length from which an API request is emitted.
+	APIMinDuration int64
+	// Written tells about when the log was last written.
+	Written func() time.Time
+
 	zones zones
+	years years
 }
 
 // Warn reports damaged input.

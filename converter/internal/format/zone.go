@@ -70,13 +70,14 @@ func (s *Stream) EmitLocal(t *tree.Trace, stamp, printed int64) {
 		z.waiting = append(z.waiting, t)
 		if len(z.waiting) > maxUnzoned {
 			z.gaveUp = true
-			s.ReleaseUnzoned(math.MaxInt64)
+			s.releaseUnzoned(math.MaxInt64)
 		}
 	}
 }
 
 // NoteZone takes the stamp of a line that prints its zone.
 func (s *Stream) NoteZone(next clock.Stamp) {
+	s.NoteDate(next.Local)
 	z := &s.zones
 	for _, t := range z.waiting {
 		if z.neighbour.Zoned && distance(t, z.neighbour) < distance(t, next) {
@@ -92,8 +93,13 @@ func (s *Stream) NoteZone(next clock.Stamp) {
 // such lines. Any line is then worth reading.
 func (s *Stream) SeeksZone() bool { return len(s.zones.waiting) > 0 && s.zones.neighbour.Zoned }
 
-// ReleaseUnzoned emits the traces before the offset that wait for a zone.
-func (s *Stream) ReleaseUnzoned(before int64) {
+// Release emits the traces before the offset that wait for a year or a zone.
+func (s *Stream) Release(before int64) {
+	s.releaseUndated(before)
+	s.releaseUnzoned(before)
+}
+
+func (s *Stream) releaseUnzoned(before int64) {
 	z := &s.zones
 	z.waiting = slices.DeleteFunc(z.waiting, func(t *tree.Trace) bool {
 		if t.Origin.Start >= before {
@@ -104,11 +110,14 @@ func (s *Stream) ReleaseUnzoned(before int64) {
 	})
 }
 
-// Pending returns the offset of the first trace that waits for a zone, or math.MaxInt64.
+// Pending returns the offset of the first trace that waits for a year or a zone, or math.MaxInt64.
 func (s *Stream) Pending() int64 {
 	first := int64(math.MaxInt64)
 	for _, t := range s.zones.waiting {
 		first = min(first, t.Origin.Start)
+	}
+	for _, u := range s.years.waiting {
+		first = min(first, u.trace.Origin.Start)
 	}
 	return first
 }

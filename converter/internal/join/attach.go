@@ -28,11 +28,15 @@ func holds(outer, inner *tree.Span, offset int64) bool {
 // root of parent. On one clock the estimates of both then move, within their
 // bounds, until each span lies inside its parent.
 func attach(child, parent *entry, path []*tree.Span, evidence string, offset int64) {
-	child.parent, parent.children = parent, append(parent.children, child)
-	child.t.Parent, child.t.Evidence = path[len(path)-1].ID, evidence
+	link(child, parent, path[len(path)-1], evidence)
 	if offset == 0 {
 		enclose(parent, path, child.t.Root)
 	}
+}
+
+func link(child, parent *entry, under *tree.Span, evidence string) {
+	child.parent, parent.children = parent, append(parent.children, child)
+	child.t.Parent, child.t.Evidence = under.ID, evidence
 }
 
 func enclose(parent *entry, path []*tree.Span, inner *tree.Span) {
@@ -43,7 +47,7 @@ func enclose(parent *entry, path []*tree.Span, inner *tree.Span) {
 		bounds.MoveTo(&s.Start, min(s.Start.At, inner.Start.At))
 		bounds.MoveTo(&s.End, max(s.End.At, inner.End.At))
 	}
-	if outer := parent.parent; outer != nil {
+	if outer := parent.parent; outer != nil && !parent.isAPI() {
 		enclose(outer, pathTo(outer.t.Root, parent.t.Parent), root)
 	}
 }

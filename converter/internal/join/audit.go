@@ -134,7 +134,7 @@ func (w *Window) onlyPair(block, handler *entry) bool {
 	rivals := w.queue[w.firstAfter(min(block.end, handler.end)-near):w.firstAfter(max(block.end, handler.end)+near)]
 	return len(rivals) <= maxNear && !slices.ContainsFunc(rivals, func(e *entry) bool {
 		switch {
-		case e == block || e == handler || e.t == nil || e.isEtcd:
+		case e == block || e == handler || e.t == nil || e.isEtcd || e.t.Root.Kind != tree.KindTrace:
 			return false
 		case e.t.Root.Role.IsRequest():
 			return isStorageOf(block, e)

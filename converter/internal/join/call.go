@@ -1,6 +1,7 @@
 package join
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -82,7 +83,7 @@ func callOf(e *entry) *call {
 		w.ops = opLease
 	case kube.SlowApply:
 		w.applied = true
-		if strings.Contains(w.request, "txn:") {
+		if strings.Contains(w.request, "txn:") && !servedElsewhere(w.request, e.t.Source.Member) {
 			w.ops = writeOps(w.request)
 		}
 	}
@@ -98,6 +99,14 @@ func callOf(e *entry) *call {
 		}
 	}
 	return w
+}
+
+// servedElsewhere reports whether a write was made on another member than the one
+// that logged it. The top 16 bits of its ID are the low 16 of the serving member's.
+func servedElsewhere(request, member string) bool {
+	id, idErr := strconv.ParseUint(digits(request, "header:<ID:"), 10, 64)
+	own, ownErr := strconv.ParseUint(member, 16, 64)
+	return idErr == nil && ownErr == nil && id>>48 != own&0xffff
 }
 
 func writeOps(request string) op {

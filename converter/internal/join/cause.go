@@ -80,9 +80,9 @@ func firstEndingAfter(list []cause, t int64) int {
 
 func (c cause) overlap(start, end int64) int64 { return min(c.end, end) - max(c.start, start) }
 
-func addLink(s *tree.Span, link tree.Link) {
-	if len(s.Links) < maxLinks && link.Span != s.ID {
-		s.Links = append(s.Links, link)
+func addLink(s *tree.Span, l tree.Link) {
+	if len(s.Links) < maxLinks && l.Span != s.ID {
+		s.Links = append(s.Links, l)
 	}
 }
 

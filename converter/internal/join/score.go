@@ -1,10 +1,15 @@
 package join
 
 import (
+	"cmp"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // maxOverrun is how long etcd may go on with a call that its caller gave up.
@@ -71,6 +76,10 @@ func score(w *call, s *wait, offset int64, c crowd) (odds float64, evidence stri
 		evidence = "key+time"
 	}
 	ratio, more := details(w, s)
+	if s.span.Kind == tree.KindAPI {
+		factor, shown := requestDetails(w, s.span)
+		ratio, more = ratio*factor, cmp.Or(more, shown)
+	}
 	if ratio == 0 {
 		return 0, "", false
 	}
@@ -89,7 +98,7 @@ func score(w *call, s *wait, offset int64, c crowd) (odds float64, evidence stri
 	if w.span.End.Min-offset > s.end.Max+doubt(offset) {
 		ends = overrunDensity(w)
 	}
-	return math.Log(ratio * ends / byChance * priorOdds(w, s)), evidence + more, true
+	return math.Log(ratio * ends / byChance * priorOdds(w, s) * affinity(w, s)), evidence + more, true
 }
 
 // priorOdds weighs what it would take for w and s not to belong together. A
@@ -112,6 +121,40 @@ func priorOdds(w *call, s *wait) float64 {
 		odds *= 10
 	}
 	return odds
+}
+
+// affinity weighs down a member that an apiserver is not seen to call, as when each calls only its node's.
+func affinity(w *call, s *wait) float64 {
+	const enough = 12 // calls to other members
+	apiserver, joined := s.entry.source, 0
+	for _, p := range apiserver.pairs {
+		if p.member == w.entry.source && p.joined > 0 {
+			return 1
+		}
+		joined += p.joined
+	}
+	if joined >= enough {
+		return 0.1
+	}
+	return 1
+}
+
+// requestDetails is details for what only an audit event shows.
+func requestDetails(w *call, request *tree.Span) (ratio float64, evidence string) {
+	// An update compares against the revision that its client last saw.
+	if seen := request.Field("resourceVersion"); request.Role == kube.Update && seen != "" && w.compared != "" {
+		if seen == w.compared {
+			return 10, "+revision"
+		}
+		return 0.1, "" // the apiserver may have tried its cache's first
+	}
+	// The etcd layer is the sum of a request's reads, where a request has layers at all.
+	if _, annotated := facts.Latency(request, kube.LayerTotal); annotated && w.ops == opRead {
+		if reads, _ := facts.Latency(request, kube.LayerEtcd); reads < w.span.Duration()-time.Millisecond {
+			return 0, ""
+		}
+	}
+	return 1, ""
 }
 
 // overrunDensity is the density of the lag for call that outlasted its wait, as only a call

@@ -172,7 +172,7 @@ func (w *Window) vote(s *wait) {
 		member.pair(apiserver, w).waits++
 	}
 	// Where etcd's log has nothing at all, it may just not reach this far.
-	if covered {
+	if covered && s.certain {
 		apiserver.seen.add(traced)
 	}
 	if matches == 1 {

@@ -62,6 +62,7 @@ type Window struct {
 	// prepared, and those before decided have been decided.
 	queue                   []*entry
 	head, decided, prepared int
+	byAuditID               map[string][]*entry
 	byID                    map[tree.SpanID]*entry
 	spans                   int
 	lateRun                 int
@@ -88,6 +89,9 @@ type entry struct {
 	isEtcd   bool
 	prepared bool
 	decided  bool
+	auditID  string
+	// merged is true for an audit event that has taken in its httplog line, and forgotten for that line.
+	merged, forgotten bool
 
 	waits []wait // of a block
 	call  *call  // of an etcd trace, once there are waits to match it with
@@ -95,7 +99,7 @@ type entry struct {
 
 // New returns an empty Window.
 func New(cfg Config) *Window {
-	return &Window{cfg: cfg, skew: min(maxSkew, cfg.Length/4), byID: map[tree.SpanID]*entry{}}
+	return &Window{cfg: cfg, skew: min(maxSkew, cfg.Length/4), byID: map[tree.SpanID]*entry{}, byAuditID: map[string][]*entry{}}
 }
 
 // Add takes a trace.
@@ -168,7 +172,7 @@ func (w *Window) isCopy(e *entry) bool {
 		return false
 	}
 	dropped := e.t
-	if !held.prepared && held.parent == nil && (e.spans > held.spans || (held.t.Root.Incomplete && !e.t.Root.Incomplete)) {
+	if held.t != nil && !held.prepared && held.parent == nil && (e.spans > held.spans || (held.t.Root.Incomplete && !e.t.Root.Incomplete)) {
 		w.forget(held)
 		dropped, held.t, held.ids, held.spans, held.source = held.t, e.t, e.ids, e.spans, w.sources.of(e.t)
 		w.remember(held)
@@ -186,9 +190,14 @@ func (w *Window) remember(e *entry) {
 		w.byID[e.ids[1]] = e
 	}
 	w.spans += e.spans + traceWeight
+	w.noteAuditID(e)
 }
 
 func (w *Window) forget(e *entry) {
+	if e.forgotten {
+		return
+	}
+	w.forgetAuditID(e)
 	delete(w.byID, e.ids[0])
 	if e.ids[1] != e.ids[0] {
 		delete(w.byID, e.ids[1])
@@ -260,7 +269,7 @@ func (w *Window) process(m marks) {
 		e := w.queue[w.head]
 		w.queue[w.head] = nil
 		w.forget(e)
-		if e.parent == nil {
+		if e.parent == nil && e.t != nil {
 			w.emit(e)
 		}
 	}
@@ -302,15 +311,29 @@ func (w *Window) prepare(e *entry) {
 	if e.t.Root.Kind == tree.KindRecord || e.t.Root.Kind == tree.KindEvent {
 		return
 	}
-	w.audits.identify(e.t)
-	if w.cfg.Off {
+	if e.isAPI() {
+		w.mergeTwins(e)
+	} else {
+		w.audits.identify(e.t)
+	}
+	if w.cfg.Off || e.t == nil {
 		return
 	}
-	w.group(e)
-	e.waits = waitsOf(e)
+	if e.isAPI() {
+		w.nest(e)
+		e.waits = waitsOfRequest(e)
+	} else {
+		w.group(e)
+		// By its estimate, a block can end after the request that holds it.
+		if request := innermost(w.byAuditID[e.auditID], e); request != nil && request.prepared {
+			w.nest(request)
+			request.closeWaits()
+		}
+		e.waits = waitsOf(e)
+	}
 	w.waits.add(e, e.end-w.cfg.Length-2*w.skew)
 	for i := range e.waits {
-		if s := &e.waits[i]; s.certain && s.single && s.key.text != "" {
+		if s := &e.waits[i]; (s.certain || e.isAPI()) && s.single && s.key.text != "" {
 			w.vote(s)
 			w.zones.noteWait(s)
 		}
@@ -348,6 +371,13 @@ func (w *Window) finish(e *entry) {
 	w.causes.linkOrigin(e)
 	if w.cfg.AlignClocks {
 		align(e)
+	}
+}
+
+// closeWaits keeps any call from being put straight under e.
+func (e *entry) closeWaits() {
+	for i := range e.waits {
+		e.waits[i].ops = 0
 	}
 }
 

@@ -181,3 +181,25 @@ func skipSpace(s string, i int) int {
 	}
 	return i
 }
+
+// Pairs appends the key=value pairs at the front of s, as logfmt and klog print
+// them, to into. It returns the text from the first word that is no such pair.
+func Pairs(s string, into []Member) (pairs []Member, rest string) {
+	for s = strings.TrimLeft(s, " "); s != ""; s = strings.TrimLeft(s, " ") {
+		n := strings.IndexByte(s[:min(len(s), 64)], '=')
+		if n < 1 || strings.ContainsAny(s[:n], ` "`) {
+			break
+		}
+		m := Member{Key: s[:n]}
+		s = s[n+1:]
+		if !strings.HasPrefix(s, `"`) {
+			m.Raw, s, _ = strings.Cut(s, " ")
+		} else if end := StringEnd(s, 1); end >= 0 {
+			m.Value, s = Value{Raw: s[1:end], Kind: String}, s[end+1:]
+		} else {
+			m.Value, s = Value{Raw: s[1:], Kind: String}, ""
+		}
+		into = append(into, m)
+	}
+	return into, s
+}

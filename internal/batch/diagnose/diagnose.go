@@ -17,17 +17,22 @@ const (
 	Empty = "it is empty"
 	Other = "it does not look like a log of etcd or kube-apiserver"
 
-	audit = "it seems to be a Kubernetes audit log, which never holds any; " +
-		"they are in kube-apiserver's own log (its stderr)"
+	audit = "it seems to be a Kubernetes audit log, in which no request took 100 ms or more; " +
+		"--api-min-duration 0 converts every request"
+	noDuration = "it seems to be an audit log of GKE or in the legacy format, and neither gives a request's duration; " +
+		"use the JSON format or, on GKE, the apiserver's own log"
+	// ways ends what is said of an apiserver that may print no requests.
+	ways = ". To see slow requests, give its audit log, which a managed cluster can turn on and which may be on already (--audit-log-path); " +
+		"or run it with -v=2 for Trace[...] blocks (with text logging, --vmodule=trace=2 will do), or with -v=3 for a line on every request"
 	otlp     = "it seems to be OTLP/JSON, which is spans already, not a log"
 	capnslog = "it seems to be an etcd log in the capnslog format (3.3, and 3.4 by default), in which etcd prints " +
 		`no traces, only "took too long" lines; run etcd 3.4 with --logger=zap, or 3.5 or later`
 	etcd = "it seems to be an etcd log; etcd prints a trace only for a request that takes over 100 ms, " +
 		"at log level info or debug, and none for a write that timed out, so this does not prove that nothing was slow"
 	kubernetes = "it seems to be the log of kube-apiserver or another Kubernetes component; " +
-		"from 1.31 they print Trace[...] blocks only with -v=2 (or, with text logging, --vmodule=trace=2), and kube-apiserver only for a request that takes over 500 ms"
-	kubernetesNew = "it seems to be the log of Kubernetes 1.31 or later, which prints Trace[...] blocks only with -v=2 " +
-		"(or, with text logging, --vmodule=trace=2; the default is -v=0), and in kube-apiserver only for a request that takes over 500 ms"
+		"from 1.31 they print Trace[...] blocks only with -v=2, and kube-apiserver only for a request that takes over 500 ms" + ways
+	kubernetesNew = "it seems to be the log of Kubernetes 1.31 or later, which prints no request at its default verbosity" + ways
+	verbose       = "it seems to be the log of an apiserver at -v=3, which prints every request; none took 100 ms or more"
 	kubernetesOld = "it seems to be the log of Kubernetes 1.30 or earlier, which prints a Trace[...] block " +
 		"only for slow work (in kube-apiserver, a request that takes over 500 ms)"
 	fragments = "it mentions traces, but none could be read; a block needs its first line, " +
@@ -57,8 +62,12 @@ func Explain(head []byte) string {
 		return Empty
 	case has(`"resourceSpans"`):
 		return otlp
-	case has("audit.k8s.io/v1") && has("auditID"):
+	case has(`AUDIT: id="`), has("protoPayload") && has("io.k8s."):
+		return noDuration
+	case has("auditID"), has("AuditId"):
 		return audit
+	case has("httplog.go:"):
+		return verbose
 	case has(" | ") && capnslogLine.Match(text):
 		return capnslog
 	case has("race[") && traceMention.Match(text):

@@ -1,5 +1,5 @@
-// Command bench measures log2span against grep, gzip, jq and the Collector, on
-// logs that it generates, and prints the ratios. It needs Linux, GNU time and
+// Command bench measures log2span against grep, gzip, jq, DuckDB and the Collector,
+// on logs that it generates, and prints the ratios. It needs Linux, GNU time and
 // taskset. docs/performance.md has the method and the figures.
 package main
 
@@ -36,7 +36,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "runs of each program; the median counts")
 	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every log")
 	flag.BoolVar(&b.keep, "keep", false, "keep the generated logs")
-	only := flag.String("only", "sparse,dense,hostile", "the groups to run")
+	only := flag.String("only", "sparse,dense,audit,hostile", "the groups to run")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -63,7 +63,7 @@ func (b *bench) run(groups []string) (err error) {
 	for _, group := range []struct {
 		name string
 		run  func() error
-	}{{"sparse", b.sparse}, {"dense", b.dense}, {"hostile", b.hostile}} {
+	}{{"sparse", b.sparse}, {"dense", b.dense}, {"audit", b.audit}, {"hostile", b.hostile}} {
 		if slices.Contains(groups, group.name) {
 			if err := errors.Join(group.run(), b.clean()); err != nil {
 				return err
@@ -71,7 +71,7 @@ func (b *bench) run(groups []string) (err error) {
 		}
 	}
 	if b.peak > 0 {
-		b.atMost("sparse and dense: peak MB", b.peak, 100)
+		b.atMost("any ordinary log: peak MB", b.peak, 100)
 	}
 	fmt.Printf("\n%s\n", strings.Join(b.verdicts, "\n"))
 	return nil

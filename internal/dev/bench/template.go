@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -43,19 +44,12 @@ var (
 // readTemplates returns the lines of a log that belong to traces, and those
 // that give no span. start is when its recording began.
 func readTemplates(path string, start time.Time) (traces, noise []template, err error) {
-	f, err := os.Open(path)
+	log, err := readLog(path)
 	if err != nil {
-		return nil, nil, err
-	}
-	defer f.Close()
-	var r io.Reader = f
-	if strings.HasSuffix(path, ".gz") {
-		if r, err = gzip.NewReader(f); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", path, err)
-		}
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	var at time.Duration
-	lines := bufio.NewScanner(r)
+	lines := bufio.NewScanner(bytes.NewReader(log))
 	for lines.Scan() {
 		line := lines.Text()
 		t := template{parts: cutTemplate(line, start), etcd: strings.HasPrefix(line, "{")}
@@ -118,4 +112,16 @@ func (t *template) appendTo(b []byte, by time.Duration, now time.Time, salt uint
 		}
 	}
 	return b
+}
+
+func readLog(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil || !strings.HasSuffix(path, ".gz") {
+		return data, err
+	}
+	r, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(r)
 }

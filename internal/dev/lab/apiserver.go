@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/internal/dev/child"
@@ -27,7 +28,7 @@ users: [{name: admin, user: {token: %q}}]
 contexts: [{name: lab, context: {cluster: lab, user: admin}}]
 `
 
-func (l *Lab) startAPIServer(ctx context.Context, extra []string) error {
+func (l *Lab) startAPIServer(ctx context.Context, cfg Config) error {
 	addrs, err := child.FreeAddrs(1)
 	if err != nil {
 		return err
@@ -45,17 +46,27 @@ func (l *Lab) startAPIServer(ctx context.Context, extra []string) error {
 	if err != nil {
 		return err
 	}
-	for name, text := range map[string]string{
+	files := map[string]string{
 		"tokens.csv": token + ",admin,admin,system:masters\n",
 		"sa.key":     key,
 		"kubeconfig": fmt.Sprintf(kubeconfig, l.URL, token),
-	} {
+	}
+	logging := []string{"--vmodule=trace=2"} // from 1.31, Trace[...] blocks are printed only at this level
+	if cfg.AuditPolicy != "" {
+		policy, err := os.ReadFile(cfg.AuditPolicy)
+		if err != nil {
+			return err
+		}
+		files["audit-policy.yaml"], l.AuditLog = string(policy), filepath.Join(l.dir, "audit.log")
+		logging = []string{"--audit-policy-file=audit-policy.yaml", "--audit-log-path=audit.log"}
+	}
+	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(l.dir, name), []byte(text), 0o600); err != nil {
 			return err
 		}
 	}
 
-	l.apiserver, err = l.run("kube-apiserver", l.APIServerLog, append([]string{
+	l.apiserver, err = l.run("kube-apiserver", l.APIServerLog, slices.Concat([]string{
 		"--etcd-servers=" + l.Etcd().URL,
 		"--bind-address=" + host,
 		"--advertise-address=" + host,
@@ -68,8 +79,7 @@ func (l *Lab) startAPIServer(ctx context.Context, extra []string) error {
 		"--service-account-key-file=sa.key",
 		"--service-account-signing-key-file=sa.key",
 		"--service-cluster-ip-range=10.96.0.0/16",
-		"--vmodule=trace=2", // from 1.31, Trace[...] blocks are printed only at this level
-	}, extra...))
+	}, logging, cfg.APIServerArgs))
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ type Config struct {
 	Dir           string   // an empty folder for data, keys and logs
 	Members       int      // size of the etcd cluster; 0 means 1
 	APIServerArgs []string // added to kube-apiserver's flags
+	// AuditPolicy is the path of one. The apiserver then writes an audit log, and no Trace[...] blocks.
+	AuditPolicy string
 }
 
 // A Lab is a running control plane.
@@ -38,6 +40,7 @@ type Lab struct {
 	Client       *http.Client // trusts the apiserver and acts as its administrator
 	Kubeconfig   string       // path of a file that gives kubectl the same
 	APIServerLog string       // path of the apiserver's log
+	AuditLog     string       // path of its audit log, if it has a policy
 	EtcdLog      string       // path of the log of Etcd()
 
 	// Members is the etcd cluster. The apiserver talks only to the first, as
@@ -57,7 +60,7 @@ func Start(ctx context.Context, cfg Config) (*Lab, error) {
 	}
 	l := &Lab{dir: dir}
 	if err = l.startEtcd(ctx, max(cfg.Members, 1)); err == nil {
-		err = l.startAPIServer(ctx, cfg.APIServerArgs)
+		err = l.startAPIServer(ctx, cfg)
 	}
 	if err != nil {
 		l.Stop()

@@ -31,9 +31,10 @@ type Log struct {
 	Place
 	// Member is etcd's member ID at Resume.
 	Member string `json:"member,omitempty"`
-	// Etcd and Kubernetes say which kinds of trace the log has held.
+	// Etcd, Kubernetes and Requests say which kinds of trace the log has held.
 	Etcd       bool `json:"etcd,omitempty"`
 	Kubernetes bool `json:"kubernetes,omitempty"`
+	Requests   bool `json:"requests,omitempty"`
 }
 
 // A Place is how far a log has got. It is zero until something has been read.

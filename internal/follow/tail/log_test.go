@@ -97,9 +97,10 @@ func (r *rig) read() (replayed string) {
 			r.Fatalf("a chunk at %d follows one that ended at %d", c.Offset, r.offset)
 		}
 		r.offset += int64(len(c.Data))
-		if c.Use == Fresh {
+		switch c.Use {
+		case Fresh:
 			r.fresh.Write(c.Data)
-		} else if c.Use == Replayed {
+		case Replayed:
 			replayed += string(c.Data)
 		}
 	}

@@ -26,7 +26,7 @@ type Summary struct {
 	traces, spans int
 	first, last   int64
 	services      []service
-	kinds         [tree.KindRecord + 1]int
+	kinds         [tree.KindEvent]int
 
 	slowest struct {
 		id            tree.TraceID

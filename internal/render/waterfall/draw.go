@@ -74,6 +74,7 @@ func Draw(s text.Screen, t *tree.Trace, fields bool) string {
 			b.WriteString(s.Paragraph(strings.Repeat("  ", min(r.Depth, s.Width/12)+2), text.Dim, fieldsOf(r)))
 		}
 	}
+	b.WriteString(drawLayers(s, t.Root, labelWidth+durationWidth+2, s.Width-labelWidth-durationWidth-2))
 	return b.String()
 }
 
@@ -87,6 +88,7 @@ func heading(s text.Screen, t *tree.Trace, rows []Row) string {
 		d.Name, d.Service, t.Root.Start.UTC().Format("2006-01-02 15:04:05.000 UTC"))))
 	line("object", text.Plain, d.Object)
 	line("client", text.Plain, d.Client)
+	line("user", text.Plain, d.User)
 	line("error", text.Red, d.Failure)
 	line("trace", text.Plain, t.ID.String())
 	var links []string

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
 )
 
 // A call begins microseconds before its trace and ends just after it. A stall
@@ -45,7 +46,7 @@ func warningCost(trace, warning *event) (float64, bool) {
 		}
 	}
 	off := clock.Abs(w.Start.At - begins)
-	return logMicros(off) + logMicros(clock.Abs(t.End.At-w.End.At))/2, off < maxLag || t.End.At-w.End.At < buildDelay
+	return logMicros(off) + logMicros(clock.Abs(t.End.At-w.End.At))/2, off < maxLag || t.End.At-w.End.At < format.PrintAllowance
 }
 
 // callCost fits a trace, or a warning that has none, to a gRPC call.

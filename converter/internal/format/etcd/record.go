@@ -14,11 +14,6 @@ const (
 	compaction     = "finished scheduled compaction"
 	readIndexRetry = "waiting for ReadIndex response took too long, retrying"
 	readIndexLost  = "timed out waiting for read index response"
-
-	// buildDelay is what is allowed for building a line between the end of
-	// what it times and its ts. The log does not bound this; on loaded servers
-	// it is under 1 ms for nearly all lines.
-	buildDelay = 10 * clock.Milli
 )
 
 // record reads the timed lines that belong to no single request.
@@ -69,8 +64,8 @@ func newRecord(ts clock.Stamp, operation string, took int64, fields []tree.Field
 	s := &e.span
 	*s = tree.Span{Kind: tree.KindRecord, Operation: operation, Fields: fields}
 	s.Start, s.End = interval(ts.Unix()-took, took, e.precision)
-	s.Start.Min -= buildDelay
-	s.End.Min -= buildDelay
+	s.Start.Min -= format.PrintAllowance
+	s.End.Min -= format.PrintAllowance
 	return e
 }
 

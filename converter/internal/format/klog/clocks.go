@@ -6,6 +6,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
 )
@@ -76,7 +77,7 @@ func (b *block) placeRoot(printed int64) {
 		root.Start.At = min(max(latest-printDelay, first), first+ms-clock.Micro)
 	}
 	if b.startInferred {
-		root.Start.Min -= printAllowance
+		root.Start.Min -= format.PrintAllowance
 	}
 	root.End = root.Start.Add(time.Duration(duration))
 	root.End.Max += doubt

@@ -1,16 +1,12 @@
 package klog
 
 import (
+	"cmp"
 	"strings"
-	"time"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
 )
-
-// printAllowance is what is allowed between the end of a trace and the clock
-// of its header, where nothing else gives the start. The log does not bound it.
-const printAllowance = 10 * ms
 
 // restoreHead makes a first line of one that was cut before its total time, as
 // by a pager at the edge of the screen. The END line gives the duration. The
@@ -31,7 +27,7 @@ func (r *reader) restoreHead(b *block) (problem string) {
 	rest, _, _ = strings.Cut(rest, "\n")
 	fields, times, reachesTimes := cutTimes(strings.TrimRight(rest, ">$…"))
 	if !reachesTimes || !l.parseStart(times) {
-		printed, ok := r.headerTime(b, l.logged)
+		printed, ok := l.logged.Near(cmp.Or(r.stream.Dated(), b.at.Stamp))
 		if !ok {
 			return "its first line is cut before its date, and no other line gives the year; copy the log without a pager"
 		}
@@ -63,23 +59,4 @@ func cutTimes(s string) (fields, times string, found bool) {
 		}
 	}
 	return s, "", false
-}
-
-// headerTime returns the local time in a klog header, in the year that puts it
-// nearest to another time that the log shows.
-func (r *reader) headerTime(b *block, logged logTime) (local int64, ok bool) {
-	near := b.at.Stamp
-	if r.lastStart != 0 {
-		near = r.lastStart
-	}
-	if logged.month == 0 || near == 0 {
-		return 0, false
-	}
-	year := time.Unix(0, near).UTC().Year()
-	for y := year - 1; y <= year+1; y++ {
-		if midnight, exists := clock.Date(y, logged.month, logged.day); exists && clock.Abs(midnight-near) < 183*clock.Day {
-			return midnight + logged.sinceMidnight, true
-		}
-	}
-	return 0, false
 }

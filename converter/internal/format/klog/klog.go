@@ -18,7 +18,7 @@ var Format = format.Format{
 
 // ParseText implements format.Reader.
 func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
-	logged, text, hasHeader := cutHeader(text)
+	logged, text, hasHeader := format.CutKlogHeader(text)
 	number, rest, ok := cutNumber(text)
 	switch {
 	case ok:
@@ -47,7 +47,7 @@ func quotesLog(message string) bool {
 	return strings.Contains(before, "Trace[") || strings.HasSuffix(before, "{") || strings.Contains(before, " | ")
 }
 
-func (r *reader) newLine(number, text string, logged logTime) *line {
+func (r *reader) newLine(number, text string, logged format.KlogTime) *line {
 	l := &line{reader: r, number: number, text: text, logged: logged}
 	l.parse()
 	return l
@@ -59,7 +59,7 @@ func (l *line) Add(at *format.Context) { l.reader.add(l, at) }
 // flattened is a block whose newlines were replaced by something else.
 type flattened []*line
 
-func (r *reader) unflatten(number, prefix, text string, logged logTime) flattened {
+func (r *reader) unflatten(number, prefix, text string, logged format.KlogTime) flattened {
 	var lines flattened
 	for part := range strings.SplitSeq(text, prefix) {
 		for _, newline := range [...]string{" ", `\n`, "<br>"} {
@@ -98,7 +98,7 @@ func (r *reader) Find(text string) int {
 	}
 	if strings.HasSuffix(text[:at], "] ") {
 		for i := at - 1; i >= max(0, at-200); i-- {
-			if _, rest, ok := cutHeader(text[i:]); ok && len(rest) == len(text)-at {
+			if _, rest, ok := format.CutKlogHeader(text[i:]); ok && len(rest) == len(text)-at {
 				return i
 			}
 		}

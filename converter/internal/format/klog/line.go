@@ -41,27 +41,7 @@ type line struct {
 	clock   int64 // time of day of a step or nested trace; offset of an offsetStep
 	elapsed int64 // the printed duration
 	start   clock.Stamp
-	logged  logTime
-}
-
-// A logTime is the time in a klog header, which has no year and no zone.
-type logTime struct {
-	month, day    int // month is 0 if there is no header
-	sinceMidnight int64
-}
-
-// cutHeader reads "I0304 10:00:02.000460       1 trace.go:236] " from the front of s.
-func cutHeader(s string) (at logTime, rest string, ok bool) {
-	if len(s) < 24 || s[5] != ' ' || strings.IndexByte("IWEF", s[0]) < 0 {
-		return logTime{}, s, false
-	}
-	at.month, at.day = clock.Number(s[1:3]), clock.Number(s[3:5])
-	at.sinceMidnight, _, rest, ok = clock.TimeOfDay(s[6:])
-	n := strings.Index(rest[:min(len(rest), 160)], "] ")
-	if !ok || at.month < 1 || at.day < 1 || n < 1 || !clock.IsDigit(rest[n-1]) {
-		return logTime{}, s, false
-	}
-	return at, rest[n+2:], true
+	logged  format.KlogTime
 }
 
 // cutNumber reads "Trace[42]: " from the front of s.

@@ -32,15 +32,14 @@ const (
 
 // A reader gathers the lines of a stream into blocks.
 type reader struct {
-	stream    *format.Stream
-	open      []*block          // oldest first; closed ones linger until Expire
-	byNumber  map[string]*block // chained by next
-	count     int               // blocks not closed
-	bytes     int
-	age       format.Age
-	lastHead  int64  // offset of the last first line
-	lastStart int64  // the local time in it
-	doubled   string // the END line of the last block whose lines came twice
+	stream   *format.Stream
+	open     []*block          // oldest first; closed ones linger until Expire
+	byNumber map[string]*block // chained by next
+	count    int               // blocks not closed
+	bytes    int
+	age      format.Age
+	lastHead int64  // offset of the last first line
+	doubled  string // the END line of the last block whose lines came twice
 
 	// continuing is the block that takes lines without a prefix: one in layout A,
 	// or one with a newline in a value.
@@ -174,7 +173,8 @@ func (r *reader) take(b *block, l *line) {
 	case l.kind == partial:
 		b.partial, b.joined, r.continuing = l, 0, b
 	case l.kind == head:
-		b.head, r.lastStart = l, l.start.Local
+		b.head = l
+		r.stream.NoteDate(l.start.Local)
 		if l.layout == layoutA {
 			r.continuing = b
 		}
@@ -184,7 +184,7 @@ func (r *reader) take(b *block, l *line) {
 		}
 	case b.head == nil:
 		b.before = append(b.before, l)
-		if l.kind == end && b.cutHead != nil && r.lastStart != 0 {
+		if l.kind == end && b.cutHead != nil && r.stream.Dated() != 0 {
 			r.close(b)
 		}
 	case l.kind == end:
@@ -251,7 +251,7 @@ func (r *reader) leftoverOfLayoutA(b *block, text string, at *format.Context) bo
 	if strings.HasPrefix(text, `"`) { // from 1.6 the END line begins with the name
 		_, text, _ = cutName(text)
 	}
-	l := r.newLine("", strings.TrimSpace(text), logTime{})
+	l := r.newLine("", strings.TrimSpace(text), format.KlogTime{})
 	if l.kind != offsetStep && l.kind != end {
 		b.joined++
 		if b.joined > maxValueLines {

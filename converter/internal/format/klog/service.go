@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
@@ -12,19 +13,13 @@ import (
 // serviceOf names the program that printed a trace. The trace's own name counts
 // for more than a unit's, since k3s and its like run all in one process.
 func serviceOf(root *tree.Span, from tree.Source) string {
-	named := cmp.Or(kube.Component(from.Container), kube.Component(from.Service), kube.Component(from.Pod))
-	inOwnNamespace := from.Namespace != "" && from.Namespace != "kube-system"
 	switch {
 	case root.Role == kube.Scheduling:
 		return kube.Scheduler
-	case !ofAPIServer(root):
-		return cmp.Or(named, from.Container, from.Service, kube.UnknownService)
-	case strings.HasSuffix(named, "server"):
-		return named
-	case strings.HasSuffix(from.Container, "-apiserver"), inOwnNamespace && from.Container != "":
-		return from.Container // an extension server, which prints the same traces
+	case ofAPIServer(root):
+		return format.ServerOf(from)
 	}
-	return kube.APIServer
+	return cmp.Or(format.ComponentOf(from), from.Container, from.Service, kube.UnknownService)
 }
 
 // ofAPIServer reports whether a trace shows work that only an API server does.

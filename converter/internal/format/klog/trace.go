@@ -1,7 +1,6 @@
 package klog
 
 import (
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
@@ -55,7 +54,7 @@ func (r *reader) emit(b *block) {
 	t.Origin.Start, t.Origin.End = b.from, b.to
 	t.Source.Service, t.Source.Member = serviceOf(root, t.Source), ""
 	var ok bool
-	if t.ID, ok = parseUUID(root.Field("audit-id")); !ok {
+	if t.ID, ok = format.ParseUUID(root.Field("audit-id")); !ok {
 		t.ID = format.TraceID(root.ID)
 	}
 	if b.head.start.Zoned {
@@ -87,7 +86,7 @@ func (b *block) restoreOrder() {
 // printedAt returns the local time at which the block was printed, or 0.
 func (b *block) printedAt() int64 {
 	start, logged := b.head.start, b.head.logged
-	if logged.month == 0 {
+	if logged.Month == 0 {
 		if !b.at.OwnStamp {
 			return 0
 		}
@@ -98,8 +97,8 @@ func (b *block) printedAt() int64 {
 	// The header has no year: take the one that puts it just after the start.
 	year := time.Unix(0, start.Local).UTC().Year()
 	for _, y := range [...]int{year, year + 1} {
-		if midnight, ok := clock.Date(y, logged.month, logged.day); ok && midnight > start.Local-2*clock.Day {
-			return midnight + logged.sinceMidnight
+		if midnight, ok := clock.Date(y, logged.Month, logged.Day); ok && midnight > start.Local-2*clock.Day {
+			return midnight + logged.SinceMidnight
 		}
 	}
 	return 0
@@ -115,16 +114,4 @@ func markFailures(s *tree.Span) {
 			s.Error = c.Error
 		}
 	}
-}
-
-func parseUUID(s string) (id tree.TraceID, ok bool) {
-	if len(s) != 36 || s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' {
-		return id, false
-	}
-	digits := make([]byte, 0, 32)
-	for _, part := range [...]string{s[:8], s[9:13], s[14:18], s[19:23], s[24:]} {
-		digits = append(digits, part...)
-	}
-	_, err := hex.Decode(id[:], digits)
-	return id, err == nil && id != tree.TraceID{}
 }

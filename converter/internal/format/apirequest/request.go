@@ -1,0 +1,134 @@
+// Package apirequest makes the span of an API request from what an audit event
+// or an httplog line says of it. It is an allow-list: only the values named
+// here leave those lines, which can hold bodies, tokens and commands.
+package apirequest
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// A Request is one request to an API server. What its line does not show is empty.
+type Request struct {
+	AuditID string
+	// Verb is Kubernetes' or HTTP's, in either case.
+	Verb                    string
+	URI                     string
+	User, UserAgent, Client string
+	// Name and ResourceVersion are the object's, which a body can give where the URI does not.
+	Name, ResourceVersion string
+	Code                  int
+	// Failure is a few words of ours on a request that failed whatever its code.
+	Failure string
+	// More are further fields, which the caller has found to be harmless.
+	More []tree.Field
+}
+
+// Failed reports whether that status code is the server's failure, and not an answer to the question.
+func Failed(code int) bool {
+	return code >= http.StatusInternalServerError || code == http.StatusTooManyRequests
+}
+
+// Span returns the request's span. It shares no memory with the line.
+func (r *Request) Span(start, end tree.Time) *tree.Span {
+	path, query, _ := strings.Cut(r.URI, "?")
+	parts, _ := kube.ParseAPIPath(path)
+	verb := strings.ToUpper(r.Verb)
+	if watch := parameter(query, "watch"); verb == "GET" && parts.Resource != "" && parts.Name == "" {
+		verb = "LIST"
+		if watch == "true" || watch == "1" {
+			verb = "WATCH"
+		}
+	}
+	s := &tree.Span{Kind: tree.KindAPI, Start: start, End: end, Error: r.Failure}
+	s.Operation, s.Role, verb = kube.OperationOf(verb)
+	if Failed(r.Code) && s.Error == "" {
+		s.Error = strconv.Itoa(r.Code) + " " + http.StatusText(r.Code)
+	}
+	fields := append(make([]tree.Field, 0, 14+len(r.More)),
+		tree.Field{Key: "audit-id", Value: r.AuditID}, tree.Field{Key: "verb", Value: verb}, tree.Field{Key: "url", Value: path},
+		tree.Field{Key: "resource", Value: parts.Resource}, tree.Field{Key: "subresource", Value: parts.Subresource},
+		tree.Field{Key: "namespace", Value: parts.Namespace}, tree.Field{Key: "name", Value: cmp.Or(parts.Name, r.Name)},
+		tree.Field{Key: "user", Value: r.User}, tree.Field{Key: "user-agent", Value: r.UserAgent}, tree.Field{Key: "client", Value: r.Client},
+	)
+	if r.Code != 0 {
+		fields = append(fields, tree.Field{Key: "code", Value: strconv.Itoa(r.Code)})
+	}
+	if s.Role == kube.List {
+		r.ResourceVersion = parameter(query, "resourceVersion")
+		fields = appendNumber(fields, "limit", parameter(query, "limit"))
+	}
+	s.Fields = detach(append(appendNumber(fields, "resourceVersion", r.ResourceVersion), r.More...))
+	return s
+}
+
+func parameter(query, name string) string {
+	for pair := range strings.SplitSeq(query, "&") {
+		if key, value, _ := strings.Cut(pair, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+func appendNumber(fields []tree.Field, key, value string) []tree.Field {
+	if clock.Digits(value) != len(value) {
+		return fields
+	}
+	return append(fields, tree.Field{Key: key, Value: value})
+}
+
+// detach drops the empty fields, and copies the rest out of their line, in one piece.
+func detach(fields []tree.Field) []tree.Field {
+	const longest = 4096 // twice what is exported
+	kept, size := fields[:0], 0
+	for _, f := range fields {
+		if f.Value != "" && len(kept) < format.MaxFields && !format.HasField(kept, f.Key) {
+			f.Value = f.Value[:min(len(f.Value), longest)]
+			kept, size = append(kept, f), size+len(f.Key)+len(f.Value)
+		}
+	}
+	var all strings.Builder
+	all.Grow(size)
+	for i, f := range kept {
+		all.WriteString(f.Key)
+		all.WriteString(f.Value)
+		text := all.String()[all.Len()-len(f.Key)-len(f.Value):]
+		kept[i] = tree.Field{Key: text[:len(f.Key)], Value: text[len(f.Key):]}
+	}
+	return kept
+}
+
+// Trace returns the trace of a span that [Request.Span] made, or nil if it is
+// too short to be wanted. One that is short and failed is an event. printedStart
+// and detail tell it from other lines of the same audit-id.
+func Trace(stream *format.Stream, at *format.Context, s *tree.Span, printedStart int64, detail string) *tree.Trace {
+	t := &tree.Trace{Root: s, Emitter: tree.Kubernetes, Source: at.Writer.Source, Origin: stream.Origin(at.Place, at.Writer)}
+	if int64(s.Duration()) < stream.APIMinDuration {
+		if s.Error == "" || s.Incomplete {
+			return nil
+		}
+		s.Kind, t.Event = tree.KindEvent, &tree.Event{Kind: kube.RequestFailed}
+	}
+	auditID := s.Field("audit-id")
+	format.Identify(s, printedStart, 0, auditID, s.Field("url"), detail)
+	t.Source.Service, t.Source.Member = format.ServerOf(t.Source), ""
+	var isUUID bool
+	switch t.ID, isUUID = format.ParseUUID(auditID); {
+	case isUUID:
+	case auditID != "":
+		t.ID = xxh3.HashString128(auditID).Bytes()
+	default:
+		t.ID = format.TraceID(s.ID)
+	}
+	return t
+}

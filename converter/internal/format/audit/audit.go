@@ -1,0 +1,94 @@
+// Package audit reads Kubernetes audit events, as k8s.io/apiserver's
+// pkg/endpoints/filters/audit.go writes them and as Azure's tables hold them.
+// A request's last event has both of its times, so it is a whole span.
+package audit
+
+import (
+	"math"
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
+)
+
+// Format describes audit logs, and the two forms that give no duration.
+var Format = format.Format{
+	Markers: []string{"auditID", "AuditId", legacySign, "methodName"},
+	New:     func(s *format.Stream) format.Reader { return &reader{stream: s, open: map[uint64]*opened{}} },
+}
+
+const legacySign = `AUDIT: id="`
+
+// A reader emits each request at its last event. It remembers those that were
+// received, in case that event never comes: see unfinished.go.
+type reader struct {
+	format.SingleLines
+	stream *format.Stream
+
+	open map[uint64]*opened
+	// ended has the requests whose end came before their start, in two generations.
+	ended, endedBefore map[uint64]bool
+	// pairs is true once a request has shown both stages.
+	pairs bool
+	// latest is the time of the last event, and swept that of the last look for unfinished requests.
+	latest, swept       int64
+	explained, screened bool
+}
+
+// ParseObject implements format.Reader.
+func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.Verdict) {
+	for _, m := range members {
+		switch {
+		case m.Key == "auditID", m.Key == "AuditId":
+			if e := r.readEvent(members); e.stage != "" {
+				return e, format.Whole
+			}
+		case m.Key == "protoPayload" && strings.Contains(m.Raw, `"io.k8s.`):
+			return noDuration{r, "GKE's audit entries have one timestamp"}, format.Whole
+		}
+	}
+	return nil, format.Foreign
+}
+
+// ParseText implements format.Reader.
+func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
+	if strings.HasPrefix(text, legacySign) {
+		return noDuration{r, "the legacy audit format prints the time of receipt at every stage"}, format.Whole
+	}
+	return nil, format.Foreign
+}
+
+// A noDuration is a line of an audit log that tells when a request came, but not for how long it ran.
+type noDuration struct {
+	reader *reader
+	why    string
+}
+
+// Add implements format.Record.
+func (n noDuration) Add(at *format.Context) {
+	if !n.reader.explained {
+		n.reader.explained = true
+		n.reader.stream.Report(at.Place, n.why+", so no request has a duration, and none becomes a span", true)
+	}
+}
+
+// Leftover implements format.Reader.
+func (r *reader) Leftover(text string, at *format.Context) bool {
+	ours := strings.Contains(text, `"auditID":"`) && strings.Contains(text, "audit.k8s.io/")
+	if ours {
+		r.stream.Warn(at.Place, "an audit event was skipped: it is cut short or its JSON is broken")
+	}
+	return ours
+}
+
+// Pending implements format.Reader.
+func (r *reader) Pending() int64 {
+	first := int64(math.MaxInt64)
+	for _, o := range r.open {
+		first = min(first, o.at.Start)
+	}
+	return first
+}
+
+// Close implements format.Reader.
+func (r *reader) Close() { r.reportUnfinished(math.MaxInt64) }

@@ -1,0 +1,182 @@
+package audit
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/apirequest"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// The stages. A panic is written instead of ResponseComplete.
+const (
+	received = "RequestReceived"
+	started  = "ResponseStarted"
+	complete = "ResponseComplete"
+	panicked = "Panic"
+)
+
+// An event is one line. Its request is read only if it can become a trace.
+type event struct {
+	reader     *reader
+	stage      string
+	key        uint64
+	start, end clock.Stamp // Local is 0 if it could not be read
+	span       *tree.Span
+}
+
+// keyOf identifies a request in all its stages. A client can use an ID again, but not at the same microsecond.
+func keyOf(auditID string, micros int64) uint64 { return xxh3.HashStringSeed(auditID, uint64(micros)) }
+
+// readEvent reads an event's members, or the columns of Azure's AKSAudit.
+func (r *reader) readEvent(members []jsonscan.Member) *event {
+	e := &event{reader: r}
+	var request apirequest.Request
+	var user, addresses, object, status, annotations jsonscan.Value
+	for _, m := range members {
+		switch strings.TrimSuffix(m.Key, " [UTC]") {
+		case "auditID", "AuditId":
+			request.AuditID = m.Text()
+		case "stage", "Stage":
+			e.stage = m.Raw
+		case "requestURI", "RequestUri":
+			request.URI = m.Text()
+		case "verb", "Verb":
+			request.Verb = m.Text()
+		case "userAgent", "UserAgent":
+			request.UserAgent = m.Text()
+		case "user", "User":
+			user = m.Value
+		case "sourceIPs", "SourceIps":
+			addresses = m.Value
+		case "objectRef", "ObjectRef":
+			object = m.Value
+		case "responseStatus", "ResponseStatus":
+			status = m.Value
+		case "annotations", "Annotations":
+			annotations = m.Value
+		case "requestReceivedTimestamp", "RequestReceivedTime":
+			e.start, _, _ = clock.Parse(m.Raw)
+		case "stageTimestamp", "StageReceivedTime":
+			e.end, _, _ = clock.Parse(m.Raw)
+		}
+	}
+	e.key = keyOf(request.AuditID, e.start.Unix()%clock.Second/clock.Micro)
+	var room [8]jsonscan.Member
+	inner := membersOf(status, room[:0])
+	request.Code = max(0, clock.Number(textOf(inner, "code")))
+	switch {
+	case e.stage == panicked:
+		request.Failure = "the handler panicked"
+	case textOf(inner, "message") == "Connection closed early" && request.Verb != "watch":
+		request.Failure = "the connection closed early"
+	}
+	if !e.wanted(&request) {
+		return e
+	}
+	request.User = textOf(membersOf(user, room[:0]), "username")
+	inner = membersOf(object, room[:0])
+	request.Name, request.ResourceVersion = textOf(inner, "name"), textOf(inner, "resourceVersion")
+	if list := addresses.Text(); strings.HasPrefix(list, "[") {
+		for first := range jsonscan.Elements(list) { // the client's own, before any proxy's
+			request.Client = first.Text()
+			break
+		}
+	}
+	request.More = readAnnotations(membersOf(annotations, room[:0]))
+	e.span = request.Span(timeOf(e.start, e.end), timeOf(e.end, e.start))
+	return e
+}
+
+// wanted reports whether the event can become a trace.
+func (e *event) wanted(request *apirequest.Request) bool {
+	switch {
+	case e.start.Local == 0 || e.end.Unix() < e.start.Unix():
+		return false
+	case e.stage == received:
+		return true
+	case e.stage == started && request.Code != http.StatusUnauthorized && (request.Code != http.StatusBadRequest || request.Verb == "watch"):
+		return false // only those two are the end of their request, which gets no other event
+	}
+	return e.end.Unix()-e.start.Unix() >= e.reader.stream.APIMinDuration || apirequest.Failed(request.Code) || request.Failure != ""
+}
+
+// timeOf returns a printed time, which was cut to its last digit. An export can drop trailing zeros, though hardly of both times.
+func timeOf(s, other clock.Stamp) tree.Time {
+	unit := clock.Second
+	for range min(max(s.Digits, other.Digits), 6) {
+		unit /= 10
+	}
+	return tree.Time{At: s.Unix(), Min: s.Unix(), Max: s.Unix() + unit}
+}
+
+// membersOf returns the members of an object, which an export may have put in a string.
+func membersOf(v jsonscan.Value, into []jsonscan.Member) []jsonscan.Member {
+	text := v.Text()
+	if !strings.HasPrefix(text, "{") {
+		return nil
+	}
+	members, _, _ := jsonscan.Members(text, into)
+	return members
+}
+
+func textOf(members []jsonscan.Member, key string) string {
+	for _, m := range members {
+		if m.Key == key {
+			return m.Text()
+		}
+	}
+	return ""
+}
+
+// readAnnotations returns the layers of latency, and the name of the mutating webhook if only one was called.
+func readAnnotations(annotations []jsonscan.Member) (fields []tree.Field) {
+	webhook, several := "", false
+	for _, m := range annotations {
+		key := jsonscan.Unescape(m.Key)
+		if layer, ok := strings.CutPrefix(key, "apiserver.latency.k8s.io/"); ok && len(layer) <= 64 && format.FieldKey(layer[:min(len(layer), 32)]+":") != "" {
+			if ns, ok := clock.Duration(m.Text()); ok && ns >= 0 {
+				fields = append(fields, tree.Field{Key: kube.LatencyField + layer, Value: strconv.FormatInt(ns, 10)})
+			}
+		} else if strings.HasPrefix(key, "mutation.webhook.admission.k8s.io/") {
+			name := textOf(membersOf(m.Value, nil), "webhook")
+			webhook, several = name, several || (webhook != "" && name != webhook)
+		}
+	}
+	if !several {
+		fields = append(fields, tree.Field{Key: "mutating-webhook", Value: webhook})
+	}
+	return fields
+}
+
+// Add implements format.Record.
+func (e *event) Add(at *format.Context) {
+	r := e.reader
+	if e.start.Local == 0 || e.end.Unix() < e.start.Unix() {
+		r.stream.Warn(at.Place, "an audit event was skipped: its two times are missing, out of order, or not in the form 2026-03-04T10:00:01.100000Z")
+		return
+	}
+	if e.stage == received {
+		r.receive(e.key, &opened{at: *at, span: e.span})
+	} else {
+		r.end(e.key)
+		if e.span != nil {
+			r.emit(e.span, at, "")
+		}
+	}
+	r.latest = e.end.Unix()
+	r.stream.NoteDate(r.latest)
+}
+
+func (r *reader) emit(s *tree.Span, at *format.Context, detail string) {
+	if t := apirequest.Trace(r.stream, at, s, s.Start.At, "audit"+detail); t != nil {
+		r.stream.Emit(t)
+	}
+}

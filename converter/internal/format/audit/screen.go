@@ -1,0 +1,165 @@
+package audit
+
+import (
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/apirequest"
+)
+
+// A screen rejects the events of fast requests by their two timestamps and their
+// status code, with no copy and no parsing. It knows the order in which the
+// apiserver writes an event's keys, and leaves any other line to be parsed.
+type screen struct {
+	reader *reader
+	open   map[uint64]screened
+	run    run
+}
+
+type screened struct {
+	line  string
+	at    format.Place
+	start string
+}
+
+// A run is what the reader must learn from the lines that a screen has seen.
+type run struct {
+	reader *reader
+	ended  []uint64
+	open   map[uint64]*opened // places count from the start of the run
+	pairs  bool
+	latest string
+}
+
+// NewScreen implements format.Screener.
+func (r *reader) NewScreen() format.Screen { return &screen{reader: r, open: map[uint64]screened{}} }
+
+const (
+	opening   = `{"kind":"Event","apiVersion":"audit.k8s.io/v1`
+	startKey  = `ReceivedTimestamp":"`
+	endKey    = `","stageTimestamp":"`
+	timeBytes = len("2026-03-04T10:00:01.100000Z")
+)
+
+// Takes implements format.Screen.
+func (s *screen) Takes(line string, at format.Place) bool {
+	if !strings.HasPrefix(line, opening) {
+		// A runtime's record holds a whole line, unless it is a piece.
+		_, rest, _ := strings.Cut(line[:min(len(line), 48)], " stdout F ")
+		if rest == "" || !clock.IsDigit(line[0]) {
+			return false
+		}
+		if line = line[min(len(line), 48)-len(rest):]; !strings.HasPrefix(line, opening) {
+			return false
+		}
+	}
+	_, rest, _ := strings.Cut(line, `ID":"`)
+	auditID, rest, _ := strings.Cut(rest, `"`)
+	stage, hasStage := strings.CutPrefix(rest, `,"stage":"`)
+	start, end, before := cutTimes(line)
+	if !hasStage || start == "" || !strings.HasSuffix(strings.TrimRight(line, "\r\n"), `}`) {
+		return false
+	}
+	micros := int64(clock.Number(start[20:26]))
+	key := keyOf(auditID, micros)
+	s.run.latest = end
+	if strings.HasPrefix(stage, received) {
+		s.open[key] = screened{line, at, start}
+		return true
+	}
+	s.run.ended = append(s.run.ended, key)
+	if _, known := s.open[key]; known {
+		s.run.pairs = true
+		delete(s.open, key)
+	}
+	took := (int64(clock.Number(end[20:26])) - micros) * clock.Micro
+	if start[:19] != end[:19] {
+		from, _, _ := clock.Parse(start)
+		to, _, _ := clock.Parse(end)
+		took = to.Local - from.Local
+	}
+	return 0 <= took && took < s.reader.stream.APIMinDuration && succeeded(before)
+}
+
+// cutTimes returns an event's two timestamps, and the text before them. They
+// follow its bodies, which can hold the same keys; only annotations come later.
+func cutTimes(line string) (start, end, before string) {
+	const annotations = 320 // the usual two, and the times
+	at := -1
+	for from := max(0, len(line)-annotations); ; from = 0 {
+		for i := from; ; {
+			n := strings.Index(line[i:], startKey)
+			if n < 0 {
+				break
+			}
+			at = i + n
+			i = at + len(startKey) + timeBytes
+			if i > len(line) {
+				return "", "", ""
+			}
+		}
+		if at >= 0 || from == 0 {
+			break
+		}
+	}
+	if at < 0 || len(line) < at+len(startKey)+2*timeBytes+len(endKey) {
+		return "", "", ""
+	}
+	start = line[at+len(startKey):][:timeBytes]
+	end, ok := strings.CutPrefix(line[at+len(startKey)+timeBytes:], endKey)
+	if !ok || start[timeBytes-1] != 'Z' || end[timeBytes-1] != 'Z' {
+		return "", "", ""
+	}
+	return start, end[:timeBytes], line[:at]
+}
+
+// succeeded reports whether the text before an event's times has a status that is no failure.
+func succeeded(before string) bool {
+	const plain = `"metadata":{},"code":`
+	if rest, ok := strings.CutSuffix(before, `},"request`); ok && len(rest) > 3 && strings.HasSuffix(rest[:len(rest)-3], `Status":{`+plain) {
+		return !apirequest.Failed(clock.Number(rest[len(rest)-3:]))
+	}
+	_, status, _ := strings.Cut(before, `Status":{`)
+	message, code, _ := strings.Cut(status, `"code":`)
+	return len(code) > 3 && !apirequest.Failed(clock.Number(code[:3])) && !strings.Contains(message, "closed early")
+}
+
+// Finish implements format.Screen.
+func (s *screen) Finish() format.Record {
+	if s.run.latest == "" {
+		return nil
+	}
+	r := s.run
+	s.run = run{ended: make([]uint64, 0, len(r.ended))}
+	r.reader, r.latest, r.open = s.reader, strings.Clone(r.latest), make(map[uint64]*opened, len(s.open))
+	for key, o := range s.open {
+		if start, _, ok := clock.Parse(o.start); ok {
+			r.open[key] = &opened{at: format.Context{Place: o.at}, line: strings.Clone(o.line), start: start.Local}
+		}
+	}
+	clear(s.open)
+	return &r
+}
+
+// Add implements format.Record.
+func (r *run) Add(base *format.Context) {
+	reader := r.reader
+	reader.pairs = reader.pairs || r.pairs
+	for key, o := range r.open {
+		o.at.Writer = base.Writer
+		o.at.Place = format.Place{File: base.File, Line: base.Line + o.at.Line, Start: base.Start + o.at.Start, End: base.Start + o.at.End}
+		reader.receive(key, o)
+	}
+	for _, key := range r.ended {
+		if len(reader.open) > 0 && reader.open[key] != nil {
+			reader.end(key)
+		}
+	}
+	if latest, _, ok := clock.Parse(r.latest); ok {
+		reader.latest = latest.Local
+		reader.stream.NoteDate(latest.Local)
+	}
+	reader.screened = true
+	reader.sweep()
+}

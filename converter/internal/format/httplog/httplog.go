@@ -1,0 +1,164 @@
+// Package httplog reads the line that an API server prints at the end of each
+// request from -v=3 on, in k8s.io/apiserver's pkg/server/httplog.
+package httplog
+
+import (
+	"net"
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/apirequest"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
+	"github.com/log2span/log2span/converter/tree"
+)
+
+const marker = "httplog.go:"
+
+// Format describes httplog's lines.
+var Format = format.Format{
+	Markers: []string{marker},
+	New:     func(s *format.Stream) format.Reader { return &reader{stream: s} },
+}
+
+type reader struct {
+	format.SingleLines
+	stream *format.Stream
+}
+
+// A line is one request that is slow or has failed.
+type line struct {
+	reader  *reader
+	request apirequest.Request
+	latency int64 // -1 if it could not be read
+	// The end is in the header or, with JSON logging, in Unix time.
+	logged format.KlogTime
+	unix   int64
+}
+
+// ParseText reads a line in any of its forms:
+//
+//	"HTTP" verb="GET" URI="/x" latency="1.2s" userAgent="demo/1" audit-ID="a1" srcIP="10.0.0.7:40112" resp=200
+//	verb="GET" URI="/x" latency=1.2s resp=200 UserAgent="demo/1" srcIP="10.0.0.7:40112":    (1.18)
+//	GET /x: (1.2s) 200 [demo/1 10.0.0.7:40112]                                              (up to 1.17)
+func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
+	logged, message, ok := format.CutKlogHeader(text)
+	if !ok || !strings.Contains(text[:len(text)-len(message)], marker) {
+		return nil, format.Foreign
+	}
+	var room [16]jsonscan.Member
+	var pairs []jsonscan.Member
+	if message = strings.TrimPrefix(message, `"HTTP" `); strings.HasPrefix(message, "verb=") {
+		pairs, _ = jsonscan.Pairs(message, room[:0])
+	} else if pairs = pairsOfOldForm(message, room[:0]); pairs == nil {
+		return nil, format.Noise
+	}
+	return r.read(pairs, line{logged: logged})
+}
+
+func pairsOfOldForm(message string, into []jsonscan.Member) []jsonscan.Member {
+	verb, rest, _ := strings.Cut(message, " ")
+	uri, rest, found := strings.Cut(rest, ": (")
+	latency, rest, _ := strings.Cut(rest, ") ")
+	if !found || !strings.HasPrefix(uri, "/") {
+		return nil
+	}
+	add := func(key, value string) { into = append(into, jsonscan.Member{Key: key, Value: jsonscan.Plain(value)}) }
+	add("verb", verb)
+	add("URI", uri)
+	add("latency", latency)
+	add("resp", rest[:clock.Digits(rest)])
+	if _, caller, ok := strings.Cut(rest, "["); ok {
+		caller = strings.TrimSuffix(caller, "]")
+		n := strings.LastIndexByte(caller, ' ')
+		add("userAgent", caller[:max(0, n)])
+		add("srcIP", caller[n+1:])
+	}
+	return into
+}
+
+// ParseObject reads a line of --logging-format=json.
+func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.Verdict) {
+	var l line
+	ours := false
+	for _, m := range members {
+		switch m.Key {
+		case "msg":
+			ours = m.Raw == "HTTP"
+		case "ts":
+			l.unix, _ = clock.Epoch(m.Raw)
+		}
+	}
+	if !ours || l.unix == 0 {
+		return nil, format.Foreign
+	}
+	return r.read(members, l)
+}
+
+func (r *reader) read(pairs []jsonscan.Member, l line) (format.Record, format.Verdict) {
+	l.reader, l.latency = r, -1
+	for _, m := range pairs {
+		switch m.Key {
+		case "resp":
+			l.request.Code = max(0, clock.Number(m.Raw))
+		case "latency":
+			if latency, ok := clock.Duration(m.Raw); ok {
+				l.latency = latency
+			}
+		}
+	}
+	if l.latency >= 0 && l.latency < r.stream.APIMinDuration && !apirequest.Failed(l.request.Code) {
+		return nil, format.Noise
+	}
+	request := &l.request
+	for _, m := range pairs {
+		switch m.Key {
+		case "verb":
+			request.Verb = m.Text()
+		case "URI":
+			request.URI = m.Text()
+		case "audit-ID":
+			request.AuditID = m.Text()
+		case "userAgent", "UserAgent":
+			request.UserAgent = m.Text()
+		case "srcIP":
+			request.Client, _, _ = net.SplitHostPort(m.Text()) // empty if it is no address
+		default:
+			if strings.HasPrefix(m.Key, "fl_") || strings.HasPrefix(m.Key, "apf_") {
+				request.More = append(request.More, tree.Field{Key: m.Key, Value: m.Text()})
+			}
+		}
+	}
+	return new(l), format.Whole
+}
+
+// Find implements format.Reader.
+func (r *reader) Find(text string) int {
+	if !strings.Contains(text, marker) {
+		return -1
+	}
+	return format.FindKlogHeader(text)
+}
+
+// Add implements format.Record.
+func (l *line) Add(at *format.Context) {
+	stream := l.reader.stream
+	if l.latency < 0 {
+		stream.Warn(at.Place, "an httplog line was skipped: its latency is missing or not valid")
+		return
+	}
+	printed := l.unix / clock.Micro * clock.Micro
+	if l.unix == 0 {
+		printed = l.logged.Yearless()
+	}
+	// The header's clock is read after the latency has been.
+	end := tree.Time{At: printed, Min: printed - format.PrintAllowance, Max: printed + clock.Micro}
+	start := tree.Time{At: end.At - l.latency, Min: end.Min - l.latency, Max: end.Max - l.latency}
+	switch t := apirequest.Trace(stream, at, l.request.Span(start, end), start.At, "httplog"); {
+	case t == nil:
+	case l.unix == 0:
+		stream.EmitYearless(t, l.logged, at.Stamp)
+	default:
+		stream.Emit(t)
+	}
+}

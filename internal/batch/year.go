@@ -1,0 +1,66 @@
+package batch
+
+import (
+	"context"
+	"io"
+	"os"
+	"regexp"
+	"time"
+
+	"github.com/log2span/log2span/internal/source"
+)
+
+// written tells when a log that prints no year was written: in the months after
+// the start of another log that does, or else when its file last changed.
+func (in *input) written() time.Time {
+	if dated := in.run.dated(); !dated.IsZero() {
+		return dated.AddDate(0, 6, 0)
+	}
+	if info, err := os.Stat(in.Name); err == nil && !in.Pipe {
+		return info.ModTime()
+	}
+	return time.Now()
+}
+
+var datedLine = regexp.MustCompile(`(?m)(?:^|"(?:ts|stageTimestamp)":")(20\d\d-\d\d-\d\d)[T ]\d\d:`)
+
+// firstDate reads the inputs again, up to the first log that begins with dated lines.
+func (r *run) firstDate(inputs []*input) time.Time {
+	ctx, stop := context.WithCancel(r.ctx)
+	defer stop()
+	finder := &dateFinder{stop: stop}
+	var paths []string
+	for _, in := range inputs {
+		if !in.Pipe && in.Name != source.Stdin {
+			paths = append(paths, in.Name)
+		}
+	}
+	for _, in := range source.Plan(ctx, paths, nil, func(string, error) {}) {
+		if ctx.Err() == nil {
+			in.Read(ctx, finder)
+		}
+	}
+	return finder.found
+}
+
+// A dateFinder is a source.Consumer that looks at the start of each log.
+type dateFinder struct {
+	found time.Time
+	stop  func()
+}
+
+func (d *dateFinder) Piece(_ string, r io.Reader) error {
+	head, _ := io.ReadAll(io.LimitReader(r, 16<<10)) // the run itself reports a failure
+	if m := datedLine.FindSubmatch(head); m != nil && d.found.IsZero() {
+		d.found, _ = time.Parse(time.DateOnly, string(m[1]))
+		d.stop()
+	}
+	return nil
+}
+
+func (d *dateFinder) Open(source.LogInfo) source.Log { return d }
+func (*dateFinder) PassOver(string, source.Reason)   {}
+func (*dateFinder) Fail(string, error)               {}
+func (*dateFinder) Notice(_, _ string)               {}
+func (*dateFinder) Close()                           {}
+func (*dateFinder) Drop()                            {}

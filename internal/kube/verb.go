@@ -1,0 +1,52 @@
+package kube
+
+// OperationOf returns the name and the role of the block that a request prints,
+// and the verb as that block has it. verb is Kubernetes' or HTTP's, in upper case.
+func OperationOf(verb string) (name string, role Role, blockVerb string) {
+	switch verb {
+	case "GET", "HEAD":
+		return "Get", Get, verb
+	case "LIST":
+		return "List", List, verb
+	case "CREATE", "POST":
+		return "Create", Create, "POST"
+	case "UPDATE", "PUT":
+		return "Update", Update, "PUT"
+	case "PATCH", "APPLY":
+		return "Patch", Patch, verb
+	case "DELETE", "DELETECOLLECTION":
+		return "Delete", Delete, "DELETE"
+	case "WATCH":
+		return "Watch", OtherRequest, verb
+	case "CONNECT", "PROXY":
+		return "Connect", OtherRequest, "CONNECT"
+	}
+	return "Request", OtherRequest, verb
+}
+
+// LatencyField begins the key of a field that holds one layer of a request's
+// latency, in nanoseconds. The layer's name follows.
+const LatencyField = "latency."
+
+// The layers of latency, as the apiserver's annotations name them.
+const (
+	LayerTotal          = "total"
+	LayerAuthentication = "authentication"
+	LayerQueue          = "apf-queue-wait"
+	LayerAuthorization  = "authorization"
+	LayerMutating       = "mutating-webhook"
+	LayerValidating     = "validating-webhook"
+	LayerEtcd           = "etcd" // reads only
+	LayerDecode         = "decode-response-object"
+	LayerTransform      = "transform-response-object"
+	LayerSerialize      = "serialize-response-object"
+	LayerWrite          = "response-write" // lies inside LayerSerialize
+)
+
+// Layers lists those that do not lie inside each other, about in the order in
+// which a request meets them, each with its field in an httplog line.
+var Layers = [...]struct{ Name, Filter string }{
+	{LayerAuthentication, "fl_authentication"}, {"impersonation", "fl_impersonation"}, {LayerQueue, "fl_priorityandfairness"},
+	{LayerAuthorization, "fl_authorization"}, {LayerMutating, ""}, {LayerValidating, ""},
+	{LayerEtcd, ""}, {LayerDecode, ""}, {LayerTransform, ""}, {LayerSerialize, ""},
+}
