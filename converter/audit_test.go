@@ -235,3 +235,12 @@ func TestHTTPLogForms(t *testing.T) {
 		}
 	}
 }
+
+func TestAuditEventsOnOneLine(t *testing.T) {
+	first, slow, fast := auditEvent{id: "x", stage: "RequestReceived"}.String(), auditEvent{end: time.Second}.String(), auditEvent{id: "x"}.String()
+	for name, log := range map[string]string{"CR endings": first + "\r" + slow + "\r" + fast, "after a crash": first[:150] + slow} {
+		if r := convert(t, log+"\n", converter.Config{}); len(r.traces) != 1 || requestLine(r.traces[0]) != "a1 Get 0s 1s" {
+			t.Errorf("%s: %v, %v", name, describe(r.traces), r.problems)
+		}
+	}
+}

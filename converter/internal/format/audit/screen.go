@@ -58,7 +58,7 @@ func (s *screen) Takes(line string, at format.Place) bool {
 	auditID, rest, _ := strings.Cut(rest, `"`)
 	stage, hasStage := strings.CutPrefix(rest, `,"stage":"`)
 	start, end, before := cutTimes(line)
-	if !hasStage || start == "" || !strings.HasSuffix(strings.TrimRight(line, "\r\n"), `}`) {
+	if !hasStage || start == "" || hasAuditID(rest) || !strings.HasSuffix(strings.TrimRight(line, "\r\n"), `}`) {
 		return false
 	}
 	micros := int64(clock.Number(start[20:26]))
@@ -80,6 +80,17 @@ func (s *screen) Takes(line string, at format.Place) bool {
 		took = to.Local - from.Local
 	}
 	return 0 <= took && took < s.reader.stream.APIMinDuration && succeeded(before)
+}
+
+// hasAuditID reports whether text has that key, as when a second event was glued to a line.
+func hasAuditID(text string) bool {
+	for {
+		before, after, found := strings.Cut(text, `ID":"`) // its first letter is rare
+		if !found || strings.HasSuffix(before, `"audit`) {
+			return found
+		}
+		text = after
+	}
 }
 
 // cutTimes returns an event's two timestamps, and the text before them. They
