@@ -48,6 +48,9 @@ func (p *Parser) busy() bool {
 // consume reads a run of lines in order, given what was found in it. next is
 // any text known to follow.
 func (p *Parser) consume(text []byte, found *findings, next []byte) {
+	if p.extent != nil {
+		p.extent.noteLines(text)
+	}
 	base, baseLine := p.offset, p.line
 	done := p.readEach(text, next)
 	thoroughEnd := done

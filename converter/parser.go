@@ -8,6 +8,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/envelope"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/apiserver"
 	"github.com/log2span/log2span/converter/internal/format/audit"
 	"github.com/log2span/log2span/converter/internal/format/etcd"
 	"github.com/log2span/log2span/converter/internal/format/httplog"
@@ -19,7 +20,8 @@ import (
 
 // formats are the log formats that every stream is read for.
 var formats = []format.Format{
-	httplog.Format, // before klog, to which any other line with its header is noise
+	httplog.Format, // these two before klog, to which any other line with its header is noise
+	apiserver.Format,
 	klog.Format,
 	etcd.Format,
 	kine.Format,
@@ -55,6 +57,8 @@ type Config struct {
 	// Events also emits the lines that have no duration and so make no span, as
 	// traces whose root is of [tree.KindEvent].
 	Events bool
+	// Extent adds an event at Close that tells which time the log covers.
+	Extent bool
 	// Warn, if not nil, is told of each problem.
 	Warn func(Problem)
 }
@@ -96,6 +100,7 @@ type Parser struct {
 	thorough int64
 	warnings int
 	records  int64
+	extent   *extent // nil unless it is wanted
 }
 
 // NewParser returns a Parser that calls emit with each trace, which is the
@@ -106,6 +111,9 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 		Name: cfg.File, Location: cfg.Location,
 		Emit: func(t *tree.Trace) {
 			p.stream.Reached = t.Root.End.At
+			if p.extent != nil {
+				p.extent.noteTrace(t)
+			}
 			if t.Root.Kind == tree.KindEvent && !cfg.Events {
 				return
 			}
@@ -121,6 +129,9 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	p.stream.APIMinDuration, p.stream.Written = int64(cmp.Or(cfg.APIMinDuration, 100*time.Millisecond)), cfg.Written
 	if cfg.Written == nil {
 		p.stream.Written = time.Now
+	}
+	if cfg.Extent {
+		p.extent = new(extent)
 	}
 	for _, f := range formats {
 		p.readers = append(p.readers, f.New(&p.stream))
@@ -248,6 +259,9 @@ func (p *Parser) Close() error {
 		p.stream.Try(p.place(), e.Close)
 	}
 	p.stream.Release(p.offset + 1)
+	if p.extent != nil {
+		p.emitExtent()
+	}
 	return nil
 }
 

@@ -26,6 +26,9 @@ type catalog struct {
 
 // describe adds to log what one of its traces shows.
 func describe(log *engine.Log, t *tree.Trace) {
+	if t.Event != nil && t.Event.Kind == kube.LogEnded {
+		return // only a report has it, and every command must find the same clusters
+	}
 	log.First = cmp.Or(log.First, t.Root.ID)
 	log.Etcd = log.Etcd || t.Emitter == tree.Etcd
 	log.APIServer = log.APIServer || t.Source.Service == kube.APIServer

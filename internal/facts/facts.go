@@ -56,6 +56,9 @@ func RoleOf(s *tree.Span) kube.Role {
 
 func eventOf(s *tree.Span) *tree.Event {
 	kind := kube.EventKind(s.Operation)
+	if s.Kind == tree.KindEvent {
+		kind = s.Operation
+	}
 	if s.Role == kube.SlowApply && strings.Contains(s.Field("request"), "> compaction:") {
 		kind = kube.Compaction
 	}

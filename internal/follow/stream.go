@@ -16,7 +16,6 @@ import (
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/follow/state"
 	"github.com/log2span/log2span/internal/follow/tail"
-	"github.com/log2span/log2span/internal/kube"
 )
 
 const (
@@ -211,7 +210,7 @@ func (s *stream) emit(t *tree.Trace) {
 	t.Origin.File, t.Origin.Line, _ = s.locate(t.Origin.File, t.Origin.Line)
 	s.kind = s.kind.or(kinds{t.Emitter == tree.Etcd, t.Emitter == tree.Kubernetes && t.Root.Kind == tree.KindTrace, t.Root.Kind == tree.KindAPI})
 	from, to := s.base+t.Origin.Start, s.base+t.Origin.End
-	if t.Event != nil && t.Event.Kind == kube.MemberStarted {
+	if t.Root.Kind == tree.KindEvent && t.Source.Member != "" && t.Root.Field("member") == t.Source.Member {
 		s.members.changes = append(s.members.changes, memberChange{from, strings.Clone(t.Source.Member)})
 	}
 	// An earlier run may have sent it before its last line had a newline.

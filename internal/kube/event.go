@@ -1,19 +1,49 @@
 package kube
 
-// The kinds of event. The names are promised in the JSON of a report.
+// The kinds of event. The names are promised in the JSON of a report, and in metrics.
 const (
 	SlowFdatasync   = "slow-fdatasync"
 	LateHeartbeat   = "late-heartbeat"
 	Compaction      = "compaction"
 	Defragmentation = "defragmentation"
+	Alarm           = "alarm"
+	AlarmDisarmed   = "alarm-disarmed"
+	ClockDrift      = "clock-drift"
+
+	MemberStarted     = "member-started"
+	MemberStopped     = "member-stopped"
+	MemberUnreachable = "member-unreachable"
+	MemberReachable   = "member-reachable"
+
 	ElectionStarted = "election-started"
 	BecameLeader    = "became-leader"
 	LeaderElected   = "leader-elected" // a member learns who leads, which need not be news
 	LeaderLost      = "leader-lost"
+	LeaderTransfer  = "leader-transfer" // its subject is the leader that hands over
+	QuorumLost      = "quorum-lost"
+	// LeaderChanged is no line's kind: it takes the lines before it to tell.
+	LeaderChanged = "leader-changed"
+
+	APIServerStarted = "apiserver-started"
+	APIServerStopped = "apiserver-stopped"
+	EtcdUnreachable  = "etcd-unreachable"
+	EtcdCallFailed   = "etcd-call-failed"
+	WebhookFailed    = "webhook-failed"
 	// RequestFailed is a request that failed too fast to get a span.
 	RequestFailed = "request-failed"
-	MemberStarted = "member-started"
 )
+
+// These kinds only describe: nothing has happened.
+const (
+	MemberDescribed = "member-described" // its name, version or address
+	VotersListed    = "voters-listed"
+	LogEnded        = "log-ended"
+)
+
+// Describes reports whether an event of that kind only describes.
+func Describes(kind string) bool {
+	return kind == MemberDescribed || kind == VotersListed || kind == LogEnded
+}
 
 var eventKinds = byName(map[string][]string{
 	SlowFdatasync:   {"slow fdatasync"},
@@ -24,7 +54,6 @@ var eventKinds = byName(map[string][]string{
 	BecameLeader:    {"became leader"},
 	LeaderElected:   {"elected leader", "changed leader"},
 	LeaderLost:      {"lost leader"},
-	MemberStarted:   {"starting etcd server"},
 })
 
 // EventKind returns the kind of event that etcd's trace, call or timed warning of that name is, or "".

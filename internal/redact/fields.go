@@ -17,6 +17,8 @@ var (
 	quantity     = regexp.MustCompile(`^(-?\d+|-?([\d.]+(ns|µs|ms|s|m|h))+|-?[\d.]+ [kMGT]?B|true|false)$`)
 	uuid         = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 	memberID     = regexp.MustCompile(`^[0-9a-f]{1,16}$`)
+	memberIDs    = regexp.MustCompile(`^[0-9a-f ]+$`)
+	release      = regexp.MustCompile(`^v?\d+\.\d+\.\d+([+-][\w.+-]+)?$`)
 	identifier   = regexp.MustCompile(`^\*?[A-Za-z][\w.-]*$`)
 	resourceType = regexp.MustCompile(`^(\*?[\w.-]+|[\w.-]*/\w+, (Resource|Kind)=\w+|\{[\w.-]* \w+ \w+\})$`)
 	grpcMethod   = regexp.MustCompile(`^/\w+pb\.\w+/\w+$`)
@@ -51,7 +53,7 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 		return r.message(v)
 	case "err", "error", "Reason", "prefix", "detail":
 		return r.text(v)
-	case "client", "remote":
+	case "client", "remote", "address", "peer-address":
 		return r.address(v)
 	case "user-agent":
 		return r.userAgent(v)
@@ -60,7 +62,7 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 	case "resource", "type":
 		return keepIf(resourceType)
 	case "api-group", "group", "api-version", "subresource", "scope", "verb", "method", "operation",
-		"resourceVersionMatch", "req_type", "writer":
+		"resourceVersionMatch", "req_type", "writer", "alarm":
 		return keepIf(identifier)
 	case "response type":
 		return keepIf(grpcMethod)
@@ -74,7 +76,11 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 		return keepIf(memberID)
 	case "apf_pl", "apf_fs":
 		return keepIf(builtInFlow)
-	case "resourceVersion", "resource-version":
+	case "version":
+		return keepIf(release)
+	case "voters":
+		return keepIf(memberIDs)
+	case "resourceVersion", "resource-version", "began", "every-request":
 		return keepIf(quantity)
 	}
 	// etcd names things only in the fields above; its other numbers are sizes,

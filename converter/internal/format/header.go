@@ -69,9 +69,9 @@ func (k KlogTime) Yearless() int64 {
 // years finds the year of traces that have only a klog header's time. The evidence,
 // best first: the envelope's clock, a dated line in the stream, the caller's word.
 type years struct {
-	dated   int64
-	waiting []undated
-	warned  bool
+	dated          int64
+	waiting        []undated
+	gaveUp, warned bool
 }
 
 type undated struct {
@@ -99,9 +99,14 @@ func (s *Stream) EmitYearless(t *tree.Trace, logged KlogTime, stamp int64) {
 		return
 	}
 	y.waiting = append(y.waiting, undated{t, logged})
-	if y.dated != 0 || y.warned || len(y.waiting) > maxUnzoned {
+	if y.dated != 0 || y.gaveUp || len(y.waiting) > maxUnzoned {
 		s.releaseUndated(math.MaxInt64)
 	}
+}
+
+// Guess returns k as a local time in the year before the log was written, give or take a zone.
+func (s *Stream) Guess(k KlogTime) (local int64, ok bool) {
+	return k.Near(s.Written().UnixNano() - 181*clock.Day)
 }
 
 func (s *Stream) emitAt(u undated, local, stamp int64) {
@@ -118,12 +123,12 @@ func (s *Stream) releaseUndated(before int64) {
 		at := Place{File: u.trace.Origin.File, Line: u.trace.Origin.Line}
 		local, ok := u.logged.Near(y.dated)
 		if !ok {
-			// The log cannot be from after it was written, give or take a zone.
-			local, ok = u.logged.Near(s.Written().UnixNano() - 181*clock.Day)
+			local, ok = s.Guess(u.logged)
 			if ok && !y.warned && u.trace.Root.Kind != tree.KindEvent {
+				y.warned = true
 				s.Report(at, "no line of this log gives the year, so "+time.Unix(0, local).UTC().Format("2006")+" was assumed", true)
 			}
-			y.warned, u.trace.YearAssumed = true, true
+			y.gaveUp, u.trace.YearAssumed = true, true
 		}
 		if ok {
 			s.emitAt(u, local, 0)

@@ -35,6 +35,9 @@ type zones struct {
 	previous  int64 // end of the last trace placed by Location
 	direction int   // over 0 while the log runs oldest first
 	warned    bool
+
+	last   int64 // the zone of the last trace, if one has been placed
+	placed bool
 }
 
 // EmitLocal emits a trace whose times are readings of a local clock, once its
@@ -132,6 +135,7 @@ func (s *Stream) emitBeside(t *tree.Trace, line clock.Stamp) {
 }
 
 func (s *Stream) emitIn(t *tree.Trace, offset int64) {
+	s.zones.last, s.zones.placed = offset, true
 	if offset != 0 {
 		t.Root.Shift(time.Duration(-offset))
 	}
@@ -204,4 +208,17 @@ func (s *Stream) repeatedHour(t *tree.Trace, summer, winter int64) int64 {
 				", where daylight saving ends; until the log shows which is meant, the uncertainty covers both", true)
 	}
 	return offset
+}
+
+// Unix returns the instant of a local time, in the zone that the stream's traces have had.
+func (s *Stream) Unix(local int64) int64 {
+	switch z := &s.zones; {
+	case z.placed:
+		return local - z.last
+	case s.Location != nil:
+		_, seconds := time.Unix(0, local).In(s.Location).Zone()
+		return local - int64(seconds)*clock.Second
+	default:
+		return local - z.neighbour.Offset
+	}
 }

@@ -177,7 +177,9 @@ func (w *Window) isCopy(e *entry) bool {
 		dropped, held.t, held.ids, held.spans, held.source = held.t, e.t, e.ids, e.spans, w.sources.of(e.t)
 		w.remember(held)
 	}
-	w.Duplicates++
+	if dropped.Root.Kind != tree.KindEvent {
+		w.Duplicates++
+	}
 	if w.cfg.Duplicate != nil {
 		w.cfg.Duplicate(dropped)
 	}

@@ -37,8 +37,9 @@ var (
 	written  = regexp.MustCompile(`^(?:[IWEF]\d{4} |\{"level":"\w+","ts":"[\d-]+T)([\d:.]+)`)
 
 	traceLine = regexp.MustCompile(`race\[|request stats|apply request took too long`)
-	// otherSpan matches the rare lines that give spans and are no part of a request.
-	otherSpan = regexp.MustCompile(`too long|leader|election|compaction|opened backend|starting etcd server`)
+	// otherSpan matches the rare lines that give spans or events and are no part of a request.
+	otherSpan = regexp.MustCompile(`too long|leader|election|compaction|opened backend|etcd server|local member|added member|voters=|` +
+		`peer became|signal;|Version: v|mutating admission|createTransport|unary invoker|metav1.Status`)
 )
 
 // readTemplates returns the lines of a log that belong to traces, and those

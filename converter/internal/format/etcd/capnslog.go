@@ -25,37 +25,30 @@ func cutCapnslog(text string) (ts clock.Stamp, message string, ok bool) {
 // capnslogEvent reads a message of the logger that etcd had before zap. Its
 // records get the names of their twins in zap.
 func capnslogEvent(ts clock.Stamp, message string) *event {
-	between := func(before, after string) string {
-		_, rest, _ := strings.Cut(message, before)
-		text, _, _ := strings.Cut(rest, after)
-		return text
-	}
 	var operation, took string
 	var fields []tree.Field
 	switch {
 	case strings.HasPrefix(message, "apply entries took too long ["):
-		operation, took = "apply entries took too long", between("[", " ")
-		fields = []tree.Field{{Key: "entries", Value: between(" for ", " ")}}
+		operation, took = "apply entries took too long", between(message, "[", " ")
+		fields = []tree.Field{{Key: "entries", Value: between(message, " for ", " ")}}
 	case strings.Contains(message, `request "`) && (strings.HasPrefix(message, "request") || strings.HasPrefix(message, "read-only")):
 		return capnslogRequest(ts, message)
 	case strings.HasPrefix(message, "sync duration of "):
-		operation, took = slowSync, between("duration of ", ",")
+		operation, took = slowSync, between(message, "duration of ", ",")
 	case strings.HasPrefix(message, compaction):
-		operation, took = compaction, between("(took ", ")")
-		fields = []tree.Field{{Key: "compact-revision", Value: between(" at ", " ")}}
+		operation, took = compaction, between(message, "(took ", ")")
+		fields = []tree.Field{{Key: "compact-revision", Value: between(message, " at ", " ")}}
 	case strings.HasPrefix(message, "failed to send out heartbeat on time"):
 		// A heartbeat is late once two intervals have passed.
-		interval := between("exceeded the ", " ")
-		exceeded, _, _ := strings.Cut(between("timeout for ", ")"), ",")
+		interval := between(message, "exceeded the ", " ")
+		exceeded, _, _ := strings.Cut(between(message, "timeout for ", ")"), ",")
 		operation, took = lateHeartbeat, interval+interval+exceeded
 		fields = []tree.Field{{Key: "heartbeat-interval", Value: interval}, {Key: "exceeded-duration", Value: exceeded}}
-		if to := between(", to ", ")"); to != "" {
+		if to := between(message, ", to ", ")"); to != "" {
 			fields = append(fields, tree.Field{Key: "to", Value: to})
 		}
-	case strings.HasPrefix(message, "starting member "), strings.HasPrefix(message, "restarting member "):
-		return memberStarted(ts, between("member ", " "), between(" in cluster ", " "))
 	default:
-		e := election(ts, message)
+		e := capnslogUntimed(ts, message)
 		if e == nil {
 			return &event{kind: otherLine}
 		}

@@ -16,12 +16,11 @@ import (
 // Format describes etcd's logs. Traces of 3.7 have no "trace[". "became
 // leader" is cut so that the search does not stop at each "became follower".
 var Format = format.Format{
-	Markers: []string{
+	Markers: append([]string{
 		"trace[", "step_count", "too long", "request stats", "failed to apply", "fdatasync", "sync duration of",
 		"read index response", "send out heartbeat", "finished scheduled", "defragment", "opened backend",
 		"merged snapshot", "transfer finished", "periodic compaction", "new election", "ame leader", "raft.node:",
-		"starting etcd server", "starting member", "g local member",
-	},
+	}, untimedMarkers...),
 	New: func(s *format.Stream) format.Reader {
 		return &reader{stream: s, members: map[format.Writer]string{}}
 	},
@@ -30,12 +29,13 @@ var Format = format.Format{
 type eventKind uint8
 
 const (
-	traceLine  eventKind = iota
-	statsLine            // "request stats": the gRPC call
-	slowLine             // "apply request took too long"
-	recordLine           // any other timed line
-	memberLine           // tells the member's ID
-	otherLine            // tells the zone at most
+	traceLine   eventKind = iota
+	statsLine             // "request stats": the gRPC call
+	slowLine              // "apply request took too long"
+	recordLine            // any other timed line
+	memberLine            // tells the member's ID
+	untimedLine           // an event
+	otherLine             // tells the zone at most
 	brokenLine
 )
 

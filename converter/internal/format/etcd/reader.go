@@ -58,9 +58,11 @@ func (r *reader) add(e *event, at *format.Context) {
 		}
 		p.member = e.span.Field("member")
 		r.members[*at.Writer] = p.member
+		fallthrough
+	case untimedLine:
 		if e.ts.Local != 0 {
 			e.place, e.stamp = at.Place, at.Stamp
-			r.emit(e, p)
+			r.emit(e, r.pool(at.Writer))
 		}
 	default:
 		if e.span.Incomplete {
@@ -179,6 +181,9 @@ func (r *reader) emit(top *event, p *pool) {
 		main = top.child
 	}
 	merge(top)
+	if top.span.Kind == tree.KindEvent { // two members can print the same line in one millisecond
+		format.Identify(&top.span, 0, 0, string(top.span.ID[:]), p.member)
+	}
 	t := &tree.Trace{
 		ID: format.TraceID(main.span.ID), Root: &top.span, Emitter: tree.Etcd,
 		Source: p.writer.Source, Origin: r.stream.Origin(main.place, p.writer),

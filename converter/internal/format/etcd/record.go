@@ -35,7 +35,7 @@ func (z *zapEntry) record() *event {
 		// Go reads "200ms1.5s" as the sum of the two.
 		e = z.timed(lateHeartbeat, z.text("expected-duration")+z.text("exceeded-duration"))
 	default:
-		return election(z.ts, message)
+		return z.untimed()
 	}
 	if e.kind != brokenLine {
 		e.identify(e.span.Field("to"))
@@ -98,12 +98,4 @@ func election(ts clock.Stamp, message string) *event {
 		return e
 	}
 	return nil
-}
-
-// memberStarted returns the line in which a member says who it is. cluster may be empty.
-func memberStarted(ts clock.Stamp, member, cluster string) *event {
-	e := newRecord(ts, "starting etcd server", 0, []tree.Field{{Key: "member", Value: member}, {Key: "cluster-id", Value: cluster}})
-	e.kind, e.span.Kind = memberLine, tree.KindEvent
-	e.identify(member)
-	return e
 }

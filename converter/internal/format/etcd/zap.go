@@ -76,8 +76,6 @@ func (z *zapEntry) event() *event {
 		e = z.stats()
 	case z.message == tookTooLong || z.message == failedToApply:
 		e = z.slow()
-	case z.message == "starting etcd server", z.message == "starting local member", z.message == "restarting local member":
-		e = memberStarted(z.ts, z.text("local-member-id"), z.text("cluster-id"))
 	default:
 		e = z.record()
 	}
@@ -93,14 +91,16 @@ func (z *zapEntry) event() *event {
 	return e
 }
 
-func (z *zapEntry) text(key string) string {
+func (z *zapEntry) value(key string) jsonscan.Value {
 	for i := range z.members {
 		if z.members[i].Key == key {
-			return z.members[i].Text()
+			return z.members[i].Value
 		}
 	}
-	return ""
+	return jsonscan.Value{}
 }
+
+func (z *zapEntry) text(key string) string { return z.value(key).Text() }
 
 // broken returns the event for a line of ours that lacks a sound value.
 func broken(what, key string) *event {

@@ -1,0 +1,163 @@
+package converter
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+const (
+	// extentBytes is how far into each end of a run of lines a time is looked for.
+	extentBytes = 16 << 10
+	maxPrograms = 64
+)
+
+// An extent is the time that a log covers, from its first line to its last,
+// whatever they say. Silence within it is evidence.
+type extent struct {
+	first, last lineTime
+	// requests is true if the log has a line for fast requests too.
+	requests bool
+	programs []program
+}
+
+// A lineTime is a printed time in either form, or none.
+type lineTime struct {
+	stamp  clock.Stamp
+	logged format.KlogTime
+}
+
+// A program is an etcd or an apiserver in the log, with the times of its traces.
+type program struct {
+	source      tree.Source
+	log         string
+	first, last int64
+}
+
+func (e *extent) noteLines(text []byte) {
+	for line := range bytes.Lines(text[:min(len(text), extentBytes)]) {
+		if e.first != (lineTime{}) {
+			break
+		}
+		e.first = timeOfLine(string(line))
+	}
+	tail := text[max(0, len(text)-extentBytes):]
+	e.requests = e.requests || bytes.Contains(tail, []byte("httplog.go:")) || bytes.Contains(tail, []byte("stageTimestamp"))
+	for len(tail) > 0 {
+		start := bytes.LastIndexByte(tail[:len(tail)-1], '\n') + 1
+		if at := timeOfLine(string(tail[start:])); at != (lineTime{}) {
+			e.last = at
+			return
+		}
+		tail = tail[:start]
+	}
+}
+
+func timeOfLine(line string) lineTime {
+	stamp, _, ok := clock.Parse(line)
+	for _, key := range [...]string{`"stageTimestamp":"`, `"ts":"`, `"time":"`} {
+		if _, value, found := strings.Cut(line, key); found && !stamp.Zoned {
+			stamp, _, ok = clock.Parse(value)
+		}
+	}
+	if ok {
+		return lineTime{stamp: stamp}
+	}
+	if value, found := strings.CutPrefix(line, `{"ts":`); found {
+		value, _, _ = strings.Cut(value, ",")
+		unix, isEpoch := clock.Epoch(value)
+		return lineTime{stamp: clock.Stamp{Local: unix, Zoned: isEpoch}}
+	}
+	logged, _, _ := format.CutKlogHeader(line[max(0, format.FindKlogHeader(line)):])
+	return lineTime{logged: logged}
+}
+
+func (e *extent) noteTrace(t *tree.Trace) {
+	if service := t.Source.Service; service != kube.Etcd && service != kube.APIServer && service != kube.Kine {
+		return
+	}
+	source, at := t.Source, t.Root.End.At
+	source.Member = ""
+	i := slices.IndexFunc(e.programs, func(p program) bool { return p.source == source && p.log == t.Origin.Log })
+	if i >= 0 {
+		p := &e.programs[i]
+		p.first, p.last = min(p.first, at), max(p.last, at)
+	} else if len(e.programs) < maxPrograms {
+		e.programs = append(e.programs, program{source, t.Origin.Log, at, at})
+	}
+}
+
+// unix returns the instant of a line, or 0.
+func (p *Parser) unix(at lineTime) int64 {
+	local, ok := at.stamp.Local, at.stamp.Local != 0
+	if at.stamp.Zoned {
+		return at.stamp.Unix()
+	}
+	if at.logged.Month != 0 {
+		if local, ok = at.logged.Near(p.stream.Reached); !ok {
+			local, ok = p.stream.Guess(at.logged)
+		}
+	}
+	if !ok {
+		return 0
+	}
+	return p.stream.Unix(local)
+}
+
+// silentProgram returns the writer of a log without traces, if its path or its lines tell of one that matters.
+func (p *Parser) silentProgram() []program {
+	source, file := p.writer.Source, filepath.Base(p.stream.Name)
+	switch {
+	case source.Container == kube.Etcd, source.Container == "" && strings.HasPrefix(file, "etcd") && strings.Contains(file, ".log"):
+		source.Service = kube.Etcd
+	case cmp.Or(source.Container, source.Service) == kube.APIServer, p.extent.requests && format.ServerOf(source) == kube.APIServer:
+		source.Service = kube.APIServer
+	default:
+		return nil
+	}
+	return []program{{source: source, log: p.stream.Name}}
+}
+
+// emitExtent emits an event for each program, at the end of what its log covers.
+func (p *Parser) emitExtent() {
+	e := *p.extent
+	programs := e.programs
+	if len(programs) == 0 {
+		programs = p.silentProgram()
+	}
+	// Where several processes share a log, its first line need not be of each.
+	shared := slices.ContainsFunc(programs, func(other program) bool {
+		return other.source.Pod != programs[0].source.Pod || other.source.Host != programs[0].source.Host || other.log != p.stream.Name
+	})
+	for _, one := range programs {
+		times := []int64{one.first, one.last}
+		if !shared {
+			times = append(times, p.unix(e.first), p.unix(e.last))
+		}
+		if times = slices.DeleteFunc(times, func(at int64) bool { return at <= 0 }); len(times) == 0 {
+			continue
+		}
+		first, last := slices.Min(times), slices.Max(times)
+		end := tree.Time{At: last, Min: last, Max: last}
+		s := &tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: kube.LogEnded, Start: end, End: end, Fields: []tree.Field{
+			{Key: "began", Value: strconv.FormatInt(first, 10)}, {Key: "every-request", Value: strconv.FormatBool(e.requests)},
+		}}
+		format.Identify(s, first, last, one.source.Service, one.log)
+		t := &tree.Trace{
+			ID: format.TraceID(s.ID), Root: s, Emitter: tree.Kubernetes, Source: one.source, Event: &tree.Event{Kind: kube.LogEnded},
+			Origin: tree.Origin{Log: one.log, File: p.file, Line: max(1, p.line), Start: p.offset - 1, End: p.offset},
+		}
+		if one.source.Service == kube.Etcd {
+			t.Emitter = tree.Etcd
+		}
+		p.stream.Emit(t)
+	}
+}
