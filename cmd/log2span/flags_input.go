@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,11 +22,20 @@ type inputFlags struct {
 	readFlags
 	since, until string
 	strict       bool
+
+	period period
+	stderr io.Writer
+}
+
+// A period is what --since and --until mean. For a time of day, that is known once a request has dated it.
+type period struct {
+	since, until time.Time
+	dated        bool
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.since, "since", "", "keep only requests from this `TIME` on: RFC 3339, a date, a time in --timezone, or how long ago (2h)")
+	flags.StringVar(&f.since, "since", "", "keep only requests from this `TIME` on: RFC 3339, a date, a time in --timezone (09:30 is on the log's own day), or how long ago (2h)")
 	flags.StringVar(&f.until, "until", "", "keep only requests up to this `TIME`")
 	f.readFlags.register(cmd)
 	flags.BoolVar(&f.strict, "strict", false, "exit with 1 if any input is damaged")
@@ -40,31 +50,51 @@ func (f *inputFlags) config(cmd *cobra.Command, paths []string) (batch.Config, e
 		return batch.Config{}, err
 	}
 	tuneMemory()
+	f.stderr = cmd.ErrOrStderr()
+	if err := f.readPeriod(time.Now()); err != nil {
+		return batch.Config{}, err
+	}
 	cfg := batch.Config{
 		Paths: paths, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr(),
 		Location: f.location, Options: f.Options,
 	}
-	zone, now := cmp.Or(f.location, time.UTC), time.Now()
-	var err error
-	if f.since != "" {
-		if cfg.Filter.Since, err = parseInstant(f.since, zone, now); err != nil {
-			return cfg, usagef("--since %q: %w", f.since, err)
-		}
-	}
-	if f.until != "" {
-		if cfg.Filter.Until, err = parseInstant(f.until, zone, now); err != nil {
-			return cfg, usagef("--until %q: %w", f.until, err)
-		}
-		if !cfg.Filter.Until.After(cfg.Filter.Since) {
-			return cfg, usagef("--until (%s) must be after --since (%s)", cfg.Filter.Until.Format(time.RFC3339), cfg.Filter.Since.Format(time.RFC3339))
+	cfg.Filter.Since, cfg.Filter.Until = f.period.since, f.period.until
+	if isTimeOfDay(f.since) || isTimeOfDay(f.until) {
+		cfg.Filter.OnDay = func(first time.Time) (since, until time.Time) {
+			f.period.dated = f.readPeriod(first) == nil // it has been read once without fail
+			return f.period.since, f.period.until
 		}
 	}
 	return cfg, nil
 }
 
+// readPeriod reads --since and --until. A time of day is taken to be on the day of a log that begins at first.
+func (f *inputFlags) readPeriod(first time.Time) (err error) {
+	p, zone := &f.period, cmp.Or(f.location, time.UTC)
+	if f.since != "" {
+		if p.since, err = parseInstant(f.since, zone, time.Now(), first.Add(-12*time.Hour), first); err != nil {
+			return usagef("--since %q: %w", f.since, err)
+		}
+		first = p.since
+	}
+	if f.until == "" {
+		return nil
+	}
+	if p.until, err = parseInstant(f.until, zone, time.Now(), cmp.Or(p.since, first.Add(-12*time.Hour)), first); err != nil {
+		return usagef("--until %q: %w", f.until, err)
+	}
+	if !p.until.After(p.since) && !isTimeOfDay(f.since) {
+		return usagef("--until (%s) must be after --since (%s)", p.until.Format(time.RFC3339), p.since.Format(time.RFC3339))
+	}
+	return nil
+}
+
 // verdict returns the error, if any, that the input's faults amount to. Package
 // batch has already named each of them.
 func (f *inputFlags) verdict(result batch.Result) error {
+	if p := f.period; p.dated {
+		notef(f.stderr, "the time of day was taken to be on %s; for another day, give its date", cmp.Or(p.since, p.until).Format(time.DateOnly))
+	}
 	var unreadable, damaged error
 	if result.Unreadable > 0 {
 		unreadable = fmt.Errorf("%s could not be read in full", text.Count(result.Unreadable, "input"))

@@ -2,6 +2,8 @@ package main
 
 import (
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +15,7 @@ import (
 // readFlags say how logs become traces. Every command has them.
 type readFlags struct {
 	timezone string
+	exclude  []string
 	engine.Options
 
 	location *time.Location // set by check; nil without --timezone
@@ -23,6 +26,13 @@ func (f *readFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.timezone, "timezone", "", "the `ZONE` of logs that carry none, such as Europe/Berlin or +08:00 (default UTC)")
 	flags.DurationVar(&f.Filter.MinDuration, "min-duration", 0, "keep only requests that took at least this `DURATION`")
 	flags.DurationVar(&f.APIMinDuration, "api-min-duration", engine.DefaultAPIMinDuration, "the `DURATION` from which a request in an audit log or an httplog line gets a span; 0 is all")
+	for facet, of := range [engine.Facets]string{
+		engine.Service: "with a span of this program, such as etcd", engine.Member: "that this node, pod or etcd member logged",
+		engine.Client: "of this user agent, user or address", engine.ResourceType: "for this type, such as pods",
+	} {
+		flags.StringSliceVar(&f.Filter.Include[facet], engine.Facet(facet).String(), nil, "keep only requests "+of+"; each `NAME` adds to them")
+	}
+	flags.StringSliceVar(&f.exclude, "exclude", nil, "drop the requests that `NAME` would keep in any of those four; or name one, as in client=kubelet")
 	flags.BoolVar(&f.Join.Off, "no-join", false, "do not put etcd traces under the API requests that caused them")
 	flags.DurationVar(&f.Join.Wait, "join-wait", converter.DefaultWait, "the `DURATION` that a trace waits for its partners, in the logs' time")
 	flags.BoolVar(&f.Join.AlignClocks, "align-clocks", false, "move etcd's times onto the apiserver's clock")
@@ -33,6 +43,9 @@ func (f *readFlags) register(cmd *cobra.Command) {
 // check validates the flags and sets location.
 func (f *readFlags) check() error {
 	f.RedactKey = os.Getenv("LOG2SPAN_REDACT_KEY")
+	if err := f.checkFacets(); err != nil {
+		return err
+	}
 	switch {
 	case f.Filter.MinDuration < 0:
 		return usagef("--min-duration cannot be negative")
@@ -48,6 +61,30 @@ func (f *readFlags) check() error {
 	var err error
 	if f.location, err = parseZone(f.timezone); err != nil {
 		return usagef("--timezone %q: %w", f.timezone, err)
+	}
+	return nil
+}
+
+func (f *readFlags) checkFacets() error {
+	for _, text := range f.exclude {
+		key, name, keyed := strings.Cut(text, "=")
+		if !keyed {
+			name = text
+		}
+		known := false
+		for facet := range engine.Facets {
+			if !keyed || key == facet.String() {
+				f.Filter.Exclude[facet], known = append(f.Filter.Exclude[facet], name), true
+			}
+		}
+		if !known || name == "" {
+			return usagef("--exclude %q: want a name, alone or after service=, member=, client= or resource-type=", text)
+		}
+	}
+	for facet := range engine.Facets {
+		if slices.Contains(f.Filter.Include[facet], "") {
+			return usagef("--%s has an empty name", facet)
+		}
 	}
 	return nil
 }

@@ -38,8 +38,18 @@ func parseZone(s string) (*time.Location, error) {
 // days matches what time.ParseDuration lacks, as in "2d" and "1d12h".
 var days = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
 
-// parseInstant reads the value of --since or --until. A time without a zone is in zone.
-func parseInstant(s string, zone *time.Location, now time.Time) (time.Time, error) {
+var isTimeOfDay = regexp.MustCompile(`^\d\d?:\d\d`).MatchString
+
+// parseInstant reads the value of --since or --until. A time without a zone is in zone. A time
+// of day is on the date of day, or on the next if it would be before earliest.
+func parseInstant(s string, zone *time.Location, now, earliest, day time.Time) (time.Time, error) {
+	if isTimeOfDay(s) {
+		t, err := parseInstant(day.In(zone).Format(time.DateOnly)+"T"+s, zone, now, earliest, day)
+		if t.Before(earliest) {
+			t = t.AddDate(0, 0, 1)
+		}
+		return t, err
+	}
 	for _, layout := range []string{
 		time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", // the second is etcd's
 		"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly,
@@ -55,5 +65,5 @@ func parseInstant(s string, zone *time.Location, now time.Time) (time.Time, erro
 	if ago, err := time.ParseDuration(s); err == nil && ago > 0 {
 		return now.Add(-ago), nil
 	}
-	return time.Time{}, errors.New(`want a time such as 2026-04-28T06:52:00Z, "2026-04-28 06:52" or 2026-04-28, or how long ago, such as 90m or 2d`)
+	return time.Time{}, errors.New(`want a time such as 2026-04-28T06:52:00Z, "2026-04-28 06:52", 2026-04-28 or 06:52, or how long ago, such as 90m or 2d`)
 }

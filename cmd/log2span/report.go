@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,11 +19,13 @@ import (
 )
 
 type reportCommand struct {
-	input inputFlags
-	top   int
-	json  bool
-	html  string
-	ui    string
+	input    inputFlags
+	top      int
+	json     bool
+	html     string
+	ui       string
+	markdown bool
+	baseline []string
 }
 
 func newReport() *cobra.Command {
@@ -29,17 +33,20 @@ func newReport() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report PATH...",
 		Short: "Say what was slow, when and why",
-		Long: `Say what was slow in etcd and kube-apiserver logs, when and why: findings with their evidence,
-incidents, and what cost the most time. PATH and the filters are those of convert. No backend is needed.
+		Long: `Say what was slow in etcd and kube-apiserver logs, when and why: the cluster, a timeline,
+findings with their evidence, and what cost the most time. PATH and the filters are those of convert. No backend is needed.
 Give the apiserver's log and every etcd member's: each shows causes that the others cannot.`,
 		Example: `  log2span report etcd.log apiserver.log
   log2span report must-gather.tar.gz --redact --html report.html
+  log2span report after/ --baseline before/ --markdown
   log2span report logs/ --since 2h --json | jq '.findings[0]'`,
 		RunE: action(c.run),
 	}
 	flags := cmd.Flags()
 	flags.IntVarP(&c.top, "top", "n", render.DefaultRows, "the length of each list in the text")
 	flags.BoolVar(&c.json, "json", false, "print JSON instead of text")
+	flags.BoolVar(&c.markdown, "markdown", false, "print a draft of a post-mortem in Markdown instead of text")
+	flags.StringArrayVar(&c.baseline, "baseline", nil, "also say what has changed since the logs at this `PATH`; repeatable")
 	flags.StringVar(&c.html, "html", "", "also write one self-contained page to this `FILE` (- is stdout, instead of the text)")
 	flags.StringVar(&c.ui, "ui", "", "link the page's traces to the Jaeger UI at this `URL`")
 	c.input.register(cmd)
@@ -52,8 +59,10 @@ func (c *reportCommand) check(cmd *cobra.Command) error {
 		return usagef("--top must be 1 or more")
 	case cmd.Flags().Changed("html") && c.html == "":
 		return usagef("--html is empty")
-	case c.html == "-" && c.json:
-		return usagef("--json and --html - cannot both go to stdout")
+	case c.json && c.markdown, c.html == "-" && (c.json || c.markdown):
+		return usagef("two of --json, --markdown and --html - cannot both go to stdout")
+	case slices.Contains(c.baseline, ""), slices.Contains(c.baseline, "-") && slices.Contains(cmd.Flags().Args(), "-"):
+		return usagef("--baseline needs a path, and stdin can be read only once")
 	case c.html == "" && c.ui != "":
 		return usagef("--ui puts links in the page, so it needs --html")
 	}
@@ -70,7 +79,7 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	var file *outfile.File
 	if c.html != "" && c.html != "-" {
-		if file, err = outfile.New(cmd.Context(), c.html, paths, cmd.InOrStdin(), page.Prefix); errors.Is(err, outfile.ErrIsInput) {
+		if file, err = outfile.New(cmd.Context(), c.html, slices.Concat(paths, c.baseline), cmd.InOrStdin(), page.Prefix); errors.Is(err, outfile.ErrIsInput) {
 			return usagef("--html %w", err)
 		} else if err != nil {
 			return err
@@ -85,6 +94,10 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 		return inputErr // "no slow requests" would mislead, and an earlier page is worth more
 	}
 
+	if len(c.baseline) > 0 {
+		inputErr = errors.Join(inputErr, c.compare(cmd, cfg, doc))
+	}
+
 	// The page goes first, so that a reader who stops early, as head does, cannot prevent it.
 	stdout, options := cmd.OutOrStdout(), page.Options{UI: strings.TrimRight(c.ui, "/"), Version: buildVersion()}
 	var pageErr error
@@ -96,6 +109,8 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 		err = page.Write(stdout, doc, requests, options)
 	case c.json:
 		err = doc.WriteJSON(stdout)
+	case c.markdown:
+		_, err = io.WriteString(stdout, doc.Markdown(c.top))
 	default:
 		_, err = io.WriteString(stdout, doc.Text(text.Detect(stdout), c.top))
 	}
@@ -103,6 +118,21 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 		notef(cmd.ErrOrStderr(), "the page is in %s", c.html)
 	}
 	return errors.Join(inputErr, pageErr, err)
+}
+
+// compare gives doc its baseline, which is read with the same filters, but for those on time.
+func (c reportCommand) compare(cmd *cobra.Command, cfg batch.Config, doc *render.Document) error {
+	cfg.Paths, cfg.Filter.Since, cfg.Filter.Until, cfg.Filter.OnDay = c.baseline, time.Time{}, time.Time{}, nil
+	c.html, c.input.period = "", period{}
+	before, _, result, err := c.analyze(cmd, cfg)
+	switch {
+	case err != nil:
+		return err
+	case len(before.Coverage) == 0:
+		return errors.New("--baseline has no log of etcd or kube-apiserver")
+	}
+	doc.Compare(before)
+	return c.input.verdict(result)
 }
 
 // analyze gives each cluster an analysis of its own. If a page is wanted, it also returns the requests for that.
@@ -119,6 +149,7 @@ func (c *reportCommand) analyze(cmd *cobra.Command, cfg batch.Config) (*render.D
 		}
 		return analyzers[cluster]
 	}
+	cfg.NameNodes = true
 	// What the filters leave out is still evidence: without its traces, etcd would look silent.
 	cfg.Rest = func(t *tree.Trace) { analyzerOf(t.Source.Cluster).Add(t, false) }
 	result, err := batch.Run(cmd.Context(), cfg, func(t *tree.Trace) error {
@@ -133,7 +164,7 @@ func (c *reportCommand) analyze(cmd *cobra.Command, cfg batch.Config) (*render.D
 	}
 	reports := map[string]*analysis.Report{}
 	for cluster, a := range analyzers {
-		reports[cluster] = a.Finish(result.Clusters[cluster].ZoneShift)
+		reports[cluster] = a.Finish(result.Clusters[cluster].ZoneShift, c.input.period.since, c.input.period.until)
 	}
 	doc := render.New(reports, result)
 	return doc, requests[doc.Cluster], result, nil

@@ -20,6 +20,8 @@ type Trace struct {
 	Origin  Origin
 	// Event is set if the trace is no request, but something that happened to its process.
 	Event *Event
+	// During has the events that happened while an outermost trace ran. They become events of its root span.
+	During []Event
 	// ZoneAssumed is true when neither the log nor the caller gave a time
 	// zone, so that its clock was read as UTC.
 	ZoneAssumed bool
@@ -75,6 +77,8 @@ type Event struct {
 	Subject string
 	// Term is raft's term in an election, and else 0.
 	Term int64
+	// Time is in Unix nanoseconds. It is set only in [Trace.During].
+	Time int64
 }
 
 // An Emitter is the family of programs whose format a trace was printed in.

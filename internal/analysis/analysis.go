@@ -3,20 +3,20 @@
 //
 // Each request is cut into pieces by its innermost spans (cut.go, steps.go).
 // Requests are held in a window, where a piece can take its cause from what else
-// went on at that instant (window.go, stall.go). Each instant of slow time is
-// then split among the requests that were waiting (meter.go), and added up
-// (tally.go, incident.go, tables.go).
+// went on at that instant (window.go, compare.go, and a rule in each cause_*.go). Each
+// instant of slow time is then split among the requests that were waiting (meter.go), and added up
+// (tally.go, incident.go, tables.go). Events make the timeline (timeline.go).
 package analysis
 
 import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
-	"github.com/log2span/log2span/internal/kube"
 )
 
 // The bounds of the window.
@@ -35,6 +35,14 @@ type Config struct {
 	// Observe, if set, is told of each request once its causes are decided.
 	// The window then holds whole traces, and so takes more memory.
 	Observe func(*Request)
+	// Live, if set, is told of events and slow time instead of a report being made.
+	Live Counter
+}
+
+// A Counter keeps running totals.
+type Counter interface {
+	CountEvent(kind string)
+	CountSlowTime(cause Cause, d time.Duration)
 }
 
 // An Analyzer takes requests in about the order of their ends.
@@ -42,10 +50,15 @@ type Analyzer struct {
 	cfg       Config
 	capacity  int // maxHeld, except in tests
 	processes processes
-	held      []*item
-	pieces    int
-	events    []*event
-	counted   track // the latest of the slow time that has been handed out
+	timeline  timeline
+	period    interval
+	symptoms  latencies
+	// noticed is true once an API request has been slow.
+	noticed bool
+	held    []*item
+	pieces  int
+	events  []*event
+	counted track // the latest of the slow time that has been handed out
 
 	report    Report
 	start     int64
@@ -67,6 +80,10 @@ func New(cfg Config) *Analyzer {
 	a := &Analyzer{
 		cfg: cfg, capacity: maxHeld, start: math.MaxInt64, end: math.MinInt64,
 		unfrozen: newTally(), incidents: newIncidents(), tables: newTables(),
+		processes: newProcesses(), timeline: newTimeline(nil), symptoms: latencies{}, period: interval{0, forever},
+	}
+	if cfg.Live != nil {
+		a.timeline.count = cfg.Live.CountEvent
 	}
 	for c := range a.tallies {
 		a.tallies[c] = newTally()
@@ -76,26 +93,33 @@ func New(cfg Config) *Analyzer {
 
 // Add takes one outermost trace. One that is not kept only serves as evidence.
 func (a *Analyzer) Add(t *tree.Trace, kept bool) {
-	if t.Event != nil && t.Event.Kind == kube.RequestFailed {
-		a.report.FastFailures++
-	}
-	if t.Root.Kind == tree.KindEvent {
-		return
-	}
 	for part := range t.All() {
 		facts.State(part)
 	}
-	if facts.IsStream(t) {
+	switch {
+	case t.Root.Kind == tree.KindEvent:
+	case facts.IsStream(t):
 		if kept {
 			a.report.Streams++
 		}
 		return
+	case facts.IsSymptom(t):
+		if kept {
+			a.symptoms.row(keep(facts.Service(t)), nameOf(t.Root)).add(int64(t.Root.Duration()))
+		}
+		return
 	}
-	role := roleOf(t)
-	e := a.eventOf(t, role)
+	p, role, elected := a.processes.of(t), roleOf(t), false
+	if t.Event != nil {
+		elected = a.timeline.note(t, p, &a.processes)
+	}
+	var e *event
+	if p.etcd { // any line shows that it was running
+		e = eventOf(t, role, p)
+	}
 	if e != nil {
 		if kept {
-			a.note(e)
+			a.note(e, elected)
 		}
 		a.events = append(a.events, e)
 	}
@@ -103,10 +127,21 @@ func (a *Analyzer) Add(t *tree.Trace, kept bool) {
 		it := a.cut(t, role, e)
 		it.done = !kept
 		a.held, a.pieces = append(a.held, it), a.pieces+it.size()
+		a.noticed = a.noticed || !p.etcd && it.length() >= minStill
+		a.timeline.noteHang(it.interval, p)
 	}
 	if len(a.held) >= a.capacity || len(a.events) >= a.capacity || a.pieces >= maxPieces {
 		a.advance()
 	}
+}
+
+// Settle counts the requests that ended before a time, and forgets what is too old to explain a later one.
+func (a *Analyzer) Settle(before int64) {
+	const memory = 2 * rush
+	a.sort()
+	a.countOldest(sort.Search(len(a.held), func(i int) bool { return a.held[i].end >= before }))
+	a.forget(sort.Search(len(a.held), func(i int) bool { return a.held[i].end >= before-memory }),
+		sort.Search(len(a.events), func(i int) bool { return a.events[i].end >= before-2*memory }))
 }
 
 // advance counts the older part of the window, and frees at least a quarter of whatever is full.
@@ -122,21 +157,25 @@ func (a *Analyzer) advance() {
 	a.countOldest(n)
 
 	// The last of the decided stay as evidence for those that follow.
-	drop := n - min(n/4, a.capacity/8)
-	for _, it := range a.held[:drop] {
+	events := 0
+	if len(a.events) >= a.capacity {
+		events = len(a.events) / 2
+	}
+	a.forget(n-min(n/4, a.capacity/8), events)
+}
+
+// forget drops that many of the oldest items and events.
+func (a *Analyzer) forget(items, events int) {
+	for _, it := range a.held[:items] {
 		a.pieces -= it.size()
 		for _, p := range it.parts {
 			p.process.forget(mark{at: p.end, trouble: true})
 		}
 	}
-	a.held = slices.Delete(a.held, 0, drop)
-	if len(a.events) >= a.capacity {
-		drop = len(a.events) / 2
-		for _, e := range a.events[:drop] {
-			e.process.forget(e.mark())
-		}
-		a.events = slices.Delete(a.events, 0, drop)
+	for _, e := range a.events[:events] {
+		e.process.forget(e.mark())
 	}
+	a.held, a.events = slices.Delete(a.held, 0, items), slices.Delete(a.events, 0, events)
 }
 
 func (a *Analyzer) sort() {
@@ -167,7 +206,7 @@ func (a *Analyzer) countOldest(n int) {
 	for _, it := range batch {
 		it.due = true
 	}
-	window := newWindow(a.held, slices.Clip(batch), a.events, &a.processes)
+	window := newWindow(a.held, slices.Clip(batch), a.events, &a.processes, &a.timeline)
 	slices.SortStableFunc(batch, func(x, y *item) int { return cmp.Compare(x.start, y.start) })
 	meters := a.measure(batch)
 	stalls := findStalls(batch)
@@ -180,8 +219,14 @@ func (a *Analyzer) countOldest(n int) {
 	}
 }
 
-// Finish returns the report. zoneShift is that of the join's report.
-func (a *Analyzer) Finish(zoneShift time.Duration) *Report {
+// Finish returns the report. zoneShift is that of the join's report. since and until, where not zero, bound the timeline.
+func (a *Analyzer) Finish(zoneShift time.Duration, since, until time.Time) *Report {
+	if !since.IsZero() {
+		a.period.start = since.UnixNano()
+	}
+	if !until.IsZero() {
+		a.period.end = until.UnixNano()
+	}
 	a.sort()
 	a.countOldest(len(a.held))
 	r := &a.report
@@ -192,7 +237,12 @@ func (a *Analyzer) Finish(zoneShift time.Duration) *Report {
 	if r.ClocksDisagree {
 		a.tallies[EtcdWait], a.tallies[FrozenEtcd] = a.unfrozen, newTally()
 	}
+	a.processes.finish(r)
+	a.timeline.finish(r, &a.processes, a.period)
+	a.countOutages()
 	r.Findings, r.OtherTime = a.findings()
+	r.Symptoms = a.symptoms.sorted(r)
+	slices.SortStableFunc(r.Symptoms, func(x, y Latency) int { return cmp.Compare(y.Max, x.Max) })
 	r.Events = []EventCount{}
 	for kind, count := range a.seen {
 		count.Name = eventNames[kind]
@@ -200,10 +250,8 @@ func (a *Analyzer) Finish(zoneShift time.Duration) *Report {
 			r.Events = append(r.Events, count)
 		}
 	}
-	a.incidents.finish(r)
+	a.incidents.finish(r, &a.processes)
 	a.tables.finish(r)
-	r.EtcdLogs, r.OtherLogs = a.processes.count()
-	r.Members = len(a.processes.members)
 	return r
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
@@ -41,8 +42,11 @@ func (it *item) size() int { return len(it.pieces) + len(it.steps) }
 type part struct {
 	interval // on its own clock
 	process  *process
-	file     string
-	line     int
+	// What its line says.
+	name string
+	took time.Duration
+	file string
+	line int
 	// skew is what puts its times on the clock of the outermost trace.
 	skew   int64
 	failed bool // in any of its spans
@@ -61,9 +65,13 @@ type piece struct {
 	step string
 	role kube.Role
 	// printed is the duration that the log gives for the step, of which the piece may be a part.
-	printed  int64
-	webhook  string
-	event    *event // what it is put down to, if anything
+	printed int64
+
+	webhook string
+	event   *event // what it is put down to, if anything
+	// culprit is the process at fault, if a rule has found one, and verdict what found it.
+	culprit  *process
+	verdict  *verdict
 	place    place
 	cause    Cause
 	inferred bool
@@ -91,7 +99,6 @@ type cutter struct {
 	parents  map[tree.SpanID]claim
 	part     *part
 	write    bool
-	other    bool
 	hasBlock bool // an API request has its handler's
 }
 
@@ -103,7 +110,7 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 	}
 	kind := t.Root.Role
 	it.list, it.webhookCall = kind == kube.List || kind == kube.StorageList || kind == kube.CacheList, kind.IsWebhook()
-	c := cutter{item: it, claims: a.claims[:0], other: kind.OfOtherComponent()}
+	c := cutter{item: it, claims: a.claims[:0]}
 	c.hasBlock = slices.ContainsFunc(t.Joined, func(part *tree.Trace) bool { return part.Emitter == tree.Kubernetes })
 	if len(t.Joined) > 0 {
 		c.parents = map[tree.SpanID]claim{}
@@ -112,7 +119,7 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 		root := tr.Root
 		c.part = &part{
 			interval: interval{root.Start.At, root.End.At}, process: a.processes.of(tr),
-			file: keepPath(tr.Origin.File), line: tr.Origin.Line,
+			name: nameOf(tr.Main()), took: tr.Main().Duration(), file: keepPath(tr.Origin.File), line: tr.Origin.Line,
 		}
 		it.parts, it.read = append(it.parts, c.part), it.read.max(sizeOf(root))
 		outer, joined := c.parents[tr.Parent]
@@ -153,18 +160,14 @@ func (c *cutter) walk(s *tree.Span, outer claim) {
 	switch {
 	case process.etcd:
 		cl.place, cl.rank = etcdPlace(s, c.write), max(cl.rank, etcdRank)
-	case c.other:
-		cl.place = inOther
 	default:
 		cl.place = apiserverPlace(s, outer.place)
 	}
 	switch cl.cause = firstGuess[cl.place]; {
-	case c.other:
-		cl.cause = Component
 	case process.etcd && cl.place == inCompute:
 		cl.cause = Backend
 	case cl.place == inWebhook && s.Kind == tree.KindStep:
-		cl.webhook, cl.step = outer.webhook, outer.step
+		cl.webhook, cl.step, cl.printed = outer.webhook, outer.step, outer.printed
 	case cl.place == inWebhook:
 		cl.webhook = keep(cmp.Or(s.Field("webhook"), s.Field("custom-resource-definition"), strings.TrimPrefix(name, "Call ")))
 		cl.rank += webhookRank
@@ -179,7 +182,7 @@ func (c *cutter) walk(s *tree.Span, outer claim) {
 
 	switch {
 	case cl.place == inGap || cl.place == inRequest || cl.place == inStorage && s.Kind != tree.KindStep:
-		cl.step = GapName
+		cl.step, cl.printed = GapName, int64(s.Unaccounted())
 		if gaps := int64(s.Unaccounted()); gaps >= millisecond && s.Kind != tree.KindAPI {
 			c.steps = append(c.steps, step{process.service, GapName, gaps})
 		}
@@ -193,11 +196,4 @@ func (c *cutter) walk(s *tree.Span, outer claim) {
 	for _, child := range s.Children {
 		c.walk(child, cl)
 	}
-}
-
-// timedOut reports whether a webhook call ended without an answer at a whole
-// number of seconds, which is how timeoutSeconds is set. The log prints no error.
-func timedOut(call *tree.Span) bool {
-	d := int64(call.Duration())
-	return len(call.Children) == 0 && d >= second-millisecond && (d+millisecond)%second <= 50*millisecond
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
@@ -45,31 +46,29 @@ type Description struct {
 
 // Describe describes an outermost trace.
 func Describe(t *tree.Trace) Description {
-	main := t.Main()
-	d := Description{Service: keep(facts.Service(t)), Name: nameOf(main)}
-	key := ""
+	object := facts.ObjectOf(t)
+	d := Description{
+		Service: keep(facts.Service(t)), Name: nameOf(t.Main()), Object: keep(object.Name),
+		Client: keep(facts.Client(t.Root)), User: keep(t.Root.Field("user")),
+		prefix: keep(object.Prefix), resource: keep(object.Resource), namespace: keep(object.Namespace),
+	}
+	if t.Root.Kind == tree.KindAPI && t.Root.Incomplete && t.Root.Duration() < time.Minute {
+		return d // the log ended before it could time out
+	}
 	for part := range t.All() {
 		for s := range part.Root.All() {
-			if k := facts.Key(s); k != "" && (key == "" || part.Emitter == tree.Etcd) {
-				key = k
-			}
 			if d.Failure == "" && s.Error != "" {
 				d.Failure = keep(s.Error)
 			}
 		}
 	}
-	url := cmp.Or(facts.Path(main), main.Field("url"))
-	d.Object, d.Client = keep(cmp.Or(url, key, main.Field("webhook"), main.Field("name"))), keep(clientOf(t.Root))
-	d.User = keep(t.Root.Field("user"))
-	prefix, resource, namespace := kube.SplitKey(key, t.Emitter == tree.Kubernetes)
-	if path, ok := kube.ParseAPIPath(url); ok {
-		resource, namespace = path.Resource, path.Namespace
-		if key == "" {
-			prefix = path.Folder()
-		}
-	}
-	d.prefix, d.resource, d.namespace = keep(prefix), keep(resource), keep(namespace)
 	return d
+}
+
+// harmed reports whether the request failed, and not because its client left or lost a race.
+func (d *Description) harmed() bool {
+	kind := mapping.ErrorType(d.Failure)
+	return d.Failure != "" && kind != "canceled" && kind != "conflict"
 }
 
 // nameOf is the span's name, except that a "took too long" line is named for what did.
@@ -86,22 +85,6 @@ func (d *Description) collection() string {
 		return d.resource
 	}
 	return d.resource + " in " + d.namespace
-}
-
-// clientOf shortens "kubelet/v1.28.1 (linux/amd64) kubernetes/8dc49c4" to the program,
-// and keeps the controller's name that kube-controller-manager puts at the end.
-func clientOf(s *tree.Span) string {
-	if agent := s.Field("user-agent"); agent != "" {
-		program, rest, _ := strings.Cut(agent, "/")
-		if _, account, ok := strings.Cut(rest, "/system:serviceaccount:"); ok {
-			return program + " (" + account[strings.LastIndexByte(account, ':')+1:] + ")"
-		}
-		return program
-	}
-	if remote := s.Field("remote"); strings.Contains(remote, ":") {
-		return "etcd client " + remote[:strings.LastIndexByte(remote, ':')]
-	}
-	return s.Field("client")
 }
 
 // A read is large from either of these. 500 is the page size of kubectl and client-go.

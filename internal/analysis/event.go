@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"sort"
+
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
@@ -54,11 +56,15 @@ type occasion struct {
 	blamed bool
 }
 
-// note counts e in the report.
-func (a *Analyzer) note(e *event) {
+// note counts e in the report. Of the lines of an election, only the one that proves it counts.
+func (a *Analyzer) note(e *event, elected bool) {
 	count, last := &a.seen[e.kind], a.occasions[e.kind]
+	if e.kind == election && !elected {
+		e.occasion = last
+		return
+	}
 	count.Longest = max(count.Longest, e.cite.Duration)
-	within := [eventKinds]int64{election: leaderless, defragmentation: second, compaction: second}[e.kind]
+	within := [eventKinds]int64{defragmentation: second, compaction: second}[e.kind]
 	if last == nil || within == 0 || e.clip(interval{last.end, last.end}).length() < -within {
 		last = &occasion{}
 		count.Count++
@@ -71,6 +77,9 @@ func (e *event) mark() mark {
 }
 
 func roleOf(t *tree.Trace) role {
+	if t.Root.Kind == tree.KindEvent {
+		return background
+	}
 	if t.Emitter != tree.Etcd {
 		return request
 	}
@@ -105,13 +114,13 @@ var kindsByName = map[string]eventKind{
 }
 
 // eventOf returns the event that t is, or nil.
-func (a *Analyzer) eventOf(t *tree.Trace, r role) *event {
+func eventOf(t *tree.Trace, r role, p *process) *event {
 	if r == request {
 		return nil
 	}
 	s := t.Main()
-	e := &event{interval: interval{s.Start.At, s.End.At}, kind: kindOf(t), process: a.processes.of(t)}
-	cited := Cited{Name: keep(mapping.Name(s))}
+	e := &event{interval: interval{s.Start.At, s.End.At}, kind: kindOf(t), process: p}
+	cited := Cited{Name: keep(mapping.Name(s)), Took: s.Duration()}
 	switch {
 	case e.kind == otherEvent && r == witness:
 		return nil
@@ -126,4 +135,28 @@ func (a *Analyzer) eventOf(t *tree.Trace, r role) *event {
 		Start: s.Start.UTC(), Duration: s.Duration(), Cited: cited,
 	}
 	return e
+}
+
+// An eventList holds the events of one kind, which must be added in the order of their ends.
+type eventList struct {
+	events  []*event
+	longest int64
+}
+
+func (t *eventList) add(e *event) {
+	t.events, t.longest = append(t.events, e), max(t.longest, e.length())
+}
+
+// within returns the events that touch v.
+func (t *eventList) within(v interval) (found []*event) {
+	first := sort.Search(len(t.events), func(i int) bool { return t.events[i].end >= v.start })
+	for _, e := range t.events[first:] {
+		if e.end-t.longest > v.end {
+			break
+		}
+		if e.start <= v.end {
+			found = append(found, e)
+		}
+	}
+	return found
 }

@@ -19,9 +19,11 @@ const (
 
 type incident struct {
 	Incident
-	span    interval
-	times   ByCause
-	members *topn.List[example]
+	span     interval
+	times    ByCause
+	subjects [Causes]totals
+	sources  []*process
+	members  *topn.List[example]
 }
 
 type incidents struct {
@@ -47,6 +49,11 @@ func (s *incidents) add(it *item, times *ByCause, st *stall) {
 	for c, d := range times {
 		in.times[c], in.Time = in.times[c]+d, in.Time+d
 	}
+	for i := range it.resolved {
+		if p := &it.resolved[i]; p.cause.NamesCulprit() {
+			in.subjects[p.cause].add(subject(it, p), it, time.Duration(p.length()))
+		}
+	}
 	if it.role != request {
 		return
 	}
@@ -59,8 +66,8 @@ func (s *incidents) add(it *item, times *ByCause, st *stall) {
 	}
 	in.members.Add(example{weight: time.Duration(it.length()), item: it, piece: piece{part: it.parts[0]}, cite: Evidence{Trace: it.trace}})
 	for _, p := range it.parts {
-		if name := p.process.name; len(in.Sources) < maxSources && !slices.Contains(in.Sources, name) {
-			in.Sources = append(in.Sources, name)
+		if len(in.sources) < maxSources && !slices.Contains(in.sources, p.process) {
+			in.sources = append(in.sources, p.process)
 		}
 	}
 }
@@ -68,13 +75,18 @@ func (s *incidents) add(it *item, times *ByCause, st *stall) {
 func (s *incidents) close() {
 	if in := s.open; in != nil && in.Requests >= minIncident {
 		s.count++
+		for c := range Causes { // only the main cause's are shown
+			if c != in.times.Main() {
+				in.subjects[c] = totals{}
+			}
+		}
 		s.largest.Add(in)
 	}
 	s.open = nil
 }
 
 // finish puts the largest incidents in the report, in the order of time.
-func (s *incidents) finish(r *Report) {
+func (s *incidents) finish(r *Report, ps *processes) {
 	s.close()
 	r.IncidentCount, r.Incidents = s.count, []Incident{}
 	for _, in := range s.largest.Values() {
@@ -86,7 +98,14 @@ func (s *incidents) finish(r *Report) {
 		for _, m := range in.members.Values() {
 			in.Members = append(in.Members, m.evidence())
 		}
+		for _, p := range in.sources {
+			in.Sources = append(in.Sources, ps.nameOf(p))
+		}
 		slices.Sort(in.Sources)
+		in.Sources, in.Gap = slices.Compact(in.Sources), ps.uncovered(in.span)
+		if first := in.subjects[in.Cause].top(r, 1); len(first) > 0 && (in.Cause != APFQueue || flooder(first, in.Requests)) {
+			in.Subject = ps.named(first[0].Name)
+		}
 		r.Incidents = append(r.Incidents, in.Incident)
 	}
 	slices.SortStableFunc(r.Incidents, func(a, b Incident) int { return a.Start.Compare(b.Start) })

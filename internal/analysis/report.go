@@ -23,6 +23,12 @@ type Report struct {
 	// design and so are in no other figure.
 	Streams int `json:"streams"`
 
+	Coverage []Coverage `json:"coverage"`
+	// MissingLogs are the members that the logs name, but are not of.
+	MissingLogs     []string `json:"missing_logs"`
+	Timeline        []Entry  `json:"timeline"`
+	TimelineOmitted int      `json:"timeline_omitted"`
+
 	Findings []Finding `json:"findings"`
 	// OtherTime belongs to causes too small for a finding.
 	OtherTime     time.Duration `json:"other_time_ns"`
@@ -36,12 +42,82 @@ type Report struct {
 	Clients       []Cost        `json:"clients"`
 	Users         []Cost        `json:"users"`
 	Webhooks      []Cost        `json:"webhooks"`
-	Notes         []string      `json:"notes"`
+	// Symptoms are the traces of the control plane's clients, which are in no other figure.
+	Symptoms []Latency `json:"symptoms"`
+	Notes    []string  `json:"notes"`
 
 	// ClocksDisagree is true if the logs' zones differ, so that one's silence says nothing of the other.
 	ClocksDisagree bool `json:"-"`
-	// EtcdLogs and OtherLogs count the processes that logged, and Members the members that any log names.
-	EtcdLogs, OtherLogs, Members int `json:"-"`
+	SingleMember   bool `json:"-"`
+	// Leaders are the entries that name one, also from before the period of the report.
+	Leaders []Entry `json:"-"`
+}
+
+// Logs counts the processes of a service that have a log.
+func (r *Report) Logs(service string) (n int) {
+	for _, c := range r.Coverage {
+		if c.Service == service {
+			n++
+		}
+	}
+	return n
+}
+
+// Coverage is the time that the logs of one member or apiserver cover.
+type Coverage struct {
+	Service  string    `json:"service"`
+	Name     string    `json:"name"`
+	MemberID string    `json:"member_id,omitempty"`
+	Version  string    `json:"version,omitempty"`
+	Start    time.Time `json:"start"`
+	End      time.Time `json:"end"`
+	Files    []string  `json:"files"`
+	// ShowsRequests is false for an apiserver whose logs may print no request, however slow.
+	ShowsRequests bool `json:"shows_requests"`
+}
+
+// A Gap says whose logs, of those that were given, do not cover some time.
+type Gap struct {
+	Members    []string
+	APIServers bool // none of them does
+}
+
+// An Entry is one thing that happened, however many lines tell of it.
+type Entry struct {
+	Time          time.Time `json:"time"`
+	End           time.Time `json:"end"`
+	Kind          string    `json:"kind"`
+	Subject       string    `json:"subject"`
+	Text          string    `json:"text"`
+	File          string    `json:"file"`
+	Line          int       `json:"line"`
+	Count         int       `json:"count"`
+	Term          int64     `json:"term,omitempty"`
+	Circumstances `json:"-"`
+}
+
+// Circumstances are what else the lines of an entry say.
+type Circumstances struct {
+	// Service printed the first line, and SeenBy are all that printed one.
+	Service string
+	SeenBy  []string
+	// Other is the leader before, or the peer whose clock differs.
+	Other string
+	// Planned and Lost say how the leader before went, if the logs tell.
+	Planned, Lost bool
+	Restart       bool
+	// Longest is that of what was slow, or of an absence.
+	Longest time.Duration
+	// Details are addresses, errors, clients or a version.
+	Details []string
+}
+
+// An Outage is a time in which an apiserver could reach no member.
+type Outage struct {
+	APIServer  string
+	Addresses  []string
+	Refusals   int
+	Start, End time.Time
 }
 
 // A Portion is a part of the slow time.
@@ -85,6 +161,13 @@ type Particulars struct {
 	BesideRead time.Duration
 	// Step is the step of etcd's with most of its time.
 	Step string
+	// Collection is what most of its time was spent on, if any one was.
+	Collection string
+	// Service is that of the first subject, if that is a process. Led or Followed is true if it is known to have.
+	Service       string
+	Led, Followed bool
+	Outages       []Outage
+	Gap           Gap
 }
 
 // A Stall is many requests released at one instant.
@@ -110,8 +193,13 @@ type Evidence struct {
 
 // Cited is what a piece of evidence shows.
 type Cited struct {
-	Name string
-	// StepTime was spent in Step, or in a call to Webhook.
+	// Name took Took, by the line. If Joined, that is a trace under Request.
+	Request, Name string
+	Took          time.Duration
+	Joined        bool
+	// Entry is set instead for a line of the timeline.
+	Entry *Entry
+	// StepTime is what the line gives for Step, which may be a call to Webhook.
 	Step, Webhook string
 	StepTime      time.Duration
 	Read          Size
@@ -146,6 +234,9 @@ type Incident struct {
 	Max      time.Duration `json:"max_ns"`
 	// Cause has the largest part of its time.
 	Cause Cause `json:"cause"`
+	// Subject is what was at fault, if the cause names one.
+	Subject string `json:"subject,omitempty"`
+	Gap     Gap    `json:"-"`
 	// Sources are the processes that logged its requests, and Members the slowest of those.
 	Sources []string   `json:"sources"`
 	Members []Evidence `json:"members"`

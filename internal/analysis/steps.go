@@ -28,14 +28,16 @@ const (
 	inResponse
 	inQueue   // apiserver: priority and fairness
 	inRequest // apiserver: anywhere in a request that printed no block, beyond its layers
+	inSQL     // kine: a statement
+	places    // their number
 )
 
-// firstGuess is the cause of a place when nothing else is known.
-var firstGuess = [...]Cause{
-	inGap: Unexplained, inCompute: APIServer, inOther: APIServer, inUnknown: Unexplained,
-	inRaft: Raft, inApply: Backend, inStore: Backend, inOpaque: EtcdNoSteps,
-	inCall: EtcdWait, inList: SlowList, inCache: WatchCache, inStorage: Unexplained,
-	inQueue: APFQueue, inRequest: Unexplained, inAdmission: APIServer, inWebhook: Webhook, inResponse: Response,
+// inStore reports whether the place is in a member's own store, where it waits for no other member.
+func (p place) inStore() bool { return p == inStore || p == inApply }
+
+// callsEtcd reports whether an apiserver can wait for etcd there.
+func (p place) callsEtcd() bool {
+	return p == inCall || p == inList || p == inCache || p == inStorage || p == inRequest || p == inQueue
 }
 
 // etcdPlace places a span of an etcd trace. write is true for a write's steps.
@@ -71,7 +73,7 @@ var apiserverPlaces = map[kube.Role]place{
 	kube.MutatingWebhook: inWebhook, kube.ValidatingWebhook: inWebhook, kube.OtherWebhook: inWebhook,
 	kube.StepRespond: inResponse, kube.Serialize: inResponse,
 	kube.StepCompute: inCompute, kube.StepLastCompute: inCompute, kube.StepPatched: inCompute,
-	kube.StepOwnWork: inOther, kube.Transform: inOther,
+	kube.StepOwnWork: inOther, kube.Transform: inOther, kube.Statement: inSQL,
 }
 
 // apiserverPlace places a span of a Trace[...] block. outer is the place of its parent.

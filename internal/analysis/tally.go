@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -28,6 +27,14 @@ type tally struct {
 	worst                      stall
 	subjects, steps            totals
 	examples, events           *topn.List[example]
+	entries                    []*entry
+	outages                    []Outage
+	// harmed counts the requests that failed mostly of this cause, and mainly all that it is the main cause of.
+	harmed, mainly int
+	// held is the sum of all requests' waits. led and followed are the slow time in which the culprit did.
+	held, led, followed time.Duration
+	// reads has what the subjects read.
+	reads totals
 }
 
 // An example is a piece of evidence, worded only if it makes the report.
@@ -53,6 +60,10 @@ func (a *Analyzer) count(it *item, m *meter, s *window, st *stall) {
 	for _, p := range it.resolved {
 		part := m.part(p.interval)
 		own[p.cause], shared[p.cause] = own[p.cause]+time.Duration(p.length()), shared[p.cause]+part
+		if a.cfg.Live != nil {
+			a.cfg.Live.CountSlowTime(p.cause, part)
+			continue
+		}
 		a.tables.addPiece(it, &p, part)
 		if e := p.event; e != nil && !e.blamed {
 			e.blamed = true
@@ -62,6 +73,14 @@ func (a *Analyzer) count(it *item, m *meter, s *window, st *stall) {
 				a.seen[e.kind].Blamed++
 			}
 		}
+	}
+	if a.cfg.Live != nil {
+		return
+	}
+	main := a.tallies[own.Main()]
+	main.mainly++
+	if it.harmed() && it.role == request {
+		main.harmed++
 	}
 	for c := range Causes {
 		if own[c] > 0 {
@@ -104,6 +123,15 @@ func (t *tally) add(it *item, m *meter, s *window, st *stall, causes ...Cause) {
 		}
 		t.besideRead += time.Duration(float64(part) * float64(s.reading.overlap(p.own())) / float64(p.length()))
 		t.subjects.add(subject(it, &p), it, part)
+		t.reads.add(it.collection(), it, part)
+		if v := p.verdict; v != nil {
+			t.cite(v.cited)
+			if v.led {
+				t.led += part
+			} else if v.followed {
+				t.followed += part
+			}
+		}
 		if p.place != inRaft && p.place != inOpaque && p.part.process.etcd {
 			t.steps.add(p.step, it, part)
 		}
@@ -127,7 +155,7 @@ func (t *tally) add(it *item, m *meter, s *window, st *stall, causes ...Cause) {
 		}
 		return
 	}
-	t.requests++
+	t.requests, t.held = t.requests+1, t.held+own
 	if it.Failure != "" {
 		t.failed++
 	}
@@ -140,31 +168,17 @@ func (t *tally) add(it *item, m *meter, s *window, st *stall, causes ...Cause) {
 
 // subject returns who or what to look at for a piece.
 func subject(it *item, p *piece) string {
-	switch p.cause {
-	case Webhook:
-		return p.webhook
-	case LargeRead, SlowList, Response:
-		what := cmp.Or(it.collection(), it.prefix, it.Name)
-		if it.Client == "" {
-			return what
-		}
-		return what + " by " + it.Client
-	case APIServer:
-		return p.step
-	case APFQueue:
-		return it.Client
-	case Unexplained, Component, WatchCache:
-		return it.Name
-	case Paused:
-		return p.part.process.service + " (" + p.part.process.name + ")"
+	if of := rules[p.cause].subject; of != nil {
+		return of(it, p)
 	}
-	if p.event != nil {
-		return p.event.process.name
+	return memberOf(it, p)
+}
+
+// cite adds an entry of the timeline to the evidence.
+func (t *tally) cite(e *entry) {
+	if e != nil && len(t.entries) < 2 && !slices.Contains(t.entries, e) {
+		t.entries = append(t.entries, e)
 	}
-	if p.part.process.etcd || p.cause == EtcdWait {
-		return p.part.process.name
-	}
-	return ""
 }
 
 func (e example) evidence() Evidence {
@@ -179,7 +193,10 @@ func (e example) evidence() Evidence {
 	return Evidence{
 		Kind: kind, File: p.part.file, Line: p.part.line, TraceID: it.id.String(),
 		Start: utc(it.start), Duration: time.Duration(it.length()), Trace: e.cite.Trace,
-		Cited: Cited{Name: it.Name, Step: p.step, Webhook: p.webhook, StepTime: time.Duration(p.length()), Read: it.read, Failure: it.Failure},
+		Cited: Cited{
+			Request: it.Name, Name: p.part.name, Took: p.part.took, Joined: p.part != it.parts[0],
+			Step: p.step, Webhook: p.webhook, StepTime: time.Duration(p.printed), Read: it.read, Failure: it.Failure,
+		},
 	}
 }
 
@@ -187,6 +204,10 @@ func (t *tally) particulars(r *Report) Particulars {
 	p := Particulars{
 		Longest: t.longest, TimedOut: t.timedOut, Read: t.read, Released: t.released, BesideRead: t.besideRead,
 		WorstStall: Stall{utc(t.worst.end), time.Duration(t.worst.length()), t.worst.requests},
+		Outages:    t.outages, Led: 2*t.led > t.time, Followed: 2*t.followed > t.time,
+	}
+	if reads := t.reads.top(r, 1); len(reads) > 0 && 2*reads[0].Time > t.time {
+		p.Collection = reads[0].Name
 	}
 	if worst := t.examples.Values(); len(worst) > 0 {
 		p.LargeList = worst[0].item.list && worst[0].item.read.Large()
@@ -195,31 +216,4 @@ func (t *tally) particulars(r *Report) Particulars {
 		p.Step = steps[0].Name
 	}
 	return p
-}
-
-// findings returns the findings, largest first, and the time of the causes that got none.
-func (a *Analyzer) findings() (findings []Finding, other time.Duration) {
-	r := &a.report
-	findings = []Finding{}
-	for c := range Causes {
-		t := a.tallies[c]
-		portion := r.portion(t.time)
-		cited := append(slices.Clone(t.events.Values()), t.examples.Values()...)
-		if t.longest == 0 || len(cited) == 0 || portion.Share < minShare && (!c.namesCulprit() || t.time < minCulprit) {
-			other += t.time
-			continue
-		}
-		f := Finding{
-			Cause: c, Portion: portion, Inferred: 4*t.inferred > 3*t.time,
-			Requests: t.requests, Failed: t.failed, Stalls: t.stalls,
-			Start: utc(t.span.start), End: utc(t.span.end), Subjects: t.subjects.top(r, maxSubjects),
-		}
-		for _, e := range cited[:min(len(cited), maxEvidence)] {
-			f.Evidence = append(f.Evidence, e.evidence())
-		}
-		f.Particulars = t.particulars(r)
-		findings = append(findings, f)
-	}
-	slices.SortStableFunc(findings, func(x, y Finding) int { return cmp.Compare(y.Time, x.Time) })
-	return findings, other
 }

@@ -44,8 +44,22 @@ func (h *totals) add(name string, it *item, d time.Duration) {
 		h.byName[name] = e
 	}
 	e.Time += d
-	if e.last != it.id && it.role == request {
+	if it != nil && e.last != it.id && it.role == request {
 		e.Requests, e.last = e.Requests+1, it.id
+	}
+}
+
+// rename replaces each name, and adds up those that become one.
+func (h *totals) rename(name func(string) string) {
+	old := h.sorted()
+	clear(h.byName)
+	for _, e := range old {
+		e.Name = name(e.Name)
+		if same := h.byName[e.Name]; same != nil {
+			same.Time, same.Requests = same.Time+e.Time, same.Requests+e.Requests
+		} else {
+			h.byName[e.Name] = e
+		}
 	}
 }
 

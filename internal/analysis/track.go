@@ -18,15 +18,25 @@ func (v interval) clip(w interval) interval {
 	return interval{max(v.start, w.start), min(v.end, w.end)}
 }
 
+// hull returns the least interval that holds both.
+func (v interval) hull(w interval) interval {
+	return interval{min(v.start, w.start), max(v.end, w.end)}
+}
+
+func (v interval) widened(by int64) interval { return interval{v.start - by, v.end + by} }
+
 // A track is a set of instants. Its methods need it merged.
 type track []interval
 
 // merged returns t sorted, with its overlapping intervals joined.
-func (t track) merged() track {
+func (t track) merged() track { return t.bridged(0) }
+
+// bridged is merged, but also joins the intervals that are at most a gap apart.
+func (t track) bridged(gap int64) track {
 	slices.SortFunc(t, func(a, b interval) int { return cmp.Compare(a.start, b.start) })
 	out := t[:0]
 	for _, v := range t {
-		if n := len(out); n > 0 && v.start <= out[n-1].end {
+		if n := len(out); n > 0 && v.start <= out[n-1].end+gap {
 			out[n-1].end = max(out[n-1].end, v.end)
 		} else if v.length() > 0 {
 			out = append(out, v)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/guard"
 	"github.com/log2span/log2span/internal/redact"
 )
@@ -29,6 +30,8 @@ type Options struct {
 	// Redact hashes names, with RedactKey.
 	Redact    bool
 	RedactKey string
+	// NameNodes gives a trace the node that its path names, before that is redacted.
+	NameNodes bool
 	// Cluster names the cluster of the traces that name none.
 	Cluster string
 }
@@ -74,7 +77,8 @@ type Engine struct {
 	redactor *redact.Redactor
 	streams  []*Stream
 	queue    queue
-	spans    int // in the queue and the joiners
+	// spans are in the queue and the joiners, and events counts those of them that are events.
+	spans, events int
 
 	clusters []*cluster
 	byName   map[string]*cluster
@@ -92,6 +96,7 @@ type cluster struct {
 	name   string
 	joiner *converter.Joiner
 	spans  int
+	recent recent
 }
 
 // New returns an Engine.
@@ -118,6 +123,7 @@ func (e *Engine) pass() *Stream {
 	}
 	c := e.clusterOf(q.trace)
 	c.spans += countSpans(q.trace)
+	c.recent.note(q.trace)
 	c.joiner.Add(q.trace)
 	if e.newest.trace == nil {
 		e.newest.end, e.newest.arrived = q.end, q.arrived
@@ -162,6 +168,7 @@ func (e *Engine) newCluster(name string) *cluster {
 		for t := range request.All() {
 			e.release(c, t)
 		}
+		c.recent.attach(request)
 		e.cfg.Emit(e.finish(request))
 	})
 	e.clusters, e.byName[name] = append(e.clusters, c), c
@@ -172,6 +179,9 @@ func (e *Engine) newCluster(name string) *cluster {
 func (e *Engine) release(c *cluster, t *tree.Trace) {
 	n := countSpans(t)
 	c.spans, e.spans = c.spans-n, e.spans-n
+	if t.Root.Kind == tree.KindEvent {
+		e.events--
+	}
 	if t == e.newest.trace {
 		e.newest.trace = nil
 	}
@@ -181,8 +191,16 @@ func (e *Engine) release(c *cluster, t *tree.Trace) {
 func (e *Engine) finish(t *tree.Trace) Request {
 	r := Request{Read: t}
 	Try(t, e.cfg.Warn, func() {
+		if t.Root.Kind == tree.KindEvent {
+			e.cfg.Filter.learn(t)
+		}
 		shown := t
 		if e.redactor != nil {
+			if e.cfg.NameNodes {
+				for part := range t.All() {
+					part.Source.Host = facts.Node(part)
+				}
+			}
 			shown = e.redactor.Trace(t)
 		}
 		for part := range shown.All() {
@@ -286,8 +304,11 @@ func (e *Engine) limitJoiners(spans int) {
 	}
 }
 
-// Spans returns how many spans are held.
+// Spans returns how many spans are held. An event takes as much room, and counts as one.
 func (e *Engine) Spans() int { return e.spans }
+
+// Events returns how many events are held.
+func (e *Engine) Events() int { return e.events }
 
 // A Report is what an Engine has done so far, over all clusters.
 type Report struct {

@@ -57,6 +57,9 @@ func (s *Stream) Close() {
 func (s *Stream) Add(t *tree.Trace, arrived time.Time) {
 	s.queued++
 	s.engine.spans += countSpans(t)
+	if t.Root.Kind == tree.KindEvent {
+		s.engine.events++
+	}
 	heap.Push(&s.engine.queue, queued{t, t.Root.End.At, arrived, s})
 }
 

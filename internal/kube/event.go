@@ -21,8 +21,9 @@ const (
 	LeaderLost      = "leader-lost"
 	LeaderTransfer  = "leader-transfer" // its subject is the leader that hands over
 	QuorumLost      = "quorum-lost"
-	// LeaderChanged is no line's kind: it takes the lines before it to tell.
-	LeaderChanged = "leader-changed"
+	LeaderChanged   = "leader-changed"
+	// LeaderKnown is no line's kind. It is a leader of whom the logs do not show that it replaced another.
+	LeaderKnown = "leader-known"
 
 	APIServerStarted = "apiserver-started"
 	APIServerStopped = "apiserver-stopped"
@@ -31,6 +32,9 @@ const (
 	WebhookFailed    = "webhook-failed"
 	// RequestFailed is a request that failed too fast to get a span.
 	RequestFailed = "request-failed"
+	// The timeline tells these two apart from it: a 429, and a health check.
+	RequestRejected = "request-rejected"
+	ProbeFailed     = "probe-failed"
 )
 
 // These kinds only describe: nothing has happened.
@@ -52,7 +56,8 @@ var eventKinds = byName(map[string][]string{
 	Defragmentation: {"finished defragmenting directory", "/etcdserverpb.Maintenance/Defragment"},
 	ElectionStarted: {"starting a new election"},
 	BecameLeader:    {"became leader"},
-	LeaderElected:   {"elected leader", "changed leader"},
+	LeaderElected:   {"elected leader"},
+	LeaderChanged:   {"changed leader"},
 	LeaderLost:      {"lost leader"},
 })
 
@@ -61,5 +66,5 @@ func EventKind(name string) string { return eventKinds[name] }
 
 // IsElection reports whether that kind of event is part of an election.
 func IsElection(kind string) bool {
-	return kind == ElectionStarted || kind == BecameLeader || kind == LeaderElected || kind == LeaderLost
+	return kind == ElectionStarted || kind == BecameLeader || kind == LeaderElected || kind == LeaderChanged || kind == LeaderLost
 }

@@ -45,7 +45,7 @@ func (s *Span) addConventions(from *tree.Span) {
 		s.addString(string(semconv.DBSystemNameKey), "etcd")
 	}
 	if from.Error != "" {
-		s.addString(string(semconv.ErrorTypeKey), errorType(from.Error))
+		s.addString(string(semconv.ErrorTypeKey), ErrorType(from.Error))
 	}
 }
 
@@ -105,8 +105,8 @@ func httpMethod(verb string) string {
 	return other
 }
 
-// errorType sorts a message into the few classes that error.type allows for.
-func errorType(message string) string {
+// ErrorType sorts a message into the few classes that error.type allows for.
+func ErrorType(message string) string {
 	switch {
 	case strings.Contains(message, "deadline exceeded"), strings.Contains(message, "timed out"), strings.Contains(message, "imeout"):
 		return "timeout"

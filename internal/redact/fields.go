@@ -80,7 +80,7 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 		return keepIf(release)
 	case "voters":
 		return keepIf(memberIDs)
-	case "resourceVersion", "resource-version", "began", "every-request":
+	case "resourceVersion", "resource-version", "began", "every-request", "local":
 		return keepIf(quantity)
 	}
 	// etcd names things only in the fields above; its other numbers are sizes,

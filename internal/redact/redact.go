@@ -46,9 +46,12 @@ func (r *Redactor) Trace(t *tree.Trace) *tree.Trace {
 		Member:    t.Source.Member,
 		Cluster:   r.name(t.Source.Cluster),
 	}
-	if t.Event != nil && !memberID.MatchString(t.Event.Subject) {
-		out.Event = new(*t.Event)
-		out.Event.Subject = r.address(t.Event.Subject)
+	if t.Event != nil {
+		out.Event = new(r.event(*t.Event))
+	}
+	out.During = nil
+	for _, e := range t.During {
+		out.During = append(out.During, r.event(e))
 	}
 	out.Origin.Log, out.Origin.File = r.name(t.Origin.Log), r.name(t.Origin.File)
 	out.Joined = nil
@@ -58,9 +61,16 @@ func (r *Redactor) Trace(t *tree.Trace) *tree.Trace {
 	return &out
 }
 
+func (r *Redactor) event(e tree.Event) tree.Event {
+	if !memberID.MatchString(e.Subject) {
+		e.Subject = r.address(e.Subject)
+	}
+	return e
+}
+
 func (r *Redactor) span(s *tree.Span, from tree.Emitter) *tree.Span {
 	out := *s
-	if s.Kind != tree.KindRequest { // that one is a gRPC method
+	if s.Kind != tree.KindRequest && s.Kind != tree.KindEvent { // a gRPC method, or a word of ours
 		out.Operation = r.operation(s.Operation)
 	}
 	out.Error = r.text(s.Error)

@@ -22,6 +22,7 @@ type Document struct {
 	// Cluster is the name of the cluster, if it has one.
 	Cluster string `json:"cluster,omitempty"`
 	*analysis.Report
+	Baseline *Baseline `json:"baseline,omitempty"`
 	// Others are the reports on further clusters in the input, by their slow time.
 	Others []*Document `json:"other_clusters,omitempty"`
 }
@@ -45,7 +46,7 @@ func New(clusters map[string]*analysis.Report, read batch.Result) *Document {
 		all = append(all, &Document{Version: SchemaVersion, Input: input, Cluster: text.Safe(name), Report: r})
 	}
 	slices.SortFunc(all, func(a, b *Document) int {
-		return cmp.Or(cmp.Compare(b.SlowTime, a.SlowTime), cmp.Compare(a.Cluster, b.Cluster))
+		return cmp.Or(cmp.Compare(b.SlowTime, a.SlowTime), cmp.Compare(len(b.Findings), len(a.Findings)), cmp.Compare(a.Cluster, b.Cluster))
 	})
 	if len(all) > 1 {
 		all[0].Others = all[1:]

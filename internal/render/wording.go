@@ -1,12 +1,7 @@
 package render
 
 import (
-	"fmt"
-	"strings"
-	"time"
-
 	"github.com/log2span/log2span/internal/analysis"
-	"github.com/log2span/log2span/internal/text"
 )
 
 const (
@@ -17,8 +12,32 @@ const (
 
 // wordings has what is true of a cause in any log. A title's %s is its main subject.
 var wordings = [analysis.Causes]struct{ title, detail, next string }{
+	analysis.EtcdUnreachable: {
+		"Outage: the apiserver %s could not reach etcd",
+		"A stopped etcd and a cut network look alike from there.",
+		"See whether etcd was running at that address: its log, its container's restarts, and the node's OOM kills. If it was, check the network and any proxy between them.",
+	},
+	analysis.MemberDown: {
+		"Requests hung or piled up as the etcd member %s went away or came back",
+		"The member's clients move to the others and ask again for what they had, and calls that it had taken must time out.",
+		"Find why it went: a rollout, a reboot or an OOM kill. If that was planned, move its clients off it first, and take one member at a time.",
+	},
+	analysis.MemberSlow: {
+		"The etcd member %s was slow: its disk or CPU",
+		"The log cannot tell the two apart, since it reports a WAL sync only above 1 s.",
+		"On that member check " + walMetric + " (p99 should be under 10 ms) and " + commitMetric + ", then CPU throttling.",
+	},
+	analysis.QuorumSlow: {
+		"etcd waited for a quorum: the network between members, or most followers' disks",
+		"The leader itself waited for raft, but sent its heartbeats on time, and no member's store was slow.",
+		"Check " + networkMetric + " first, then " + walMetric + " on the followers.",
+	},
+	analysis.SlowSQL: {
+		"kine's database was slow", "kine prints a statement from 1 s on.",
+		"Check the database's disk, locks and size, and that kine's compaction keeps up.",
+	},
 	analysis.WALSync: {
-		"Slow disk under etcd: WAL syncs stalled",
+		"Slow disk under the etcd member %s: WAL syncs stalled",
 		"No write commits while a sync runs, and reads queue behind the writes.",
 		"Check " + walMetric + " (p99 should be under 10 ms), and the volume's latency, IOPS limit and other users.",
 	},
@@ -45,8 +64,8 @@ var wordings = [analysis.Causes]struct{ title, detail, next string }{
 			"container_cpu_cfs_throttled_seconds_total, /proc/pressure), then at the network from the apiserver.",
 	},
 	analysis.Paused: {
-		"A whole process stood still: %s",
-		"Nothing began or ended in it, and then requests with no wait in common ended together.",
+		"The %s stood still, or got the CPU only in turns",
+		"Nothing began or ended in it, and then requests with no wait in common did so together. Whatever step they were in seems slow.",
 		"Look on its host for a paused VM, CPU throttling or swapping: container_cpu_cfs_throttled_seconds_total, /proc/pressure, go_gc_duration_seconds.",
 	},
 	analysis.LargeRead: {
@@ -55,8 +74,8 @@ var wordings = [analysis.Causes]struct{ title, detail, next string }{
 	},
 	analysis.SlowList: {
 		"Slow lists: %s",
-		"No smaller call to etcd was slow meanwhile, which points to the lists' size, but the log does not show it.",
-		"Check apiserver_storage_objects and apiserver_response_sizes for the resource, or add etcd's log, which has the size of each slow range.",
+		"No smaller call to etcd was slow meanwhile, and no line says why these were.",
+		"Check apiserver_storage_objects and apiserver_response_sizes for the resource.",
 	},
 	analysis.Webhook: {
 		"Slow webhook: %s", "",
@@ -68,14 +87,14 @@ var wordings = [analysis.Causes]struct{ title, detail, next string }{
 		"Check apiserver_response_sizes, and the client's CPU and network. Pages and protobuf make responses smaller.",
 	},
 	analysis.APFQueue: {
-		"Requests queued in priority and fairness, behind those of %s",
+		"Requests queued in priority and fairness",
 		"Their priority level had no free seat.",
 		"Give that client a FlowSchema of its own, or lower its rate. Check apiserver_flowcontrol_current_inqueue_requests and apiserver_flowcontrol_rejected_requests_total.",
 	},
 	analysis.Raft: {
 		"etcd waited for raft or a read index, with no sign of why",
 		"The log cannot tell disk from network here: it reports a WAL sync only above 1 s, and no such sync or election covers these waits.",
-		"For the disk, check " + walMetric + " and " + commitMetric + "; for the network, " + networkMetric + ". A cluster of one member has no network to wait for.",
+		"For the disk, check " + walMetric + " and " + commitMetric + "; for the network, " + networkMetric + ".",
 	},
 	analysis.Backend: {
 		"etcd waited inside its store, with no sign of why",
@@ -102,188 +121,9 @@ var wordings = [analysis.Causes]struct{ title, detail, next string }{
 		"Check the apiserver's CPU and throttling, apiserver_admission_step_admission_duration_seconds and, with a KMS plugin, " +
 			"apiserver_storage_transformation_duration_seconds.",
 	},
-	analysis.Component: {
-		"Slow work outside API requests: %s", "",
-		"Open the traces for their steps. A slow Reflector list usually waits for the apiserver, so read its log for the same time.",
-	},
 	analysis.Unexplained: {
 		"Time that no printed step covers, in %s",
-		"Logs leave out short steps, nested traces under 500 ms and the step that a request failed in.",
-		"Run the apiserver with -v=4 (or, with text logging, --vmodule=trace=4) to print every step. If short steps add up, check CPU throttling.",
+		"The logs cannot tell where it went: an audit event has no steps, and a block leaves out short ones and the one that it failed in.",
+		"Check CPU throttling, and apiserver_request_duration_seconds against etcd_request_duration_seconds.",
 	},
-}
-
-// word fills in a finding's text.
-func word(r *analysis.Report, f *analysis.Finding) {
-	w := wordings[f.Cause]
-	f.Title, f.Next = w.title, w.next
-	if strings.Contains(w.title, "%s") {
-		subject := "unnamed"
-		if len(f.Subjects) > 0 {
-			subject = f.Subjects[0].Name
-			if 10*f.Subjects[0].Time < 8*f.Time {
-				subject += " (" + text.Percent(float64(f.Subjects[0].Time)/float64(f.Time)) + " of it) and others"
-			}
-		}
-		f.Title = fmt.Sprintf(w.title, subject)
-	}
-
-	var detail []string
-	say := func(format string, args ...any) { detail = append(detail, fmt.Sprintf(format, args...)) }
-	if f.Requests > 0 {
-		failed := ""
-		if f.Failed > 0 {
-			failed = fmt.Sprintf(" (%d failed)", f.Failed)
-		}
-		say("This held up %s%s for up to %s.", text.Count(f.Requests, "request"), failed, text.Duration(f.Longest))
-	}
-	if f.Stalls > 0 {
-		which, layout := "One stall", "15:04:05.000"
-		if r.Start.Format(time.DateOnly) != r.End.Format(time.DateOnly) {
-			layout = time.DateOnly + " " + layout
-		}
-		if f.Stalls > 1 {
-			which = fmt.Sprintf("The longest of %d stalls", f.Stalls)
-		}
-		say("%s lasted %s and released %d at once at %s.", which,
-			text.Duration(f.WorstStall.Length), f.WorstStall.Requests, f.WorstStall.End.Format(layout))
-	}
-	wordCause(r, f, say)
-	if w.detail != "" {
-		say("%s", w.detail)
-	}
-	if f.Cause >= analysis.Raft && f.Cause <= analysis.EtcdWait && 3*f.BesideRead >= f.Time {
-		say("A large read was running during %s of this time, and may be behind it.", text.Percent(float64(f.BesideRead)/float64(f.Time)))
-	}
-	f.Detail = strings.Join(detail, " ")
-}
-
-// wordCause adds what these logs say of one cause in particular.
-func wordCause(r *analysis.Report, f *analysis.Finding, say func(string, ...any)) {
-	etcdLogs, otherLogs := r.EtcdLogs, r.OtherLogs
-	if etcdLogs > 1 && len(f.Subjects) > 0 && f.Cause.Shared() && f.Cause != analysis.Paused && f.Cause != analysis.EtcdWait && f.Cause != analysis.LeaderChange {
-		say("The member most affected is %s.", f.Subjects[0].Name)
-	}
-	switch f.Cause {
-	case analysis.WALSync:
-		if syncs := eventCount(r, "slow fdatasync"); syncs.Count > 0 { // a filter can have left them all out
-			say("etcd logged %s of up to %s.", text.Count(syncs.Count, "slow fdatasync"), text.Duration(syncs.Longest))
-		}
-		if f.Requests < analysis.MinStall {
-			say("With so few requests behind it, an etcd that was paused during the sync would look the same.")
-		}
-	case analysis.LargeRead, analysis.Response:
-		if f.Read.Large() {
-			say("The largest had %s.", size(f.Read))
-		}
-		if f.Cause == analysis.Response && f.LargeList {
-			f.Title = strings.Replace(f.Title, "writing", "writing for large lists", 1)
-		}
-		if f.Cause == analysis.LargeRead && otherLogs == 0 {
-			f.Next = "Add the apiserver's log, which names the client. " + f.Next
-		}
-	case analysis.Webhook:
-		if f.TimedOut > 0 {
-			f.Title = strings.Replace(f.Title, "Slow", "Slow or timed-out", 1)
-			say("%s ended unanswered at a whole number of seconds, as a timeout does.", text.Count(f.TimedOut, "call"))
-		}
-	case analysis.Raft:
-		if n := eventCount(r, "late heartbeat").Count; n > 0 {
-			say("The leader logged %s, which points to its disk or CPU.", text.Count(n, "late heartbeat"))
-		}
-	case analysis.Backend:
-		if f.Step != "" {
-			say(`The largest part is in "%s".`, f.Step)
-		}
-	case analysis.EtcdWait:
-		if f.Stalls > 0 && 3*f.Released >= f.Requests {
-			f.Title += ", which stalled and then answered many calls at once"
-		}
-		switch {
-		case etcdLogs == 0:
-			say("The apiserver's log alone cannot tell a slow disk from the network, an election or a frozen etcd.")
-			f.Next = "Add etcd's log for this time. " + f.Next
-		case r.ClocksDisagree:
-			say("etcd's log seems to be in another time zone, so it could not be matched.")
-			f.Next = "Give the apiserver's zone with --timezone. " + f.Next
-		default:
-			say("The etcd logs given do not show this time, so they cannot tell why. They may cover another period or member, " +
-				"or the calls timed out, or were held up in the network or in a paused apiserver.")
-			f.Next = "Add every member's log for this time. " + f.Next
-		}
-	}
-}
-
-func size(z analysis.Size) string {
-	var parts []string
-	if z.Keys > 0 {
-		parts = append(parts, text.Count(z.Keys, "object"))
-	}
-	if z.Bytes > 0 {
-		parts = append(parts, text.Bytes(z.Bytes))
-	}
-	return strings.Join(parts, " and ")
-}
-
-func notes(r *analysis.Report) []string {
-	notes := []string{
-		"Logs hold only requests above a threshold (etcd 100 ms, kube-apiserver 500 ms), so these are not the cluster's percentiles. " +
-			"Slow time is time in which any of them was waiting, counted once.",
-	}
-	if n := r.Streams; n > 0 {
-		notes = append(notes, fmt.Sprintf("Left out as long by design: %s (watch, log, exec or proxy).", text.Count(n, "stream")))
-	}
-	if r.Members > r.EtcdLogs {
-		notes = append(notes, fmt.Sprintf("The logs name %d etcd members but are those of %d; the cause may be on another.", r.Members, r.EtcdLogs))
-	}
-	if r.ClocksDisagree {
-		notes = append(notes, "The apiserver's and etcd's logs seem to be in different time zones, so one stall may count twice; give --timezone.")
-	}
-	return notes
-}
-
-func eventCount(r *analysis.Report, name string) analysis.EventCount {
-	for _, count := range r.Events {
-		if count.Name == name {
-			return count
-		}
-	}
-	return analysis.EventCount{}
-}
-
-// wordAll fills in all the text of a report.
-func wordAll(r *analysis.Report) {
-	for i := range r.Findings {
-		word(r, &r.Findings[i])
-		wordEvidence(r.Findings[i].Evidence)
-	}
-	for _, incident := range r.Incidents {
-		wordEvidence(incident.Members)
-	}
-	r.Notes = notes(r)
-}
-
-func wordEvidence(all []analysis.Evidence) {
-	for i := range all {
-		e := &all[i]
-		if e.Term != "" {
-			e.Text = strings.Join(strings.Fields(e.Member+" "+e.Name+" "+e.Leader), " ") + " at term " + e.Term
-			continue
-		}
-		e.Text = e.Name + " took " + text.Duration(e.Duration)
-		switch in := text.Duration(e.StepTime); {
-		case e.Step == analysis.GapName:
-			e.Text += ", " + in + " of it in no printed step"
-		case e.Webhook != "":
-			e.Text += ", " + in + " of it in " + e.Webhook
-		case e.Step != "" && e.Step != e.Name:
-			e.Text += fmt.Sprintf(`, %s of it in "%s"`, in, e.Step)
-		}
-		if e.Read.Large() {
-			e.Text += ", for " + size(e.Read)
-		}
-		if e.Failure != "" {
-			e.Text += ", and failed: " + e.Failure
-		}
-	}
 }

@@ -4,6 +4,7 @@ package apiserver
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -214,6 +215,9 @@ func (l *line) emit(service string) {
 	s := &tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: l.kind, Start: instant, End: instant}
 	if l.field.Key != "" {
 		s.Fields = []tree.Field{l.field}
+	}
+	if slices.Contains([]string{"127.0.0.1:2379", "localhost:2379", "[::1]:2379"}, l.subject) || strings.HasSuffix(l.subject, ".sock") {
+		s.Fields = append(s.Fields, tree.Field{Key: "local", Value: "true"})
 	}
 	format.Identify(s, when, 0, l.kind, l.subject)
 	t := &tree.Trace{

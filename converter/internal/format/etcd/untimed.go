@@ -44,7 +44,7 @@ func (z *zapEntry) untimed() *event {
 	const self = "local-member-id"
 	switch message := z.message; message {
 	case "starting local member", "restarting local member":
-		return ownID(z.ts, kube.MemberStarted, z.text(self), "cluster-id", z.text("cluster-id"))
+		return ownID(z.ts, kube.MemberStarted, z.text(self), "cluster-id", z.text("cluster-id"), "restart", strconv.FormatBool(message[0] == 'r'))
 	case "starting etcd server":
 		return ownID(z.ts, kube.MemberDescribed, z.text(self), "cluster-id", z.text("cluster-id"), "version", z.text("local-server-version"))
 	case "starting an etcd server":
@@ -80,7 +80,8 @@ func capnslogUntimed(ts clock.Stamp, message string) *event {
 	begins := func(prefix string) bool { return strings.HasPrefix(message, prefix) }
 	switch {
 	case begins("starting member "), begins("restarting member "):
-		return ownID(ts, kube.MemberStarted, between(message, "member ", " "), "cluster-id", between(message, " in cluster ", " "))
+		return ownID(ts, kube.MemberStarted, between(message, "member ", " "), "cluster-id", between(message, " in cluster ", " "),
+			"restart", strconv.FormatBool(begins("re")))
 	case begins("etcd Version: "):
 		return untimed(ts, kube.MemberDescribed, "version", between(message, ": ", " "))
 	case begins("published {"):

@@ -1,0 +1,88 @@
+package facts
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// Node returns the node that logged t, by its wrapper or else by a part of its path that is named like one.
+func Node(t *tree.Trace) string {
+	if t.Source.Host != "" || t.Source.Pod != "" {
+		return t.Source.Host
+	}
+	folder, stem := Stem(t.Origin.Log)
+	for _, name := range slices.Backward(append(strings.Split(folder, "/"), stem)) {
+		if !strings.Contains(name, "!") && kube.LooksLikeNode(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+var logWords = regexp.MustCompile(`[-_.]?(kube-apiserver|apiserver|audit|etcd)|\.(log|txt|jsonl?|csv).*`)
+
+// Stem returns a log's folder, and what its name says apart from the kind of log that it is.
+func Stem(log string) (folder, stem string) {
+	folder, file := path.Split(strings.ReplaceAll(filepath.ToSlash(log), "!", "!/"))
+	return folder, strings.Trim(logWords.ReplaceAllString(file, ""), "-_.")
+}
+
+// Client returns the program that made a request or, failing that, its address. It shortens
+// "kubelet/v1.28.1 (linux/amd64) kubernetes/8dc49c4" to the program, and keeps the controller's
+// name that kube-controller-manager puts at the end.
+func Client(s *tree.Span) string {
+	if agent := s.Field("user-agent"); agent != "" {
+		program, rest, _ := strings.Cut(agent, "/")
+		if _, account, ok := strings.Cut(rest, "/system:serviceaccount:"); ok {
+			return program + " (" + account[strings.LastIndexByte(account, ':')+1:] + ")"
+		}
+		return program
+	}
+	if remote := s.Field("remote"); strings.Contains(remote, ":") {
+		return "etcd client " + remote[:strings.LastIndexByte(remote, ':')]
+	}
+	return s.Field("client")
+}
+
+// An Object is what a request was about.
+type Object struct {
+	// Name is its URL or its etcd key, and Prefix the folder of that key.
+	Name, Prefix        string
+	Resource, Namespace string
+}
+
+// ObjectOf returns the object of an outermost trace.
+func ObjectOf(t *tree.Trace) (o Object) {
+	key := ""
+	for part := range t.All() {
+		for s := range part.Root.All() {
+			if k := Key(s); k != "" && (key == "" || part.Emitter == tree.Etcd) {
+				key = k
+			}
+		}
+	}
+	main := t.Main()
+	url := cmp.Or(Path(main), main.Field("url"))
+	o.Name = cmp.Or(url, key, main.Field("webhook"), main.Field("name"))
+	o.Prefix, o.Resource, o.Namespace = kube.SplitKey(key, t.Emitter == tree.Kubernetes)
+	if parts, ok := kube.ParseAPIPath(url); ok {
+		o.Resource, o.Namespace = parts.Resource, parts.Namespace
+		if key == "" {
+			o.Prefix = parts.Folder()
+		}
+	}
+	return o
+}
+
+// IsSymptom reports whether t is the work of a client of the control plane, such as an informer's list.
+func IsSymptom(t *tree.Trace) bool {
+	role := RoleOf(t.Root)
+	return t.Emitter == tree.Kubernetes && (role.OfOtherComponent() || !role.OfAPIServer() && !strings.HasSuffix(Service(t), "apiserver"))
+}

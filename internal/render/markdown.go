@@ -1,0 +1,89 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+)
+
+// escaper makes text from a log stay text in Markdown. An entity for "@" keeps a ticket from notifying anyone.
+var escaper = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "#", `\#`, "$", `\$`,
+	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "&#64;", "://", "&#58;//",
+)
+
+type markdown struct{ strings.Builder }
+
+// line writes one line, with each value escaped.
+func (m *markdown) line(format string, values ...string) {
+	args := make([]any, len(values))
+	for i, v := range values {
+		args[i] = escaper.Replace(v)
+	}
+	fmt.Fprintf(m, format+"\n", args...)
+}
+
+func (m *markdown) table(title string, rows [][]string) {
+	if len(rows) < 2 {
+		return
+	}
+	m.line("\n## %s\n", title)
+	for i, row := range rows {
+		m.line("|"+strings.Repeat(" %s |", len(row)), row...)
+		if i == 0 {
+			m.line("|" + strings.Repeat("---|", len(row)))
+		}
+	}
+}
+
+// Markdown returns a draft of a post-mortem. rows is as for [Document.Text], but a ticket has more room than a screen.
+func (d *Document) Markdown(rows int) string {
+	m, folder, before := new(markdown), d.Folder(), said{}
+	title := "Control plane report"
+	if len(d.Findings) > 0 {
+		title = d.Findings[0].Title
+	}
+	m.line("# %s\n\n%s\n\nA draft, from the logs alone. All times are UTC.", title, d.Headline())
+	cluster := d.cluster()
+	cluster[0][0], cluster[0][1] = "service", "name"
+	m.table("Cluster", cluster)
+
+	beats, all := d.story(10 * rows)
+	story := [][]string{{"time", "what happened"}}
+	for _, b := range beats {
+		story = append(story, []string{b.at.Format(dateTime), b.text})
+	}
+	m.table(headingOf("Timeline", len(beats), all), story)
+
+	if len(d.Findings) > 0 {
+		m.line("\n## Causes")
+	}
+	for _, f := range d.Findings {
+		m.line("\n### %s\n\n%s\n", heading(f), before.once(f.Detail))
+		for _, e := range pick(f.Evidence, rows) {
+			where, what := cite(e, folder)
+			m.line("- At %s: %s", where, what)
+		}
+	}
+	if d.Baseline != nil {
+		m.table("What changed", d.Baseline.rows(10*rows))
+	}
+	if len(d.Findings) > 0 {
+		m.line("\n## Follow-up\n")
+	}
+	for _, f := range d.Findings {
+		if next := before.once(f.Next); next != "" {
+			m.line("- [ ] %s", next)
+		}
+	}
+	remarks := d.Remarks()
+	if folder != "" {
+		remarks = append(remarks, "Paths are in "+folder)
+	}
+	if len(remarks) > 0 {
+		m.line("\n## Limits of this draft\n")
+	}
+	for _, remark := range remarks {
+		m.line("- %s", remark)
+	}
+	return m.String()
+}

@@ -1,0 +1,190 @@
+package render
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/internal/text"
+)
+
+const dateTime = "2006-01-02 15:04:05"
+
+// Headline says how much was slow, and when; or else why the logs cannot tell.
+func (d *Document) Headline() string {
+	files := text.Count(d.Input.Files, "file")
+	if d.Cluster != "" {
+		files = "cluster " + d.Cluster
+	}
+	outage := ""
+	if len(d.Findings) > 0 && len(d.Findings[0].Outages) > 0 {
+		outage = "An outage. "
+	}
+	switch {
+	case d.SlowTime > 0:
+		return fmt.Sprintf("%s%s%s and %s of slow time in %s, %s UTC", outage, text.Count(d.Requests, "slow request"), failures(d.Failed),
+			text.Duration(d.SlowTime), files, period(d.Start, d.End))
+	case outage != "":
+		return "An outage in " + files + ", " + period(d.Findings[0].Start, d.Findings[0].End) + " UTC"
+	case d.Input.Filtered > 0:
+		return "No slow request in " + files + " passes the filters."
+	case len(d.Coverage) == 0:
+		return "Nothing was read: " + files + ", and no line of etcd or kube-apiserver."
+	case !slices.ContainsFunc(d.Coverage, func(c analysis.Coverage) bool { return c.ShowsRequests }):
+		return "These logs cannot show whether requests were slow."
+	}
+	return "No slow requests in " + files + "."
+}
+
+// Remarks returns what a reader needs to judge the figures by.
+func (d *Document) Remarks() []string {
+	var remarks []string
+	if d.FastFailures > 0 {
+		remarks = append(remarks, "Failed at once, with 429 or 5xx: "+text.Count(d.FastFailures, "request")+".")
+	}
+	if len(d.Symptoms) > 0 {
+		first, count := d.Symptoms[0], 0
+		for _, s := range d.Symptoms {
+			count += s.Count
+		}
+		remarks = append(remarks, fmt.Sprintf("Symptoms, outside slow time: %s of the control plane's clients, up to %s (%s in %s).",
+			text.Count(count, "slow trace"), text.Duration(first.Max), first.Name, first.Service))
+	}
+	if share := float64(d.OtherTime) / float64(max(1, d.SlowTime)); share >= 0.02 {
+		remarks = append(remarks, "Causes too small for a finding: "+text.Percent(share)+" of slow time.")
+	}
+	if n := d.Input.Filtered; n > 0 {
+		remarks = append(remarks, "Outside the filters, and used only as evidence: "+text.Count(n, "trace")+".")
+	}
+	if in := d.Input; in.Unreadable+in.Damaged > 0 {
+		remarks = append(remarks, fmt.Sprintf("The report may be incomplete: %s, %s.",
+			text.Count(in.Unreadable, "unreadable input"), text.Count(in.Damaged, "damaged item")))
+	}
+	return append(remarks, d.Notes...)
+}
+
+func notes(r *analysis.Report) []string {
+	notes := []string{}
+	add := func(when bool, format string, args ...any) {
+		if when {
+			notes = append(notes, fmt.Sprintf(format, args...))
+		}
+	}
+	blind := slices.ContainsFunc(r.Coverage, func(c analysis.Coverage) bool { return !c.ShowsRequests })
+	add(blind, "From Kubernetes 1.31 an apiserver's own log has no requests unless it runs with -v=2; add its audit log.")
+	add(len(r.MissingLogs) > 0, "There is no log of the etcd member %s; the cause may be there.", list(r.MissingLogs))
+	add(r.Logs(kube.Etcd) > 0 && r.Logs(kube.APIServer) == 0, "There is no apiserver log, which would name the clients and show a frozen etcd.")
+	add(r.ClocksDisagree, "The apiserver's and etcd's logs seem to be in different time zones, so one stall may count twice; give --timezone.")
+	add(r.Streams > 0, "Left out as long by design: %s (watch, log, exec or proxy).", text.Count(r.Streams, "stream"))
+	add(r.Requests > 0, "Only slow requests count (etcd 100 ms, API 500 ms), so these are not the cluster's percentiles.")
+	return notes
+}
+
+func sameDay(a, b time.Time) bool { return a.Format(time.DateOnly) == b.Format(time.DateOnly) }
+
+func period(start, end time.Time) string {
+	if sameDay(start, end) {
+		return start.Format(dateTime) + " to " + end.Format(time.TimeOnly)
+	}
+	return start.Format(dateTime) + " to " + end.Format(dateTime)
+}
+
+// CommonFolder returns the folders that all paths begin with, if that is worth saying once.
+func CommonFolder(paths []string) string {
+	const worthwhile = 24
+	if len(paths) == 0 {
+		return ""
+	}
+	common := paths[0]
+	for _, path := range paths {
+		for common != "" && (!strings.HasPrefix(path, common) || !strings.ContainsAny(common[len(common)-1:], `/\!`)) {
+			common = common[:len(common)-1]
+		}
+	}
+	if len(common) < worthwhile {
+		return ""
+	}
+	return common
+}
+
+// Folder is the [CommonFolder] of the logs.
+func (d *Document) Folder() string {
+	var paths []string
+	for _, c := range d.Coverage {
+		paths = append(paths, c.Files...)
+	}
+	for _, f := range d.Findings {
+		for _, e := range f.Evidence {
+			paths = append(paths, e.File)
+		}
+	}
+	return CommonFolder(paths)
+}
+
+// cite returns a piece of evidence as one line.
+func cite(e analysis.Evidence, folder string) (where, what string) {
+	what = e.Text
+	if e.TraceID != "" {
+		what += " (trace " + e.TraceID + ")"
+	}
+	return fmt.Sprintf("%s:%d", strings.TrimPrefix(e.File, folder), e.Line), what
+}
+
+// heading returns a finding's title with its share.
+func heading(f analysis.Finding) string {
+	title := f.Title
+	if f.Time > 0 {
+		title += fmt.Sprintf(": %s of slow time (%s)", text.Percent(f.Share), text.Duration(f.Time))
+	}
+	if f.Inferred {
+		title += ", inferred"
+	}
+	return title
+}
+
+// said has the sentences that a report has printed.
+type said map[string]bool
+
+// once returns the sentences of a paragraph that are new.
+func (s said) once(paragraph string) string {
+	var fresh []string
+	for sentence := range strings.SplitAfterSeq(paragraph+" ", ". ") {
+		if !s[sentence] || strings.HasPrefix(sentence, "This held up") {
+			s[sentence], fresh = true, append(fresh, sentence)
+		}
+	}
+	return strings.TrimSpace(strings.Join(fresh, ""))
+}
+
+// shortNames returns a replacer that takes from the names of nodes what they all have in common, and a pattern that shows what.
+func (d *Document) shortNames() (short *strings.Replacer, pattern string) {
+	const worthwhile = 12
+	var names, pairs []string
+	for _, c := range d.Coverage {
+		names = append(names, c.Name)
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) < 2 {
+		return strings.NewReplacer(), ""
+	}
+	_, domain, _ := strings.Cut(names[0], ".")
+	words := strings.SplitAfter(strings.TrimSuffix(names[0], "."+domain), "-")
+	prefix, suffix := strings.Join(words[:max(0, len(words)-2)], ""), "."+domain
+	if len(prefix) < worthwhile || slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) }) {
+		prefix = ""
+	}
+	if len(suffix) < worthwhile || slices.ContainsFunc(names, func(name string) bool { return !strings.HasSuffix(name, suffix) }) {
+		suffix = ""
+	}
+	for _, name := range slices.Backward(names) { // "a-10" before "a-1"
+		pairs = append(pairs, name, strings.TrimSuffix(strings.TrimPrefix(name, prefix), suffix))
+	}
+	return strings.NewReplacer(pairs...), ifKnown(prefix+suffix, prefix+"*"+suffix)
+}
+
+// globbed shortens the very long folder names of a must-gather, in a way that a shell can expand.
+var globbed = regexp.MustCompile(`([^/!]{16})[^/!]{48,}/`)
