@@ -79,6 +79,11 @@ func snapshot(s *mapping.Span, res *resource.Resource) sdktrace.ReadOnlySpan {
 	if s.Error != "" {
 		stub.Status = sdktrace.Status{Code: codes.Error, Description: s.Error}
 	}
+	for _, e := range s.Events {
+		stub.Events = append(stub.Events, sdktrace.Event{
+			Name: e.Kind, Time: time.Unix(0, e.Time).UTC(), Attributes: []attribute.KeyValue{attribute.String(mapping.EventSubject, e.Subject)},
+		})
+	}
 	for _, l := range s.Links {
 		stub.Links = append(stub.Links, sdktrace.Link{
 			SpanContext: spanContext(l.Trace, l.Span),

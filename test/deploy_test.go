@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -196,4 +197,14 @@ func get(t testing.TB, url string) ([]byte, error) {
 		return nil, err
 	}
 	return child.Fetch(http.DefaultClient, req)
+}
+
+func TestAlertRules(t *testing.T) {
+	mustRun(t, command("promtool", "test", "rules", checkout+"/deploy/alerts_test.yaml"))
+	manual, tests := string(readFile(t, checkout+"/docs/operations.md")), string(readFile(t, checkout+"/deploy/alerts_test.yaml"))
+	for _, m := range regexp.MustCompile(`alert: (\w+)|(log2span_\w+)`).FindAllStringSubmatch(string(readFile(t, checkout+"/deploy/alerts.yaml")), -1) {
+		if !strings.Contains(tests, m[1]) || !strings.Contains(manual, m[2]) {
+			t.Errorf("%s has no test, or is no metric", m[0])
+		}
+	}
 }

@@ -35,7 +35,7 @@ func TestParseInstant(t *testing.T) {
 		"2026-02-30":               "",
 	} {
 		got := ""
-		if at, err := parseInstant(text, time.FixedZone("", 8*3600), now); err == nil {
+		if at, err := parseInstant(text, time.FixedZone("", 8*3600), now, time.Time{}, time.Time{}); err == nil {
 			got = at.UTC().Format(time.RFC3339Nano)
 		}
 		if got != want {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -20,17 +21,31 @@ const faults = "../../testdata/faults/"
 // reportJSON is a client's view of the schema, and so does not use the program's types.
 type reportJSON struct {
 	Version, Requests int
-	Findings          []struct {
+	Coverage          []struct {
+		Service, Name, Version string
+		MemberID               string `json:"member_id"`
+		Start, End             time.Time
+	}
+	Timeline []entryJSON
+	Symptoms []struct{ Service, Name string }
+	Findings []struct {
 		Cause, Title, Detail, Next string
 		Share                      float64
-		Stalls                     int
+		Stalls, Requests, Failed   int
+		Subjects                   []struct{ Name string }
 		Start, End                 time.Time
 		Evidence                   []struct {
-			File    string
-			Line    int
-			TraceID string `json:"trace_id"`
+			File, Text string
+			Line       int
+			TraceID    string `json:"trace_id"`
 		}
 	}
+}
+
+type entryJSON struct {
+	Time                time.Time
+	Kind, Subject, Text string
+	Term, Count         int
 }
 
 func reportOf(t *testing.T, args ...string) (r reportJSON) {
@@ -43,7 +58,7 @@ func reportOf(t *testing.T, args ...string) (r reportJSON) {
 }
 
 // The expectations are model-labelled, from a reading of each log. None has a slow
-// fdatasync, and each etcd log has an election at start-up that delayed nothing.
+// fdatasync, and each etcd is the only member, with an election at start-up that delayed nothing.
 func TestReportOnSamples(t *testing.T) {
 	for _, c := range []struct {
 		log, cause string
@@ -53,12 +68,12 @@ func TestReportOnSamples(t *testing.T) {
 	}{
 		// Small requests of many clients wait in calls to etcd, and are released in groups.
 		{"apiserver-2026-04-28.log", "etcd-wait", 0.9, 374, `"About to write a response" 3904ms`},
-		{"etcd-2026-03-31.log", "raft-wait", 0.7, 66, "'process raft request'  (duration: 342."},
+		{"etcd-2026-03-31.log", "member-slow", 0.9, 75, "'process raft request'  (duration: 28"},
 		// Reads of one key wait up to 514 ms in the index step, and writes up to 299 ms in "compare": longer than for raft.
-		{"etcd-2026-05-12.log", "backend-wait", 0.5, 66, "'range keys from in-memory index tree'  (duration: 514."},
-		{"etcd-2026-09-14.log", "raft-wait", 0.7, 66, "'process raft request'  (duration: 382."},
+		{"etcd-2026-05-12.log", "member-slow", 0.9, 66, "'range keys from in-memory index tree'  (duration: 514."},
+		{"etcd-2026-09-14.log", "member-slow", 0.9, 56, "linearized reading'  (duration: 39"},
 		// Its two compactions overlap no request, and its one read of 2 MB only waited for a read index.
-		{"etcd-2026-10-26.log", "raft-wait", 0.7, 84, "'process raft request'  (duration: 376."},
+		{"etcd-2026-10-26.log", "member-slow", 0.9, 68, "index tree'  (duration: 5"},
 	} {
 		t.Run(c.log, func(t *testing.T) {
 			path := filepath.Join(samples, c.log)
@@ -76,7 +91,7 @@ func TestReportOnSamples(t *testing.T) {
 				t.Errorf("the trace ID leads to:\n%s", shown)
 			}
 			for _, f := range r.Findings {
-				if !slices.Contains([]string{"etcd-wait", "raft-wait", "backend-wait"}, f.Cause) ||
+				if !slices.Contains([]string{"etcd-wait", "member-slow"}, f.Cause) ||
 					!strings.Contains(f.Detail, "cannot tell") || !strings.Contains(f.Next, "etcd_disk_") {
 					t.Errorf("it claims more than the log shows, or names no metric: %+v", f)
 				}
@@ -147,8 +162,8 @@ func TestSchemaIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out := execute(t, nil, "report", "--json", faults+"*/*.log.gz").want(t, exitOK).stdout
-	for _, m := range regexp.MustCompile(`(?m)^ *"(\w+)": (?:null)?|"cause": "([\w-]+)"`).FindAllStringSubmatch(out, -1) {
+	out := execute(t, nil, "report", "--json", faults+"*/*.log.gz", "--baseline", apiserverLog).want(t, exitOK).stdout
+	for _, m := range regexp.MustCompile(`(?m)^ *"(\w+)": (?:null)?|"(?:cause|kind)": "([\w-]+)"`).FindAllStringSubmatch(out, -1) {
 		if name := m[1] + m[2]; !strings.Contains(string(doc), "`"+name+"`") || strings.HasSuffix(m[0], "null") {
 			t.Fatalf("%s is null or not in docs/report.md", m[0])
 		}
@@ -183,8 +198,8 @@ func TestReportText(t *testing.T) {
 	out := execute(t, nil, "report", apiserverLog).want(t, exitOK).stdout
 	words := strings.Join(strings.Fields(out), " ")
 	for _, want := range []string{
-		"87 slow requests", "1. The apiserver waited for etcd", "2026-04-28 06:54:23 to 06:54:29 12",
-		"Get leases 32", "Txn call completed", "Resources leases", "/leases/kube-system", "kube-vip", "not the cluster's percentiles",
+		"87 slow requests", "1. The apiserver waited for etcd", "06:54:23 12 slow requests",
+		"Get leases 32", "Resources leases", "/leases/kube-system", "kube-vip", "not the cluster's percentiles",
 	} {
 		if !strings.Contains(words, want) {
 			t.Errorf("it lacks %q:\n%s", want, out)
@@ -228,7 +243,25 @@ func TestReportUsage(t *testing.T) {
 	} {
 		execute(t, nil, append([]string{"report", etcdLog}, args...)...).want(t, exitUsage, want)
 	}
-	if out := execute(t, nil, "report", "-").want(t, exitOK).stdout; !strings.HasPrefix(out, "No slow requests") {
+	if out := execute(t, nil, "report", "-").want(t, exitOK).stdout; !strings.HasPrefix(out, "Nothing was read") {
 		t.Errorf("an empty log gives:\n%s", out)
+	}
+}
+
+func TestEveryCauseIsDocumented(t *testing.T) {
+	_, tables, _ := strings.Cut(readFile(t, "../../docs/report.md"), "These name a culprit")
+	tables, _, _ = strings.Cut(tables, "\n### ")
+	var listed, want []string
+	for i, table := range strings.SplitN(tables, "These say only", 2) {
+		for _, m := range regexp.MustCompile("(?m)^\\| `([\\w-]+)` \\|").FindAllStringSubmatch(table, -1) {
+			listed = append(listed, fmt.Sprint(m[1], " ", i == 0))
+		}
+	}
+	for c := range analysis.Causes {
+		want = append(want, fmt.Sprint(c, " ", c.NamesCulprit()))
+	}
+	slices.Sort(listed)
+	if slices.Sort(want); !slices.Equal(listed, want) {
+		t.Errorf("docs/report.md lists\n%q, and the rules are\n%q", listed, want)
 	}
 }

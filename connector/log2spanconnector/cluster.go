@@ -119,6 +119,7 @@ func (c *cluster) close() {
 		c.drop(s)
 	}
 	c.merger.engine.Flush()
+	c.merger.analysis.Flush()
 	c.merger.publish()
 	c.closed = true
 }

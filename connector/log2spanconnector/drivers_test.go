@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -59,18 +61,44 @@ func throughBatch(t *testing.T, dir string, cfg *Config) []row {
 }
 
 // throughFollow stops the follower as it starts, which makes it send all that the logs hold.
-func throughFollow(t *testing.T, dir string, cfg *Config) []row {
+func throughFollow(t *testing.T, dir string, cfg *Config) ([]row, *metrics.Metrics) {
 	var out bytes.Buffer
 	e, state := export.NewWriter(&out, export.Options{}), t.TempDir()
+	counts := metrics.New("test", e.Stats)
 	finder, err := tail.NewFinder([]string{dir}, state)
 	require.NoError(t, err)
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
 	_, err = follow.Run(stopped, follow.Config{
-		Finder: finder, StateDir: state, Options: cfg.options(), Exporter: e, Metrics: metrics.New("test", e.Stats), Note: func(string) {},
+		Finder: finder, StateDir: state, Options: cfg.options(), Exporter: e, Metrics: counts, Note: func(string) {},
 	})
 	require.NoError(t, err)
-	return rowsOfJSON(t, out.Bytes())
+	return rowsOfJSON(t, out.Bytes()), counts
+}
+
+func outage(t *testing.T) logSet {
+	logs := logSet{}
+	for _, name := range []string{"apiserver", "audit", "etcd", "etcd-peer1", "etcd-peer2"} {
+		logs[name+".log"] = linesOf(t, "faults/follower-restart/"+name)
+	}
+	return logs
+}
+
+func TestLiveDriversCountEventsAndSlowTime(t *testing.T) {
+	logs := outage(t)
+	_, counts := throughFollow(t, logs.write(t), defaultConfig().(*Config))
+	page := httptest.NewRecorder()
+	counts.Server().Handler.ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
+	require.Contains(t, page.Body.String(), `log2span_events_total{kind="member-unreachable"} 1`+"\n")
+	require.Contains(t, page.Body.String(), `log2span_slow_seconds_total{cause="member-down"} 28.`)
+
+	r := start(t, nil)
+	for file, lines := range logs {
+		r.send("a", file, lines...)
+	}
+	r.stop()
+	require.InDelta(t, 1, labelled[int64](r, "events", "kind", "member-unreachable"), 0)
+	require.InDelta(t, 28.5, labelled[float64](r, "slow_time", "cause", "member-down"), 0.5)
 }
 
 func TestEveryDriverGivesTheSameSpans(t *testing.T) {
@@ -96,6 +124,7 @@ func TestEveryDriverGivesTheSameSpans(t *testing.T) {
 		"audit logs":     {recording("k8s-1.34-default"), func(*Config) {}, true},
 		"every request":  {recording("k8s-1.34-default"), func(c *Config) { c.APIMinDuration = 0 }, true},
 		"all three ways": {recording("k8s-1.30-v3"), func(*Config) {}, true},
+		"an outage":      {outage(t), func(*Config) {}, false},
 		"etcd alone":     {logSet{"etcd.log": etcd}, func(*Config) {}, false},
 		"a copy":         {logSet{"etcd.log": etcd, "etcd-copy.log": etcd}, func(*Config) {}, false},
 	} {
@@ -106,7 +135,8 @@ func TestEveryDriverGivesTheSameSpans(t *testing.T) {
 			want := throughBatch(t, dir, cfg)
 			require.NotEmpty(t, want)
 			require.Equal(t, c.joins, joins(want) > 0)
-			require.Equal(t, want, throughFollow(t, dir, cfg))
+			followed, _ := throughFollow(t, dir, cfg)
+			require.Equal(t, want, followed)
 
 			r := start(t, c.change)
 			for file, lines := range c.logs {

@@ -20,6 +20,7 @@ import (
 	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.uber.org/zap"
@@ -58,9 +59,9 @@ func linesOf(t testing.TB, name string) []string {
 
 // A row is all of a span but its resource, in a form that can be compared.
 type row struct {
-	trace, id, parent, name, failure, attrs, links string
-	kind                                           int
-	start, end                                     int64
+	trace, id, parent, name, failure, attrs, links, events string
+	kind                                                   int
+	start, end                                             int64
 }
 
 func sorted(rows []row) []row {
@@ -249,6 +250,9 @@ func rowOf(s ptrace.Span) row {
 	for _, l := range s.Links().All() {
 		r.links += fmt.Sprintln(l.TraceID(), l.SpanID(), l.Attributes().AsRaw())
 	}
+	for _, e := range s.Events().All() {
+		r.events += fmt.Sprintln(e.Timestamp(), e.Name(), e.Attributes().AsRaw())
+	}
 	return r
 }
 
@@ -269,4 +273,16 @@ func (r *rig) metric(name string) int {
 		return 0
 	}
 	return int(m.Data.(metricdata.Sum[int64]).DataPoints[0].Value)
+}
+
+// labelled returns the point of a metric that has that attribute.
+func labelled[N int64 | float64](r *rig, name, key, value string) N {
+	m, err := r.telemetry.GetMetric("otelcol_connector_log2span_" + name)
+	require.NoError(r.t, err)
+	for _, point := range m.Data.(metricdata.Sum[N]).DataPoints {
+		if got, _ := point.Attributes.Value(attribute.Key(key)); got.AsString() == value {
+			return point.Value
+		}
+	}
+	return 0
 }

@@ -5,11 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/engine"
 )
 
@@ -23,12 +25,13 @@ type merger struct {
 	engine *engine.Engine
 	stream *engine.Stream
 	// origins has every trace that the engine holds.
-	origins map[*tree.Trace]*origin
-	ready   []part
+	origins  map[*tree.Trace]*origin
+	ready    []part
+	analysis *analysis.Live
 
 	// What the metrics have been told.
-	told      converter.JoinReport
-	toldSpans int
+	told                  converter.JoinReport
+	toldSpans, toldEvents int
 }
 
 func newMerger(env *environment, key clusterKey) *merger {
@@ -38,6 +41,7 @@ func newMerger(env *environment, key clusterKey) *merger {
 	options.Join.Duplicate = func(t *tree.Trace) { m.take(t) }
 	m.engine = engine.New(engine.Config{Options: options, Overdue: env.cfg.overdue() - env.cfg.MaxLag, Emit: m.emit, Warn: m.warn})
 	m.stream = m.engine.Open(engine.Unsorted)
+	m.analysis = analysis.NewLive(m)
 	return m
 }
 
@@ -66,6 +70,9 @@ func (m *merger) emit(request engine.Request) {
 	for t := range request.Read.All() {
 		origins = append(origins, m.take(t))
 	}
+	if m.key.known { // the events of unknown clusters would be taken for one's
+		engine.Try(request.Read, m.warn, func() { m.analysis.Add(request.Read, request.Kept, m.clock()) })
+	}
 	if !request.Kept {
 		return
 	}
@@ -80,6 +87,17 @@ func (m *merger) age() {
 	m.stream.Watermark = m.clock().Add(-m.cfg.MaxLag - 1)
 	m.engine.Advance()
 	m.engine.Age(m.stream.Watermark)
+	m.analysis.Age(m.clock())
+}
+
+// CountEvent implements analysis.Counter.
+func (m *merger) CountEvent(kind string) {
+	m.metrics.ConnectorLog2spanEvents.Add(context.Background(), 1, metric.WithAttributes(attribute.String("kind", kind)))
+}
+
+// CountSlowTime implements analysis.Counter.
+func (m *merger) CountSlowTime(cause analysis.Cause, d time.Duration) {
+	m.metrics.ConnectorLog2spanSlowTime.Add(context.Background(), max(0, d.Seconds()), metric.WithAttributes(attribute.String("cause", cause.String())))
 }
 
 // shed keeps the connector within MaxHeldSpans. Only clusters that hold more
@@ -103,10 +121,11 @@ func (m *merger) publish() {
 	m.ready = nil
 	m.held.Add(int64(spans - m.toldSpans))
 	m.holders.Add(int64(min(spans, 1) - min(m.toldSpans, 1)))
-	if spans != m.toldSpans {
-		m.metrics.ConnectorLog2spanSpansHeld.Add(context.Background(), int64(spans-m.toldSpans))
+	events := m.engine.Events()
+	if change := spans - events - (m.toldSpans - m.toldEvents); change != 0 {
+		m.metrics.ConnectorLog2spanSpansHeld.Add(context.Background(), int64(change))
 	}
-	m.toldSpans = spans
+	m.toldSpans, m.toldEvents = spans, events
 	m.count()
 }
 

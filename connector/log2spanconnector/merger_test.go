@@ -143,7 +143,7 @@ func TestIdleLogsAreSentAndThenForgotten(t *testing.T) {
 			r.send("a", "etcd.log", inYears(etcd, year)...)
 			time.Sleep(9 * time.Second)
 			want := joined(t, inYears(apiserver, year), inYears(etcd, year))
-			assert.InDelta(t, len(want)+10, r.metric("spans_held"), 10, "events are held too")
+			assert.Equal(t, len(want), r.metric("spans_held"))
 			time.Sleep(81 * time.Second) // the 90 s that the manual gives
 			r.has("a", want)
 		}

@@ -21,6 +21,12 @@ telemetry:
       description: Lines and blocks that could not be converted whole. The Collector's log names each.
       unit: "{problem}"
       sum: {value_type: int, monotonic: true}
+    connector_log2span_events:
+      enabled: true
+      stability: development
+      description: Events of the control planes, by the attribute kind. One that several logs tell of counts once.
+      unit: "{event}"
+      sum: {value_type: int, monotonic: true}
     connector_log2span_evictions:
       enabled: true
       stability: development
@@ -39,6 +45,12 @@ telemetry:
       description: Log records that lack the cluster attribute, and whose traces are therefore not joined.
       unit: "{record}"
       sum: {value_type: int, monotonic: true}
+    connector_log2span_slow_time:
+      enabled: true
+      stability: development
+      description: Time in which a slow request was waiting, by the attribute cause.
+      unit: s
+      sum: {value_type: double, monotonic: true}
     connector_log2span_spans_dropped:
       enabled: true
       stability: development

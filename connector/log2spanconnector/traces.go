@@ -93,6 +93,12 @@ func copySpan(to ptrace.Span, s sdktrace.ReadOnlySpan) {
 		to.Status().SetCode(ptrace.StatusCodeError)
 		to.Status().SetMessage(status.Description)
 	}
+	for _, e := range s.Events() {
+		event := to.Events().AppendEmpty()
+		event.SetName(e.Name)
+		event.SetTimestamp(pcommon.NewTimestampFromTime(e.Time))
+		putAttributes(event.Attributes(), e.Attributes...)
+	}
 	for _, l := range s.Links() {
 		link := to.Links().AppendEmpty()
 		link.SetTraceID(pcommon.TraceID(l.SpanContext.TraceID()))

@@ -12,7 +12,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -35,20 +34,14 @@ type Config struct {
 	// Observe, if set, is told of each request once its causes are decided.
 	// The window then holds whole traces, and so takes more memory.
 	Observe func(*Request)
-	// Live, if set, is told of events and slow time instead of a report being made.
-	Live Counter
-}
-
-// A Counter keeps running totals.
-type Counter interface {
-	CountEvent(kind string)
-	CountSlowTime(cause Cause, d time.Duration)
 }
 
 // An Analyzer takes requests in about the order of their ends.
 type Analyzer struct {
-	cfg       Config
-	capacity  int // maxHeld, except in tests
+	cfg Config
+	// counter, if set, is told of slow time instead of a report being made.
+	counter   Counter
+	capacity  int // of the window
 	processes processes
 	timeline  timeline
 	period    interval
@@ -82,9 +75,6 @@ func New(cfg Config) *Analyzer {
 		unfrozen: newTally(), incidents: newIncidents(), tables: newTables(),
 		processes: newProcesses(), timeline: newTimeline(nil), symptoms: latencies{}, period: interval{0, forever},
 	}
-	if cfg.Live != nil {
-		a.timeline.count = cfg.Live.CountEvent
-	}
 	for c := range a.tallies {
 		a.tallies[c] = newTally()
 	}
@@ -104,7 +94,7 @@ func (a *Analyzer) Add(t *tree.Trace, kept bool) {
 		}
 		return
 	case facts.IsSymptom(t):
-		if kept {
+		if kept && a.counter == nil {
 			a.symptoms.row(keep(facts.Service(t)), nameOf(t.Root)).add(int64(t.Root.Duration()))
 		}
 		return
@@ -133,15 +123,6 @@ func (a *Analyzer) Add(t *tree.Trace, kept bool) {
 	if len(a.held) >= a.capacity || len(a.events) >= a.capacity || a.pieces >= maxPieces {
 		a.advance()
 	}
-}
-
-// Settle counts the requests that ended before a time, and forgets what is too old to explain a later one.
-func (a *Analyzer) Settle(before int64) {
-	const memory = 2 * rush
-	a.sort()
-	a.countOldest(sort.Search(len(a.held), func(i int) bool { return a.held[i].end >= before }))
-	a.forget(sort.Search(len(a.held), func(i int) bool { return a.held[i].end >= before-memory }),
-		sort.Search(len(a.events), func(i int) bool { return a.events[i].end >= before-2*memory }))
 }
 
 // advance counts the older part of the window, and frees at least a quarter of whatever is full.

@@ -52,7 +52,7 @@ func TestTimeIsCountedOnce(t *testing.T) {
 				t.Fatalf("seed %d: %d requests and %d events in a window of %d", seed, len(a.held), len(a.events), a.capacity)
 			}
 		}
-		r := a.Finish(0)
+		r := a.Finish(0, time.Time{}, time.Time{})
 		parts := r.OtherTime
 		for _, f := range r.Findings {
 			parts += f.Time
@@ -73,7 +73,7 @@ func TestCauseMayComeBeforeOrAfter(t *testing.T) {
 			a.Add(tr, true)
 		}
 	}
-	r := a.Finish(0)
+	r := a.Finish(0, time.Time{}, time.Time{})
 	wantTimes(t, r, times{WALSync: 300 * 1500})
 	if f := r.Findings[0]; f.Stalls != 300 || f.Requests != 900 || r.IncidentCount != 300 || len(r.Incidents) != maxIncidents || r.Events[0].Blamed != 300 {
 		t.Errorf("%d stalls, %d requests, %d incidents of which %d are listed, events %v", f.Stalls, f.Requests, r.IncidentCount, len(r.Incidents), r.Events)
@@ -86,7 +86,7 @@ func TestLongWaitIsCutIntoFewPieces(t *testing.T) {
 		a.Add(write("a", stepRaft, i*300, i*300+100), true)
 	}
 	a.Add(get(0, 60_000), true)
-	newWindow(a.held, a.held, nil, &a.processes)
+	newWindow(a.held, a.held, nil, &a.processes, &a.timeline)
 	var got ByCause
 	pieces := a.held[200].resolved
 	for _, p := range pieces {
@@ -105,7 +105,7 @@ func TestChanceIsNoCause(t *testing.T) {
 		end += int64(random.ExpFloat64()*200) + 1
 		a.Add(api("Get", []string{"About to write a response", "Writing http response done"}[random.IntN(2)], end-500-int64(random.ExpFloat64()*700), end), true)
 	}
-	for _, f := range a.Finish(0).Findings {
+	for _, f := range a.Finish(0, time.Time{}, time.Time{}).Findings {
 		if f.Cause != EtcdWait && f.Cause != Response || f.Stalls > 0 && 3*f.Released >= f.Requests {
 			t.Errorf("it claims: %+v", f)
 		}
@@ -114,10 +114,10 @@ func TestChanceIsNoCause(t *testing.T) {
 
 func TestFilteredTracesAreEvidence(t *testing.T) {
 	a := New(Config{})
-	for _, tr := range (traces{record("a", "elected leader", 1900, 1900), read("a", agree, 0, 2000), write("a", stepRaft, 9000, 9500)}) {
+	for _, tr := range (traces{elected(1900), read("a", agree, 0, 2000), write("a", stepRaft, 9000, 9500)}) {
 		a.Add(tr, tr.Root.Duration() >= time.Second)
 	}
-	wantTimes(t, a.Finish(0), times{LeaderChange: 2000})
+	wantTimes(t, a.Finish(0, time.Time{}, time.Time{}), times{LeaderChange: 2000})
 }
 
 func TestPercentilesKeepTheirAccuracy(t *testing.T) {
@@ -177,7 +177,7 @@ func BenchmarkMemory(b *testing.B) {
 				most = max(most, live()-base)
 			}
 		}
-		a.Finish(0)
+		a.Finish(0, time.Time{}, time.Time{})
 		return most
 	}
 	for b.Loop() {

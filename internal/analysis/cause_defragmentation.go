@@ -9,7 +9,7 @@ var defragmenting = rule{id: "defragmentation", label: "defragmentation", culpri
 func (s *window) blameDefragmentation(p *piece) {
 	self := p.part.process
 	for _, e := range s.events[defragmentation].within(p.own()) {
-		if e.process == self || !self.etcd && (p.endsWith(e) || p.part.failed) {
+		if e.process == self || !self.etcd && (p.endsWith(e) || p.part.failure != "") {
 			s.blameEvent(p, e.interval, Defragmentation, e)
 		}
 	}

@@ -20,11 +20,11 @@ func (s *window) blameElection(p *piece) {
 			continue
 		}
 		lost := interval{e.start - leaderless, e.end + slack}
-		if p.part.failed { // it went to the old leader, and could only time out
+		if p.part.failure != "" { // it went to the old leader, and could only time out
 			lost.end = wait.end
 		}
 		q := *p
-		q.culprit = won.previous
+		q.culprit, q.verdict = won.previous, &verdict{cited: won.entry}
 		s.blameEvent(&q, lost, LeaderChange, e)
 	}
 }

@@ -102,7 +102,7 @@ func (o *outage) blame(tl *timeline, ps *processes) (Cause, *process) {
 func (s *window) blameOutage(p *piece) {
 	wait := p.own()
 	for _, o := range s.outages {
-		if o.apiserver == p.part.process && o.lasting().clip(wait).length() > 0 && (p.length() >= slack || p.part.failed) {
+		if o.apiserver == p.part.process && o.lasting().clip(wait).length() > 0 && (p.length() >= slack || p.part.failure != "") {
 			q := *p
 			cause, culprit := o.blame(s.timeline, s.processes)
 			q.culprit, o.felt = culprit, true

@@ -52,10 +52,10 @@ func TestCauses(t *testing.T) {
 		},
 		"but not on another member": {traces{write("a", stepRaft, 0, 400), write("b", "compare", 200, 400)}, times{Raft: 300, Backend: 100}},
 
-		"an election that delayed nothing": {traces{record("a", "elected leader", 0, 0), write("a", stepRaft, 100, 400)}, times{Raft: 300}},
-		"an election during a wait":        {traces{record("a", "elected leader", 1000, 1000), read("a", agree, 0, 1010)}, times{LeaderChange: 1010}},
-		"a wait that went on after it":     {traces{record("a", "elected leader", 750, 750), read("a", agree, 0, 3000)}, times{LeaderChange: 1000, Raft: 2000}},
-		"a write lost with the leader":     {traces{record("a", "elected leader", 750, 750), failed(update(0, 7000))}, times{LeaderChange: 7000}},
+		"an election that delayed nothing": {traces{elected(0), write("a", stepRaft, 100, 400)}, times{Raft: 300}},
+		"an election during a wait":        {traces{elected(1000), read("a", agree, 0, 1010)}, times{LeaderChange: 1010}},
+		"a wait that went on after it":     {traces{elected(750), read("a", agree, 0, 3000)}, times{LeaderChange: 1000, Raft: 2000}},
+		"a write lost with the leader":     {traces{elected(750), failed(update(0, 7000))}, times{LeaderChange: 7000}},
 
 		"a compaction that overlaps nothing": {traces{record("a", compact, 0, 900), write("a", stepRaft, 1000, 1300)}, times{Raft: 300}},
 		"a wait during a compaction":         {traces{record("a", compact, 0, 900), write("a", "compare", 200, 800)}, times{Compaction: 600}},
@@ -88,7 +88,7 @@ func TestCauses(t *testing.T) {
 		},
 		"a gap stays a gap":       {traces{trace(tree.Kubernetes, "api", span(tree.KindTrace, "Create", 0, 900))}, times{Unexplained: 900}},
 		"unless a stall fills it": {traces{trace(tree.Kubernetes, "api", span(tree.KindTrace, "Create", 0, 900)), get(0, 900)}, times{EtcdWait: 900}},
-		"a scheduler's block":     {traces{trace(tree.Kubernetes, "s", span(tree.KindTrace, "Scheduling", 0, 300))}, times{Component: 300}},
+		"a scheduler's block":     {traces{trace(tree.Kubernetes, "s", span(tree.KindTrace, "Scheduling", 0, 300))}, times{}},
 		"a log tail is not slow": {
 			traces{trace(tree.Kubernetes, "api", span(tree.KindTrace, "Get", 0, 3e6, "url", "/api/v1/namespaces/a/pods/b/log"))}, times{},
 		},
@@ -158,7 +158,7 @@ func TestWebhookTimeout(t *testing.T) {
 
 func TestResponseNamesALargeList(t *testing.T) {
 	for count, want := range map[string]bool{"9000": true, "3": false} {
-		if got := analyze(0, list(0, 900, span(tree.KindStep, "Writing http response done", 0, 900, "count", count))).Findings[0]; got.LargeList != want || got.Subjects[0].Name != "pods in shop by backup" {
+		if got := analyze(0, list(0, 900, span(tree.KindStep, "Writing http response done", 0, 900, "count", count))).Findings[0]; got.LargeList != want || got.Subjects[0].Name != "backup" || got.Collection != "pods in shop" {
 			t.Errorf("%s objects: %+v", count, got)
 		}
 	}

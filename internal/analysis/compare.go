@@ -62,8 +62,8 @@ func (s *window) compareMembers(items []*item) {
 
 func (s *window) judge(episode interval) {
 	around := episode.widened(context)
-	if 3*s.reading.overlap(episode) >= s.waiting.overlap(episode) {
-		return
+	if 3*s.reading.overlap(episode) >= s.waiting.overlap(episode) || s.etcd[WALSync].overlap(around) > s.waiting.overlap(around) {
+		return // what is left beside a known cause needs no second one
 	}
 	v := verdict{interval: episode, cause: MemberSlow}
 	switch {

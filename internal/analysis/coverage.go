@@ -46,7 +46,9 @@ func (p *process) noteLine(t *tree.Trace) {
 	switch {
 	case t.Event == nil:
 		l.requests, l.everyRequest = l.requests || p.etcd || s.Role.OfAPIServer(), l.everyRequest || s.Kind == tree.KindAPI
-		l.troubled = max(l.troubled, s.End.At)
+		if roleOf(t) != background {
+			l.troubled = max(l.troubled, s.End.At)
+		}
 	case t.Event.Kind == kube.MemberStopped, t.Event.Kind == kube.APIServerStopped:
 		l.stopped = s.End.At
 	case t.Event.Kind == kube.LogEnded:

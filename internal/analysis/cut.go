@@ -48,8 +48,8 @@ type part struct {
 	file string
 	line int
 	// skew is what puts its times on the clock of the outermost trace.
-	skew   int64
-	failed bool // in any of its spans
+	skew    int64
+	failure string // the first in any of its spans
 }
 
 // A step is the duration of a printed step or nested trace, or all the gaps of a trace.
@@ -153,7 +153,9 @@ func (a *Analyzer) cut(t *tree.Trace, r role, e *event) *item {
 
 func (c *cutter) walk(s *tree.Span, outer claim) {
 	process, name := c.part.process, nameOf(s)
-	c.part.failed = c.part.failed || s.Error != ""
+	if c.part.failure == "" && s.Error != "" {
+		c.part.failure = keep(s.Error)
+	}
 	cl := claim{rank: outer.rank + 2, piece: piece{
 		interval: interval{s.Start.At, s.End.At}.moved(c.part.skew), part: c.part, step: name, role: s.Role, printed: int64(s.Duration()),
 	}}

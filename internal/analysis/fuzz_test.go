@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/log2span/log2span/converter"
 )
@@ -31,7 +32,7 @@ func FuzzReport(f *testing.F) {
 				a.Add(tr, true)
 			}
 		}
-		r := a.Finish(0)
+		r := a.Finish(0, time.Time{}, time.Time{})
 		if _, err := json.Marshal(r); err != nil {
 			t.Fatal(err)
 		}

@@ -81,7 +81,7 @@ func analyze(zoneShift time.Duration, traces ...*tree.Trace) *Report {
 	for _, t := range traces {
 		a.Add(t, true)
 	}
-	return a.Finish(zoneShift)
+	return a.Finish(zoneShift, time.Time{}, time.Time{})
 }
 
 // wantTimes checks the findings, each with its slow time in milliseconds.
@@ -106,3 +106,7 @@ const (
 	stepRaft  = "process raft request"
 	stepIndex = "range keys from in-memory index tree"
 )
+
+func elected(at int64) *tree.Trace {
+	return record("a", "became leader", at, at, "member", "a1", "term", "3")
+}

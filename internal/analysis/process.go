@@ -246,6 +246,9 @@ func (ps *processes) nameOf(p *process) string {
 	if slices.ContainsFunc(ps.all, func(other *process) bool { return other != p && filepath.Base(other.path) == file }) || p.path == "" {
 		file = p.path
 	}
+	if p.service == kube.APIServer && len(ps.apiservers()) == 1 {
+		file = p.service
+	}
 	host, _, _ := net.SplitHostPort(p.peerAddress) // empty without one
 	if ip := net.ParseIP(host); ip != nil && ip.IsLoopback() {
 		host = ""

@@ -60,8 +60,8 @@ func (a *Analyzer) count(it *item, m *meter, s *window, st *stall) {
 	for _, p := range it.resolved {
 		part := m.part(p.interval)
 		own[p.cause], shared[p.cause] = own[p.cause]+time.Duration(p.length()), shared[p.cause]+part
-		if a.cfg.Live != nil {
-			a.cfg.Live.CountSlowTime(p.cause, part)
+		if a.counter != nil {
+			a.counter.CountSlowTime(p.cause, part)
 			continue
 		}
 		a.tables.addPiece(it, &p, part)
@@ -74,7 +74,7 @@ func (a *Analyzer) count(it *item, m *meter, s *window, st *stall) {
 			}
 		}
 	}
-	if a.cfg.Live != nil {
+	if a.counter != nil {
 		return
 	}
 	main := a.tallies[own.Main()]
@@ -195,7 +195,7 @@ func (e example) evidence() Evidence {
 		Start: utc(it.start), Duration: time.Duration(it.length()), Trace: e.cite.Trace,
 		Cited: Cited{
 			Request: it.Name, Name: p.part.name, Took: p.part.took, Joined: p.part != it.parts[0],
-			Step: p.step, Webhook: p.webhook, StepTime: time.Duration(p.printed), Read: it.read, Failure: it.Failure,
+			Step: p.step, Webhook: p.webhook, StepTime: time.Duration(p.printed), Read: it.read, Failure: p.part.failure,
 		},
 	}
 }

@@ -51,7 +51,7 @@ type timeline struct {
 	omitted int
 	// latest has the entry that a repeated line adds to, by kind and subject.
 	latest map[[2]string]*entry
-	// count, if set, is told of each event once.
+	// count, if set, is told of each event once, and no entry is kept.
 	count func(kind string)
 
 	leaders  leaders
@@ -71,7 +71,7 @@ func (tl *timeline) add(kind, subject string, t *tree.Trace, p *process) *entry 
 		interval: interval{at, at}, seenBy: []*process{p},
 	}
 	e.Service = p.service
-	if tl.counts[kind]++; tl.counts[kind] <= maxEntries {
+	if tl.counts[kind]++; tl.counts[kind] <= maxEntries && tl.count == nil {
 		tl.entries = append(tl.entries, e)
 	} else {
 		tl.omitted++

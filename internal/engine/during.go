@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -42,7 +43,7 @@ func (r *recent) note(t *tree.Trace) {
 	if t.Root.Kind != tree.KindEvent || !slices.Contains(shownOnSpans, t.Event.Kind) {
 		return
 	}
-	e := recentEvent{tree.Event{Kind: t.Event.Kind, Subject: strings.Clone(t.Event.Subject), Time: t.Root.End.At}, serverOf(t)}
+	e := recentEvent{tree.Event{Kind: t.Event.Kind, Subject: strings.Clone(cmp.Or(t.Event.Subject, t.Root.Field("alarm"), t.Source.Member)), Time: t.Root.End.At}, serverOf(t)}
 	for _, earlier := range slices.Backward(*r) {
 		if e.Time-earlier.Time > int64(time.Second) {
 			break

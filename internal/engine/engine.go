@@ -18,6 +18,7 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/guard"
+	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/redact"
 )
 
@@ -198,7 +199,7 @@ func (e *Engine) finish(t *tree.Trace) Request {
 		if e.redactor != nil {
 			if e.cfg.NameNodes {
 				for part := range t.All() {
-					part.Source.Host = facts.Node(part)
+					nameProcess(part)
 				}
 			}
 			shown = e.redactor.Trace(t)
@@ -214,6 +215,15 @@ func (e *Engine) finish(t *tree.Trace) Request {
 		r.Shown, r.Kept = shown, kept
 	})
 	return r
+}
+
+// nameProcess states what the path of a trace tells of its process, which a hash of that path would not.
+func nameProcess(t *tree.Trace) {
+	t.Source.Host = facts.Node(t)
+	if t.Source.Service == kube.APIServer && t.Source.Host == "" {
+		folder, stem := facts.Stem(t.Origin.Log)
+		t.Origin.Log = folder + stem + "."
+	}
 }
 
 func (e *Engine) getsSpan(t *tree.Trace) bool {

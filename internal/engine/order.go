@@ -144,11 +144,20 @@ func Compare(a, b *tree.Trace) int {
 	}
 	return cmp.Or(
 		cmp.Compare(b.Root.Start.At, a.Root.Start.At), // the inner one ended first
+		cmp.Compare(placeOfEvent(a), placeOfEvent(b)),
 		bytes.Compare(a.Root.ID[:], b.Root.ID[:]),
 		bytes.Compare(a.ID[:], b.ID[:]),
 		cmp.Compare(a.Origin.Log, b.Origin.Log),
 		cmp.Compare(a.Origin.Start, b.Origin.Start),
 	)
+}
+
+// placeOfEvent keeps the events of one millisecond in the order of their log.
+func placeOfEvent(t *tree.Trace) int64 {
+	if t.Event == nil || t.Root.Duration() > 0 {
+		return 0
+	}
+	return t.Origin.Start
 }
 
 type queued struct {

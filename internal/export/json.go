@@ -34,6 +34,15 @@ func (jsonEncoding) appendSpan(b []byte, s *mapping.Span) []byte {
 	if s.DroppedAttrs > 0 {
 		b = strconv.AppendInt(append(b, `,"droppedAttributesCount":`...), int64(s.DroppedAttrs), 10)
 	}
+	if len(s.Events) > 0 {
+		b = append(b, `,"events":[`...)
+		for _, e := range s.Events {
+			b = strconv.AppendInt(append(b, `{"timeUnixNano":"`...), e.Time, 10)
+			b = appendJSONString(append(b, `","name":`...), e.Kind)
+			b = append(appendJSONAttrs(append(b, ','), []mapping.Attr{{Key: mapping.EventSubject, Str: e.Subject}}), "},"...)
+		}
+		b[len(b)-1] = ']'
+	}
 	if len(s.Links) > 0 {
 		b = append(b, `,"links":[`...)
 		for i := range s.Links {

@@ -32,9 +32,13 @@ const (
 	tagEnd           = 8<<3 | fixed64
 	tagSpanAttr      = 9<<3 | nested
 	tagDroppedAttrs  = 10<<3 | varint
+	tagEvent         = 11<<3 | nested
 	tagLink          = 13<<3 | nested
 	tagDroppedLinks  = 14<<3 | varint
 	tagStatus        = 15<<3 | nested
+	tagEventTime     = 1<<3 | fixed64 // Event
+	tagEventName     = 2<<3 | nested
+	tagEventAttr     = 3<<3 | nested
 	tagLinkAttr      = 4<<3 | nested // Link
 	tagStatusMessage = 2<<3 | nested // Status
 	tagStatusCode    = 3<<3 | varint
@@ -78,6 +82,14 @@ func (protoEncoding) appendSpan(b []byte, s *mapping.Span) []byte {
 	}
 	if s.DroppedAttrs > 0 {
 		b = appendHeader(b, tagDroppedAttrs, s.DroppedAttrs)
+	}
+	for _, e := range s.Events {
+		subject := mapping.Attr{Key: mapping.EventSubject, Str: e.Subject}
+		_, size := attrSizes(&subject)
+		b = appendHeader(b, tagEvent, 1+protowire.SizeFixed64()+fieldSize(len(e.Kind))+fieldSize(size))
+		b = protowire.AppendFixed64(append(b, tagEventTime), uint64(e.Time))
+		b = append(appendHeader(b, tagEventName, len(e.Kind)), e.Kind...)
+		b = appendProtoAttr(b, tagEventAttr, &subject)
 	}
 	for i := range s.Links {
 		l := &s.Links[i]

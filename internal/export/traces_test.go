@@ -66,6 +66,7 @@ func (b *builder) awkward() []*tree.Trace {
 	}
 	outer := b.trace(root)
 	outer.Emitter, outer.Source.Host = tree.Kubernetes, text
+	outer.During = []tree.Event{{Kind: "alarm", Subject: text, Time: root.Start.At}, {Kind: text, Time: root.End.At}}
 	for i := range 2 * batchSources {
 		j := b.read()
 		j.ID, j.Parent, j.Evidence, j.Source.Member = outer.ID, root.ID, "key+time", fmt.Sprint(i%(batchSources+9))

@@ -19,6 +19,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow/metrics"
@@ -69,11 +70,12 @@ type follower struct {
 	faults    []error
 	past      past
 
-	engine *engine.Engine
-	waits  bool // see joining
-	held   map[*tree.Trace]*entry
-	copies map[state.SpanID][]*entry
-	batch  delivery
+	engine   *engine.Engine
+	analyses map[string]*analysis.Live // by cluster
+	waits    bool                      // see joining
+	held     map[*tree.Trace]*entry
+	copies   map[state.SpanID][]*entry
+	batch    delivery
 
 	// stopped is the time spent waiting for the receiver; see now.
 	stopped                                               time.Duration
@@ -112,6 +114,9 @@ func Run(ctx context.Context, cfg Config) (metrics.Status, error) {
 	if err == nil {
 		err = f.drain(sending)
 	}
+	for _, a := range f.analyses {
+		a.Flush()
+	}
 	f.save()
 	f.notes.flush(true)
 	f.publish()
@@ -129,6 +134,7 @@ func start(cfg Config) (*follower, error) {
 	f := &follower{
 		Config: cfg, store: store, notes: notes{print: cfg.Note}, buf: make([]byte, 64<<10),
 		held: map[*tree.Trace]*entry{}, copies: map[state.SpanID][]*entry{}, started: time.Now(),
+		analyses: map[string]*analysis.Live{},
 	}
 	f.status.CaughtUp = f.started
 	f.Join.Wait, f.Join.Duplicate = cmp.Or(f.Join.Wait, converter.DefaultWait), f.drop
@@ -199,6 +205,9 @@ func (f *follower) step(ctx context.Context) (more bool, err error) {
 		if err := f.send(ctx, f.needsAnotherTrace); err != nil {
 			return false, err
 		}
+	}
+	for _, a := range f.analyses {
+		a.Age(now)
 	}
 	f.noteCaughtUp()
 	if since := time.Since(f.savedAt); since >= saveIdleEvery || (f.unsaved && since >= saveEvery) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/facts"
 )
@@ -41,6 +42,7 @@ func (f *follower) take(request engine.Request) {
 	for i, t := range read {
 		entries[i] = f.leave(t)
 	}
+	f.analyze(request.Read, request.Kept && !entries[0].done)
 	var parts []*tree.Trace
 	if request.Kept {
 		parts = slices.Collect(request.Shown.All())
@@ -55,6 +57,14 @@ func (f *follower) take(request engine.Request) {
 			f.batch.risky = f.batch.risky || !f.Join.Off || reusesAuditID(read[i])
 		}
 	}
+}
+
+func (f *follower) analyze(t *tree.Trace, kept bool) {
+	cluster := t.Source.Cluster
+	if f.analyses[cluster] == nil {
+		f.analyses[cluster] = analysis.NewLive(f.Metrics)
+	}
+	engine.Try(t, f.warn, func() { f.analyses[cluster].Add(t, kept, f.now()) })
 }
 
 func reusesAuditID(t *tree.Trace) bool {

@@ -22,6 +22,9 @@ const Flags = 0x101
 // LinkReason is the key of a link's one attribute.
 const LinkReason = "log2span.link.reason"
 
+// EventSubject is the key of an event's one attribute.
+const EventSubject = "log2span.event.subject"
+
 // The SDK's default limits on a span. What exceeds them is counted as dropped.
 const (
 	MaxAttrs = 128
@@ -37,7 +40,8 @@ type Span struct {
 	Start, End int64  // Unix nanoseconds
 	Attrs      []Attr // keys are unique
 	Links      []tree.Link
-	Error      string // not empty: the status is Error, with this message
+	Events     []tree.Event // each named for its Kind, with its Subject as the attribute [EventSubject]
+	Error      string       // not empty: the status is Error, with this message
 
 	DroppedAttrs, DroppedLinks int
 }
@@ -135,6 +139,13 @@ func (m *Mapper) walk(t *tree.Trace, s *tree.Span, parent tree.SpanID, visit fun
 	out.Links, out.DroppedLinks = out.Links[:0], max(0, len(s.Links)-MaxLinks)
 	for _, l := range s.Links[:len(s.Links)-out.DroppedLinks] {
 		out.Links = append(out.Links, tree.Link{Trace: m.opts.TraceID(l.Trace), Span: l.Span, Reason: clean(l.Reason, maxKey)})
+	}
+
+	out.Events = out.Events[:0]
+	if s == t.Root {
+		for _, e := range t.During {
+			out.Events = append(out.Events, tree.Event{Kind: clean(e.Kind, maxKey), Subject: clean(e.Subject, maxKey), Time: e.Time + int64(m.opts.Shift)})
+		}
 	}
 
 	visit(out)

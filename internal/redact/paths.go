@@ -15,6 +15,9 @@ var (
 
 // url keeps the API group, the version, the resource and a known subresource.
 func (r *Redactor) url(path string) string {
+	if path == "/readyz" || path == "/livez" || path == "/healthz" {
+		return path
+	}
 	p, ok := kube.ParseAPIPath(path)
 	if !ok || !apiPrefix.MatchString(p.Prefix) || !plural.MatchString(p.Resource) {
 		return r.names(path)

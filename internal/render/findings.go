@@ -52,8 +52,10 @@ func (w *worder) subject() string {
 		if w.Collection != "" && w.Collection != name {
 			name = w.Collection + " by " + name
 		}
-	case analysis.Paused:
-		name = w.Service + " " + name
+	case analysis.Paused, analysis.EtcdUnreachable:
+		if name != w.Service {
+			name = w.Service + " on " + name
+		}
 	}
 	var all time.Duration
 	for _, s := range w.Subjects {
@@ -91,7 +93,7 @@ func (w *worder) particulars() bool {
 	switch w.Cause {
 	case analysis.EtcdUnreachable:
 		if r.Logs(kube.Kine) > 0 {
-			w.Title, w.Next = strings.Replace(w.Title, "etcd", "kine", 1), "Read kine's lines, and its database's log, for the same time."
+			w.Title, w.Next = strings.Replace(w.Title, "reach etcd", "reach kine", 1), "Read kine's lines, and its database's log, for the same time."
 			return false
 		}
 	case analysis.MemberSlow:
@@ -143,6 +145,11 @@ func (w *worder) particulars() bool {
 		}
 		if w.Cause == analysis.Backend && w.Step != "" {
 			w.say(`The largest part is in "%s".`, w.Step)
+		}
+		if r.SingleMember && (w.Cause == analysis.Raft || w.Cause == analysis.EtcdNoSteps) {
+			w.say("With one member that is its disk or CPU, and the log cannot tell which.")
+			w.Next = wordings[analysis.MemberSlow].next
+			return false
 		}
 	case analysis.EtcdWait:
 		w.etcdWait()

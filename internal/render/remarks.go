@@ -32,10 +32,15 @@ func (d *Document) Headline() string {
 		return "An outage in " + files + ", " + period(d.Findings[0].Start, d.Findings[0].End) + " UTC"
 	case d.Input.Filtered > 0:
 		return "No slow request in " + files + " passes the filters."
+	case len(d.Coverage) == 0 && len(d.Symptoms)+len(d.Timeline) > 0:
+		return "No line of etcd or kube-apiserver in " + files + ", only of other programs."
 	case len(d.Coverage) == 0:
 		return "Nothing was read: " + files + ", and no line of etcd or kube-apiserver."
 	case !slices.ContainsFunc(d.Coverage, func(c analysis.Coverage) bool { return c.ShowsRequests }):
 		return "These logs cannot show whether requests were slow."
+	}
+	if len(d.MissingLogs) > 0 || slices.ContainsFunc(d.Coverage, func(c analysis.Coverage) bool { return !c.ShowsRequests }) {
+		files = "the logs that could show one"
 	}
 	return "No slow requests in " + files + "."
 }
@@ -161,7 +166,8 @@ func (s said) once(paragraph string) string {
 }
 
 // shortNames returns a replacer that takes from the names of nodes what they all have in common, and a pattern that shows what.
-func (d *Document) shortNames() (short *strings.Replacer, pattern string) {
+// Its argument stands for each part that is taken.
+func (d *Document) shortNames(instead string) (short *strings.Replacer, pattern string) {
 	const worthwhile = 12
 	var names, pairs []string
 	for _, c := range d.Coverage {
@@ -181,7 +187,7 @@ func (d *Document) shortNames() (short *strings.Replacer, pattern string) {
 		suffix = ""
 	}
 	for _, name := range slices.Backward(names) { // "a-10" before "a-1"
-		pairs = append(pairs, name, strings.TrimSuffix(strings.TrimPrefix(name, prefix), suffix))
+		pairs = append(pairs, name, ifKnown(prefix, instead)+name[len(prefix):max(len(prefix), len(name)-len(suffix))]+ifKnown(suffix, instead))
 	}
 	return strings.NewReplacer(pairs...), ifKnown(prefix+suffix, prefix+"*"+suffix)
 }

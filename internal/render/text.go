@@ -19,8 +19,8 @@ const screenLines = 50
 
 // A layout says how much of each part is shown.
 type layout struct {
-	rows, findings, beats int
-	steps, operations     bool
+	rows, findings, beats     int
+	steps, operations, shares bool
 }
 
 type terminal struct {
@@ -34,7 +34,7 @@ type terminal struct {
 // Text returns the report for a terminal, with at most rows of each list.
 // Findings beyond that many get one line each.
 func (d *Document) Text(s text.Screen, rows int) string {
-	l := layout{rows: rows, findings: rows, beats: 4 * rows, steps: true, operations: true}
+	l := layout{rows: rows, findings: rows, beats: 4 * rows, steps: true, operations: true, shares: true}
 	for {
 		t := &terminal{Document: d, Screen: s, layout: l}
 		t.write()
@@ -45,6 +45,8 @@ func (d *Document) Text(s text.Screen, rows int) string {
 			l.steps = false
 		case l.operations:
 			l.operations = false
+		case l.shares && d.Baseline != nil:
+			l.shares = false
 		case l.findings > 1:
 			l.findings--
 		case l.beats > rows:
@@ -57,7 +59,7 @@ func (d *Document) Text(s text.Screen, rows int) string {
 
 func (t *terminal) write() {
 	var pattern string
-	t.short, pattern = t.shortNames()
+	t.short, pattern = t.shortNames("")
 	t.WriteString(t.Paragraph("", text.Bold, t.Headline()))
 	if rows := t.cluster(); len(rows) > 1 {
 		shown := min(len(rows), 1+4*t.rows)
@@ -76,7 +78,9 @@ func (t *terminal) write() {
 	if t.steps {
 		t.latencies("Step", t.Steps)
 	}
-	t.costs()
+	if t.shares {
+		t.costs()
+	}
 	t.otherClusters()
 	t.WriteString("\n")
 	for _, note := range t.Remarks() {
@@ -101,6 +105,7 @@ func (t *terminal) writeStory() {
 
 func (t *terminal) writeFindings() {
 	folder, before := t.Folder(), said{}
+	glob, _ := t.shortNames("*")
 	for i, f := range t.Findings {
 		if i <= t.findings {
 			t.WriteString("\n")
@@ -117,7 +122,7 @@ func (t *terminal) writeFindings() {
 		}
 		for _, e := range pick(f.Evidence, lines) {
 			where, what := cite(e, folder)
-			t.WriteString(t.Paragraph(label, text.Plain, where+": "+t.short.Replace(what)))
+			t.WriteString(t.Paragraph(label, text.Plain, glob.Replace(where)+": "+t.short.Replace(what)))
 			label = strings.Repeat(" ", len(label))
 		}
 		if i == 0 {

@@ -13,7 +13,7 @@ const (
 // wordings has what is true of a cause in any log. A title's %s is its main subject.
 var wordings = [analysis.Causes]struct{ title, detail, next string }{
 	analysis.EtcdUnreachable: {
-		"Outage: the apiserver %s could not reach etcd",
+		"Outage: %s could not reach etcd",
 		"A stopped etcd and a cut network look alike from there.",
 		"See whether etcd was running at that address: its log, its container's restarts, and the node's OOM kills. If it was, check the network and any proxy between them.",
 	},
@@ -24,7 +24,7 @@ var wordings = [analysis.Causes]struct{ title, detail, next string }{
 	},
 	analysis.MemberSlow: {
 		"The etcd member %s was slow: its disk or CPU",
-		"The log cannot tell the two apart, since it reports a WAL sync only above 1 s.",
+		"The log cannot tell disk from CPU, since it reports a WAL sync only above 1 s.",
 		"On that member check " + walMetric + " (p99 should be under 10 ms) and " + commitMetric + ", then CPU throttling.",
 	},
 	analysis.QuorumSlow: {
@@ -64,7 +64,7 @@ var wordings = [analysis.Causes]struct{ title, detail, next string }{
 			"container_cpu_cfs_throttled_seconds_total, /proc/pressure), then at the network from the apiserver.",
 	},
 	analysis.Paused: {
-		"The %s stood still, or got the CPU only in turns",
+		"%s stood still, or got the CPU only in turns",
 		"Nothing began or ended in it, and then requests with no wait in common did so together. Whatever step they were in seems slow.",
 		"Look on its host for a paused VM, CPU throttling or swapping: container_cpu_cfs_throttled_seconds_total, /proc/pressure, go_gc_duration_seconds.",
 	},

@@ -105,15 +105,24 @@ func (e *encoder) traceBody(t *tree.Trace) {
 	e.int(int64(t.Aligned))
 	e.bool(t.Event != nil)
 	if t.Event != nil {
-		e.string(t.Event.Kind)
-		e.string(t.Event.Subject)
-		e.int(t.Event.Term)
+		e.event(t.Event)
+	}
+	e.count(len(t.During))
+	for i := range t.During {
+		e.event(&t.During[i])
 	}
 	e.span(t.Root, 0)
 	e.count(len(t.Joined))
 	for _, j := range t.Joined {
 		e.traceBody(j)
 	}
+}
+
+func (e *encoder) event(event *tree.Event) {
+	e.string(event.Kind)
+	e.string(event.Subject)
+	e.int(event.Term)
+	e.int(event.Time)
 }
 
 func (e *encoder) span(s *tree.Span, base int64) {
@@ -238,11 +247,16 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 	t.Evidence = d.string()
 	t.Aligned = time.Duration(d.int())
 	if d.bool() {
-		t.Event = &tree.Event{Kind: d.string(), Subject: d.string(), Term: d.int()}
+		t.Event = new(d.event())
 	}
+	t.During = list(d, d.event)
 	t.Root = d.span(0, depth)
 	t.Joined = list(d, func() *tree.Trace { return d.traceBody(depth + 1) })
 	return t
+}
+
+func (d *decoder) event() tree.Event {
+	return tree.Event{Kind: d.string(), Subject: d.string(), Term: d.int(), Time: d.int()}
 }
 
 func (d *decoder) span(base int64, depth int) *tree.Span {

@@ -66,8 +66,16 @@ func (l *Lab) startAPIServer(ctx context.Context, cfg Config) error {
 		}
 	}
 
+	etcd := l.Etcd().URL
+	if cfg.Linked {
+		l.Link = &Link{address: "127.0.0.1:0", target: strings.TrimPrefix(etcd, "http://")}
+		if err := l.Link.Mend(); err != nil {
+			return err
+		}
+		etcd = "http://" + l.Link.address
+	}
 	l.apiserver, err = l.run("kube-apiserver", l.APIServerLog, slices.Concat([]string{
-		"--etcd-servers=" + l.Etcd().URL,
+		"--etcd-servers=" + etcd,
 		"--bind-address=" + host,
 		"--advertise-address=" + host,
 		"--secure-port=" + port,

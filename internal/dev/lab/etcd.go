@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -19,6 +20,10 @@ type Member struct {
 	Name string
 	URL  string // for clients
 	Log  string // path of its log
+	// Previous is the path of its log from before a restart, or "".
+	Previous string
+
+	start func(log string) (*child.Process, error)
 }
 
 func (l *Lab) startEtcd(ctx context.Context, n int) error {
@@ -34,7 +39,7 @@ func (l *Lab) startEtcd(ctx context.Context, n int) error {
 	for i := range n {
 		m := &Member{Name: name(i), URL: "http://" + addrs[i], Log: filepath.Join(l.dir, name(i)+".log")}
 		peer := "http://" + addrs[n+i]
-		m.Process, err = l.run("etcd", m.Log, []string{
+		args := []string{
 			"--name=" + m.Name,
 			"--data-dir=" + m.Name,
 			"--logger=zap", // not yet the default in 3.4
@@ -43,8 +48,9 @@ func (l *Lab) startEtcd(ctx context.Context, n int) error {
 			"--listen-peer-urls=" + peer,
 			"--initial-advertise-peer-urls=" + peer,
 			"--initial-cluster=" + strings.Join(cluster, ","),
-		})
-		if err != nil {
+		}
+		m.start = func(log string) (*child.Process, error) { return l.run("etcd", log, args) }
+		if m.Process, err = m.start(m.Log); err != nil {
 			return err
 		}
 		l.Members = append(l.Members, m)
@@ -87,6 +93,19 @@ func (m *Member) leads(ctx context.Context) (bool, error) {
 		return false, errors.New("no leader yet")
 	}
 	return status.Leader == status.Header.MemberID, nil
+}
+
+// Restart starts a member that has ended, with a new log.
+func (m *Member) Restart() error {
+	m.Previous = m.Log + ".previous"
+	if err := os.Rename(m.Log, m.Previous); err != nil {
+		return err
+	}
+	process, err := m.start(m.Log)
+	if err == nil {
+		m.Process = process
+	}
+	return err
 }
 
 // Stall freezes the member for d.

@@ -32,6 +32,8 @@ type Config struct {
 	APIServerArgs []string // added to kube-apiserver's flags
 	// AuditPolicy is the path of one. The apiserver then writes an audit log, and no Trace[...] blocks.
 	AuditPolicy string
+	// Linked puts a Link between the apiserver and etcd.
+	Linked bool
 }
 
 // A Lab is a running control plane.
@@ -47,6 +49,7 @@ type Lab struct {
 	// under kubeadm. In a cluster of several, that one starts as a follower
 	// and the last as the leader.
 	Members []*Member
+	Link    *Link // nil unless the Config asks for one
 
 	dir       string
 	apiserver *child.Process
@@ -77,6 +80,9 @@ func (l *Lab) Etcd() *Member { return l.Members[0] }
 func (l *Lab) Stop() {
 	if l.apiserver != nil {
 		l.apiserver.Kill()
+	}
+	if l.Link != nil {
+		l.Link.Cut()
 	}
 	if l.Client != nil {
 		l.Client.CloseIdleConnections()

@@ -30,7 +30,7 @@ func check(f fault, before, recovered, whole logs, dir string) error {
 		return fmt.Errorf("the fault left no %q in the logs", f.sign)
 	}
 	for _, other := range []string{signWebhook, signFdatasync, signDefrag, signElection} {
-		if other != f.sign && bytes.Contains(during, []byte(other)) {
+		if other != f.sign && other != f.also && bytes.Contains(during, []byte(other)) {
 			return fmt.Errorf("the logs show a second fault: %q", other)
 		}
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -22,6 +23,7 @@ type fault struct {
 	// and returns when the cause is gone.
 	prepare func(context.Context, *lab.Lab) (inject func() error, err error)
 	sign    string // text that the fault must leave in a log
+	also    string // the sign of another fault, which this one leaves too
 }
 
 const (
@@ -42,6 +44,39 @@ var faults = map[string]fault{
 	"slow-fdatasync": {prepare: slowFdatasync, sign: signFdatasync},
 	"defrag":         {prepare: defrag, sign: signDefrag, config: uncachedSecrets},
 	"leader-change":  {prepare: leaderChange, sign: signElection, config: lab.Config{Members: 3}},
+
+	// These three are at the apiserver's default verbosity, with an audit log.
+	"leader-killed":    {prepare: leaderChange, sign: signElection, config: lab.Config{Members: 3, AuditPolicy: auditPolicy}},
+	"follower-restart": {prepare: followerRestart, sign: "peer became inactive", also: signElection, config: lab.Config{Members: 3, AuditPolicy: auditPolicy}},
+	"etcd-unreachable": {prepare: etcdUnreachable, sign: "connection refused", config: lab.Config{Linked: true, AuditPolicy: auditPolicy}},
+}
+
+const (
+	auditPolicy = "deploy/audit-policy.yaml"
+	outage      = 15 * time.Second
+)
+
+func followerRestart(ctx context.Context, l *lab.Lab) (func() error, error) {
+	return func() error {
+		l.Etcd().Stop()
+		return endOutage(ctx, l, l.Etcd().Restart)
+	}, nil
+}
+
+func etcdUnreachable(ctx context.Context, l *lab.Lab) (func() error, error) {
+	return func() error {
+		l.Link.Cut()
+		return endOutage(ctx, l, l.Link.Mend)
+	}, nil
+}
+
+// endOutage waits, calls mend, and returns when the apiserver's clients have had time to connect again.
+func endOutage(ctx context.Context, l *lab.Lab, mend func() error) error {
+	if err := errors.Join(lab.Sleep(ctx, outage), mend(), lab.Sleep(ctx, outage)); err != nil {
+		return err
+	}
+	_, err := l.Do(ctx, lab.Request{Path: "/readyz"})
+	return err
 }
 
 func frozenEtcd(ctx context.Context, l *lab.Lab) (func() error, error) {

@@ -93,13 +93,22 @@ func logsAfter(ctx context.Context, l *lab.Lab, wait time.Duration) (logs, error
 	for i, m := range l.Members[1:] {
 		paths[fmt.Sprintf("etcd-peer%d", i+1)] = m.Log
 	}
+	if l.AuditLog != "" {
+		paths["audit"] = l.AuditLog
+	}
 	texts := logs{}
+	if previous := l.Etcd().Previous; previous != "" { // the two are saved as one, as a journal has them
+		var err error
+		if texts["etcd"], err = os.ReadFile(previous); err != nil {
+			return nil, err
+		}
+	}
 	for name, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
-		texts[name] = text
+		texts[name] = append(texts[name], text...)
 	}
 	return texts, nil
 }

@@ -11,7 +11,9 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/export"
+	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
 )
 
@@ -38,10 +40,11 @@ type Status struct {
 
 // Metrics are safe for concurrent use.
 type Metrics struct {
-	exporter  func() export.Stats
-	registry  *prometheus.Registry
-	traces    *prometheus.CounterVec
-	durations *prometheus.HistogramVec
+	exporter         func() export.Stats
+	registry         *prometheus.Registry
+	traces           *prometheus.CounterVec
+	durations        *prometheus.HistogramVec
+	events, slowTime *prometheus.CounterVec
 
 	mu      sync.Mutex
 	status  Status
@@ -60,12 +63,24 @@ func New(version string, exporter func() export.Stats) *Metrics {
 			Name: "log2span_trace_duration_seconds", Help: "Durations of the traces that were logged, which are the slow ones only.",
 			Buckets: []float64{0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60},
 		}, []string{"service", "operation"}),
+		events: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "log2span_events_total", Help: "Events of the control plane. One that several logs tell of counts once.",
+		}, []string{"kind"}),
+		slowTime: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "log2span_slow_seconds_total", Help: "Time in which a slow request was waiting, by its cause.",
+		}, []string{"cause"}),
 	}
 	m.Update(Status{NotReady: "starting", CaughtUp: time.Now()})
 	// A series that starts at 0 shows its first increase.
 	m.traces.WithLabelValues("etcd")
 	m.traces.WithLabelValues("kube-apiserver")
-	m.registry.MustRegister(m.traces, m.durations, prometheus.CollectorFunc(m.collect),
+	for _, kind := range kube.TimelineKinds {
+		m.events.WithLabelValues(kind)
+	}
+	for cause := range analysis.Causes {
+		m.slowTime.WithLabelValues(cause.String())
+	}
+	m.registry.MustRegister(m.traces, m.durations, m.events, m.slowTime, prometheus.CollectorFunc(m.collect),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "log2span_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
@@ -105,6 +120,14 @@ func (m *Metrics) Observe(t *tree.Trace) {
 	}
 	m.series[key].Observe(main.Duration().Seconds())
 	m.traces.WithLabelValues(key[0]).Inc()
+}
+
+// CountEvent implements analysis.Counter.
+func (m *Metrics) CountEvent(kind string) { m.events.WithLabelValues(kind).Inc() }
+
+// CountSlowTime implements analysis.Counter.
+func (m *Metrics) CountSlowTime(cause analysis.Cause, d time.Duration) {
+	m.slowTime.WithLabelValues(cause.String()).Add(max(0, d.Seconds()))
 }
 
 func (m *Metrics) collect(out chan<- prometheus.Metric) {

@@ -28,9 +28,11 @@ type TelemetryBuilder struct {
 	registrations                          []metric.Registration
 	ConnectorLog2spanClusters              metric.Int64UpDownCounter
 	ConnectorLog2spanDamaged               metric.Int64Counter
+	ConnectorLog2spanEvents                metric.Int64Counter
 	ConnectorLog2spanEvictions             metric.Int64Counter
 	ConnectorLog2spanRecords               metric.Int64Counter
 	ConnectorLog2spanRecordsWithoutCluster metric.Int64Counter
+	ConnectorLog2spanSlowTime              metric.Float64Counter
 	ConnectorLog2spanSpansDropped          metric.Int64Counter
 	ConnectorLog2spanSpansHeld             metric.Int64UpDownCounter
 	ConnectorLog2spanSpansSent             metric.Int64Counter
@@ -83,6 +85,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		metric.WithUnit("{problem}"),
 	)
 	errs = errors.Join(errs, err)
+	builder.ConnectorLog2spanEvents, err = builder.meter.Int64Counter(
+		"otelcol_connector_log2span_events",
+		metric.WithDescription("Events of the control planes, by the attribute kind. One that several logs tell of counts once. [Development]"),
+		metric.WithUnit("{event}"),
+	)
+	errs = errors.Join(errs, err)
 	builder.ConnectorLog2spanEvictions, err = builder.meter.Int64Counter(
 		"otelcol_connector_log2span_evictions",
 		metric.WithDescription("Streams and clusters that were closed early, because of max_streams or max_clusters. [Development]"),
@@ -99,6 +107,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_connector_log2span_records_without_cluster",
 		metric.WithDescription("Log records that lack the cluster attribute, and whose traces are therefore not joined. [Development]"),
 		metric.WithUnit("{record}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ConnectorLog2spanSlowTime, err = builder.meter.Float64Counter(
+		"otelcol_connector_log2span_slow_time",
+		metric.WithDescription("Time in which a slow request was waiting, by the attribute cause. [Development]"),
+		metric.WithUnit("s"),
 	)
 	errs = errors.Join(errs, err)
 	builder.ConnectorLog2spanSpansDropped, err = builder.meter.Int64Counter(

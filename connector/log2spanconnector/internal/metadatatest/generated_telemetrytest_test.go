@@ -10,8 +10,9 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
 
-	"github.com/log2span/log2span/connector/log2spanconnector/internal/metadata"
 	"go.opentelemetry.io/collector/component/componenttest"
+
+	"github.com/log2span/log2span/connector/log2spanconnector/internal/metadata"
 )
 
 func TestSetupTelemetry(t *testing.T) {
@@ -21,9 +22,11 @@ func TestSetupTelemetry(t *testing.T) {
 	defer tb.Shutdown()
 	tb.ConnectorLog2spanClusters.Add(context.Background(), 1)
 	tb.ConnectorLog2spanDamaged.Add(context.Background(), 1)
+	tb.ConnectorLog2spanEvents.Add(context.Background(), 1)
 	tb.ConnectorLog2spanEvictions.Add(context.Background(), 1)
 	tb.ConnectorLog2spanRecords.Add(context.Background(), 1)
 	tb.ConnectorLog2spanRecordsWithoutCluster.Add(context.Background(), 1)
+	tb.ConnectorLog2spanSlowTime.Add(context.Background(), 1)
 	tb.ConnectorLog2spanSpansDropped.Add(context.Background(), 1)
 	tb.ConnectorLog2spanSpansHeld.Add(context.Background(), 1)
 	tb.ConnectorLog2spanSpansSent.Add(context.Background(), 1)
@@ -39,6 +42,9 @@ func TestSetupTelemetry(t *testing.T) {
 	AssertEqualConnectorLog2spanDamaged(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
+	AssertEqualConnectorLog2spanEvents(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
 	AssertEqualConnectorLog2spanEvictions(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
@@ -47,6 +53,9 @@ func TestSetupTelemetry(t *testing.T) {
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualConnectorLog2spanRecordsWithoutCluster(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualConnectorLog2spanSlowTime(t, testTel,
+		[]metricdata.DataPoint[float64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualConnectorLog2spanSpansDropped(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},

@@ -1,0 +1,67 @@
+package lab
+
+import (
+	"io"
+	"net"
+	"sync"
+)
+
+// A Link is a TCP proxy on loopback that can be cut, as a network can.
+type Link struct {
+	address, target string
+
+	mu       sync.Mutex
+	listener net.Listener // nil while it is cut
+	open     []net.Conn
+}
+
+// Mend lets connections through.
+func (l *Link) Mend() error {
+	listener, err := net.Listen("tcp", l.address)
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.listener, l.address = listener, listener.Addr().String()
+	go func() {
+		for {
+			from, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			l.carry(from)
+		}
+	}()
+	return nil
+}
+
+func (l *Link) carry(from net.Conn) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	to, err := net.Dial("tcp", l.target)
+	if err != nil {
+		_ = from.Close()
+		return
+	}
+	l.open = append(l.open, from, to)
+	for _, pair := range [][2]net.Conn{{from, to}, {to, from}} {
+		go func() {
+			_, _ = io.Copy(pair[0], pair[1]) // it ends with either side
+			_ = pair[0].Close()
+		}()
+	}
+}
+
+// Cut ends every connection, and refuses new ones.
+func (l *Link) Cut() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.listener != nil {
+		_ = l.listener.Close()
+	}
+	for _, c := range l.open {
+		_ = c.Close() // some have ended already
+	}
+	l.listener, l.open = nil, nil
+}
