@@ -14,7 +14,7 @@ MODULES := $(filter-out tools/%,. $(patsubst %/go.mod,%,$(wildcard */go.mod */*/
 # $(call each,COMMAND) runs COMMAND in every module and stops at the first failure.
 each = for m in $(MODULES); do (cd $$m && echo "$$m: $(1)" && $(1)) || exit 1; done
 
-.PHONY: compatible bench bench-follow build test integration lint demo jaeger collector dist record clean help
+.PHONY: compatible bench bench-follow build test integration lint lint-page demo jaeger collector dist record clean help
 
 build: ## Build a static bin/log2span
 	CGO_ENABLED=0 $(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/log2span
@@ -26,10 +26,18 @@ test: ## Run the tests that need only Go (TESTFLAGS=-race adds flags)
 integration: collector ## Also run the tests that need real servers on PATH (.ci/run installs them)
 	@$(call each,$(GO) test -tags integration -p 1 -timeout 40m $(TESTFLAGS) ./...)
 
-lint: ## Run go vet and golangci-lint
+lint: lint-page ## Run go vet, golangci-lint and the page's checks
 	@command -v golangci-lint >/dev/null || { echo "make lint needs golangci-lint v2 on PATH" >&2; exit 1; }
 	@$(call each,$(GO) vet -tags integration ./...)
 	@$(call each,golangci-lint run --allow-serial-runners --config '$(CURDIR)/.golangci.yml' ./...)
+
+lint-page: tools/page/node_modules ## Type-check and lint the report page's script (needs Node.js)
+	tools/page/node_modules/.bin/tsc --project tools/page
+	tools/page/node_modules/.bin/eslint --config tools/page/eslint.config.js internal/render/page/assets
+
+tools/page/node_modules: tools/page/package-lock.json
+	cd tools/page && npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 compatible: ## Check the public packages against the last release, with apidiff
 	tools/apidiff/check $(RELEASE)

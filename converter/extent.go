@@ -35,7 +35,7 @@ type lineTime struct {
 	logged format.KlogTime
 }
 
-// A program is an etcd or an apiserver in the log, with the times of its traces.
+// A program is an etcd or an API server in the log, with the times of its traces.
 type program struct {
 	source      tree.Source
 	log         string
@@ -81,7 +81,7 @@ func timeOfLine(line string) lineTime {
 }
 
 func (e *extent) noteTrace(t *tree.Trace) {
-	if service := t.Source.Service; service != kube.Etcd && service != kube.APIServer && service != kube.Kine {
+	if service := t.Source.Service; service != kube.Etcd && service != kube.APIServer && service != kube.Kine && !t.Root.Role.IsRequest() {
 		return
 	}
 	source, at := t.Source, t.Root.End.At

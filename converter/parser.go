@@ -59,6 +59,8 @@ type Config struct {
 	Events bool
 	// Extent adds an event at Close that tells which time the log covers.
 	Extent bool
+	// Quote fills in [tree.Trace.Lines].
+	Quote bool
 	// Warn, if not nil, is told of each problem.
 	Warn func(Problem)
 }
@@ -108,7 +110,7 @@ type Parser struct {
 func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	p := &Parser{file: cfg.File, writer: &format.Writer{Source: cfg.Source}, thorough: headBytes}
 	p.stream = format.Stream{
-		Name: cfg.File, Location: cfg.Location,
+		Name: cfg.File, Location: cfg.Location, Quote: cfg.Quote,
 		Emit: func(t *tree.Trace) {
 			p.stream.Reached = t.Root.End.At
 			if p.extent != nil {

@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -158,16 +160,45 @@ func eval[T any](b *browser, expression string) T {
 	return reply.Result.Value
 }
 
-// open loads a file, and returns its URL once it has been drawn.
-func (b *browser) open(path string) string {
+// open loads a file, with any #fragment, and returns its URL once it has been drawn.
+func (b *browser) open(path string, fragment ...string) string {
 	b.tb.Helper()
 	address := (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()
+	b.load("Page.navigate", params{"url": address + strings.Join(fragment, "")})
+	return address
+}
+
+// load runs a command that loads a page, and waits until that has been drawn.
+func (b *browser) load(method string, p params) {
+	b.tb.Helper()
 	b.loaded = false
-	for b.do("Page.navigate", params{"url": address}); !b.loaded; {
+	for b.do(method, p); !b.loaded; {
 		b.receive()
 	}
+	b.waitFor(`!document.body.hasAttribute('aria-busy')`)
+}
+
+// waitFor waits until an expression is true, and the page has been drawn.
+func (b *browser) waitFor(expression string) {
+	b.tb.Helper()
+	for deadline := time.Now().Add(time.Minute); !eval[bool](b, expression); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.tb.Fatalf("never true: %s\n%s", expression, b.complaints)
+		}
+	}
 	b.settle()
-	return address
+}
+
+// back presses the browser's Back button.
+func (b *browser) back() {
+	b.tb.Helper()
+	history := call[struct {
+		CurrentIndex int
+		Entries      []struct{ ID int }
+	}](b, "Page.getNavigationHistory", nil)
+	before := eval[string](b, "location.href")
+	b.do("Page.navigateToHistoryEntry", params{"entryId": history.Entries[history.CurrentIndex-1].ID})
+	b.waitFor("location.href != " + strconv.Quote(before))
 }
 
 func (b *browser) settle() {
@@ -179,21 +210,21 @@ func (b *browser) resize(width, height int) {
 	b.do("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }
 
-// drag presses the mouse at one fraction of an element's width, and lets go at another.
-func (b *browser) drag(selector string, from, to float64) {
+// drag presses the mouse at one fraction of an element's width, and lets go at another, at a fraction of its height.
+func (b *browser) drag(selector string, from, to, height float64) {
 	b.tb.Helper()
 	element := "$(`" + selector + "`)"
 	box := eval[struct{ X, Y, Width, Height float64 }](b, element+".scrollIntoView({block: 'center'}); "+element+".getBoundingClientRect().toJSON()")
 	for i, event := range []string{"mousePressed", "mouseMoved", "mouseReleased"} {
 		x := box.X + box.Width*[]float64{from, to, to}[i]
-		b.do("Input.dispatchMouseEvent", params{"type": event, "x": x, "y": box.Y + box.Height/2, "button": "left", "clickCount": 1})
+		b.do("Input.dispatchMouseEvent", params{"type": event, "x": x, "y": box.Y + box.Height*height, "button": "left", "clickCount": 1})
 	}
 	b.settle()
 }
 
 func (b *browser) click(selector string) {
 	b.tb.Helper()
-	b.drag(selector, 0.5, 0.5)
+	b.drag(selector, 0.5, 0.5, 0.5)
 }
 
 // press presses keys, named as KeyboardEvent.key names them.

@@ -100,6 +100,7 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 
 	// The page goes first, so that a reader who stops early, as head does, cannot prevent it.
 	stdout, options := cmd.OutOrStdout(), page.Options{UI: strings.TrimRight(c.ui, "/"), Version: buildVersion()}
+	options.Warnings, options.Redacted = pageWarnings(result, cfg.Redact), cfg.Redact
 	var pageErr error
 	if file != nil {
 		pageErr = errors.Join(page.Write(file, doc, requests, options), file.Close(true))
@@ -118,6 +119,20 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 		notef(cmd.ErrOrStderr(), "the page is in %s", c.html)
 	}
 	return errors.Join(inputErr, pageErr, err)
+}
+
+// pageWarnings returns what the page says of the input. The terminal's words name files, so a redacted page has others.
+func pageWarnings(result batch.Result, redacted bool) (warnings []string) {
+	if !redacted {
+		return result.Warnings
+	}
+	if result.ZoneAssumed {
+		warnings = append(warnings, "A log names no time zone, so UTC was assumed; use --timezone if that is wrong")
+	}
+	if n := len(result.Warnings) - len(warnings); n > 0 {
+		warnings = append(warnings, "Left out because they name files: "+text.Count(n, "warning")+" about the input")
+	}
+	return warnings
 }
 
 // compare gives doc its baseline, which is read with the same filters, but for those on time.
@@ -149,7 +164,7 @@ func (c *reportCommand) analyze(cmd *cobra.Command, cfg batch.Config) (*render.D
 		}
 		return analyzers[cluster]
 	}
-	cfg.NameNodes = true
+	cfg.NameNodes, cfg.Quote = true, c.html != "" && !cfg.Redact
 	// What the filters leave out is still evidence: without its traces, etcd would look silent.
 	cfg.Rest = func(t *tree.Trace) { analyzerOf(t.Source.Cluster).Add(t, false) }
 	result, err := batch.Run(cmd.Context(), cfg, func(t *tree.Trace) error {

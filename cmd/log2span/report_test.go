@@ -265,3 +265,12 @@ func TestEveryCauseIsDocumented(t *testing.T) {
 		t.Errorf("docs/report.md lists\n%q, and the rules are\n%q", listed, want)
 	}
 }
+
+func TestAnotherDayIsNoZone(t *testing.T) {
+	const dir = "../../testdata/paired/"
+	nextDay := strings.ReplaceAll(gunzip(t, readFile(t, dir+"etcd.log.gz")), "2026-12-25", "2026-12-26")
+	o := execute(t, nil, "report", dir+"apiserver.log.gz", tempFile(t, "etcd.log", nextDay)).want(t, exitOK)
+	if all := o.stdout + o.stderr; strings.Contains(all, "24:00") || strings.Contains(all, "different time zones") {
+		t.Error(all)
+	}
+}

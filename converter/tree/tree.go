@@ -18,6 +18,8 @@ type Trace struct {
 	Emitter Emitter
 	Source  Source
 	Origin  Origin
+	// Lines quote the log, without its wrappers, if that was asked for.
+	Lines []Line
 	// Event is set if the trace is no request, but something that happened to its process.
 	Event *Event
 	// During has the events that happened while an outermost trace ran. They become events of its root span.
@@ -66,6 +68,13 @@ func (t *Trace) Main() *Span {
 		}
 	}
 	return t.Root
+}
+
+// A Line is a line of a log. An ellipsis stands for what can hold a secret, and for the rest of a very long one.
+type Line struct {
+	// Number is 0 for the later lines of a block.
+	Number int
+	Text   string
 }
 
 // An Event explains slowness or failure: an election, a compaction, a slow sync.

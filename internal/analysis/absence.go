@@ -81,7 +81,7 @@ func (tl *timeline) noteMember(t *tree.Trace, p *process, ps *processes) {
 		}
 	case kube.MemberReachable:
 		if a.gone != nil && a.back == nil {
-			a.end, a.back = min(a.end, at), add()
+			a.end, a.back = at, add()
 			a.back.Longest = time.Duration(at - a.gone.start)
 		}
 	}

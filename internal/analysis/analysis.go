@@ -193,7 +193,7 @@ func (a *Analyzer) countOldest(n int) {
 	stalls := findStalls(batch)
 	for _, it := range batch {
 		a.count(it, meters[it.role], window, stalls[it])
-		it.done, it.due, it.trace = true, false, nil
+		it.done, it.due, it.trace, it.observed = true, false, nil, nil
 	}
 	for _, it := range a.held {
 		it.resolved = nil
@@ -220,6 +220,7 @@ func (a *Analyzer) Finish(zoneShift time.Duration, since, until time.Time) *Repo
 	}
 	a.processes.finish(r)
 	a.timeline.finish(r, &a.processes, a.period)
+	a.lanes()
 	a.countOutages()
 	r.Findings, r.OtherTime = a.findings()
 	r.Symptoms = a.symptoms.sorted(r)

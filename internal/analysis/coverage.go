@@ -58,15 +58,20 @@ func (p *process) noteLine(t *tree.Trace) {
 }
 
 // covers reports whether a slow request of p during v would be in its logs.
-// A log's last line need not be its end: one that was calm by then is taken to go on for maxQuiet.
 func (p *process) covers(v interval) bool {
-	return slices.ContainsFunc(p.logs, func(l *logSpan) bool {
-		end := l.end + slack
-		if l.end-max(l.stopped, l.troubled) > 10*second {
-			end = l.end + maxQuiet
-		}
-		return p.shows(l) && l.start <= v.start && (!l.ended || v.end <= end)
-	})
+	return slices.ContainsFunc(p.logs, func(l *logSpan) bool { return p.shows(l) && l.start <= v.start && v.end <= l.reach() })
+}
+
+// reach returns the time up to which the log's silence counts. Its last line need
+// not be its end: one that was calm by then is taken to go on for maxQuiet.
+func (l *logSpan) reach() int64 {
+	switch {
+	case !l.ended:
+		return forever
+	case l.end-max(l.stopped, l.troubled) > 10*second:
+		return l.end + maxQuiet
+	}
+	return l.end + slack
 }
 
 // shows reports whether a log is of a kind that has slow requests.

@@ -17,10 +17,11 @@ const GapName = "(unaccounted)"
 type item struct {
 	interval
 	Description
-	id    tree.TraceID
-	trace *tree.Trace // only if it is observed
-	role  role
-	list  bool
+	id       tree.TraceID
+	trace    *tree.Trace // only if it is observed
+	observed *Request
+	role     role
+	list     bool
 	// webhookCall is true for a call that was printed as a block of its own.
 	webhookCall bool
 	read        Size

@@ -64,7 +64,7 @@ func (s *incidents) add(it *item, times *ByCause, st *stall) {
 	if st != nil {
 		in.Stalls++
 	}
-	in.members.Add(example{weight: time.Duration(it.length()), item: it, piece: piece{part: it.parts[0]}, cite: Evidence{Trace: it.trace}})
+	in.members.Add(example{weight: time.Duration(it.length()), item: it, piece: piece{part: it.parts[0]}, observed: it.observed})
 	for _, p := range it.parts {
 		if len(in.sources) < maxSources && !slices.Contains(in.sources, p.process) {
 			in.sources = append(in.sources, p.process)

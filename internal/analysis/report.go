@@ -51,6 +51,9 @@ type Report struct {
 	SingleMember   bool `json:"-"`
 	// Leaders are the entries that name one, also from before the period of the report.
 	Leaders []Entry `json:"-"`
+	Lanes   []Lane  `json:"-"`
+	// LaneOf has the index in Lanes of each process, or -1.
+	LaneOf []int `json:"-"`
 }
 
 // Logs counts the processes of a service that have a log.
@@ -101,6 +104,8 @@ type Circumstances struct {
 	// Service printed the first line, and SeenBy are all that printed one.
 	Service string
 	SeenBy  []string
+	// Process is the number of the one that it happened to, or else of the first to see it.
+	Process int
 	// Other is the leader before, or the peer whose clock differs.
 	Other string
 	// Planned and Lost say how the leader before went, if the logs tell.
@@ -187,8 +192,8 @@ type Evidence struct {
 	Duration time.Duration `json:"duration_ns"`
 	Text     string        `json:"text"`
 	Cited    `json:"-"`
-	// Trace is set for a request, and only if Config.Observe is.
-	Trace *tree.Trace `json:"-"`
+	// Observed is set for a request, and only if Config.Observe is.
+	Observed *Request `json:"-"`
 }
 
 // Cited is what a piece of evidence shows.
@@ -268,7 +273,31 @@ type Request struct {
 	Description
 	// Times says where its own duration went.
 	Times ByCause
+	// HeldBy is true for each cause whose finding counts it.
+	HeldBy [Causes]bool
+	// SlowTime is its part of that, and Steps and Webhooks divide it.
+	SlowTime            time.Duration
+	Steps, Webhooks     []Share
+	Resource, KeyPrefix string
+	// Processes logged its traces. [Report.LaneOf] knows their numbers.
+	Processes []int
 }
+
+// A Share is a request's slow time in one step or webhook.
+type Share struct {
+	Name string
+	Time time.Duration
+}
+
+// A Lane is one process over time.
+type Lane struct {
+	Service, Name, Version string
+	// Covered are the times in which its logs would show a slow request.
+	Covered, Away, Led []Period
+}
+
+// A Period is in Unix nanoseconds. An end that has not come is far in the future.
+type Period struct{ Start, End int64 }
 
 // Shown returns the cause under which the report shows time that [Config.Observe] was told had cause c.
 func (r *Report) Shown(c Cause) Cause {

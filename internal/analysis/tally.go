@@ -39,10 +39,11 @@ type tally struct {
 
 // An example is a piece of evidence, worded only if it makes the report.
 type example struct {
-	weight time.Duration
-	item   *item
-	piece  piece
-	cite   Evidence // of an event; of a request, only Trace
+	weight   time.Duration
+	item     *item
+	piece    piece
+	cite     Evidence // of an event
+	observed *Request
 }
 
 func heavier(a, b example) bool { return a.weight > b.weight }
@@ -77,6 +78,9 @@ func (a *Analyzer) count(it *item, m *meter, s *window, st *stall) {
 	if a.counter != nil {
 		return
 	}
+	if a.cfg.Observe != nil && it.role == request {
+		it.observed = observed(it, m, own)
+	}
 	main := a.tallies[own.Main()]
 	main.mainly++
 	if it.harmed() && it.role == request {
@@ -101,7 +105,7 @@ func (a *Analyzer) count(it *item, m *meter, s *window, st *stall) {
 	}
 	a.tables.addRequest(it, m.part(it.interval))
 	if a.cfg.Observe != nil {
-		a.cfg.Observe(&Request{it.trace, it.Description, own})
+		a.cfg.Observe(it.observed)
 	}
 }
 
@@ -143,8 +147,7 @@ func (t *tally) add(it *item, m *meter, s *window, st *stall, causes ...Cause) {
 			t.worst = *st
 		}
 	}
-	// A sliver does not make a request one of those that the cause held up.
-	if 10*int64(own) < it.length() && own < 100*time.Millisecond {
+	if !holdsUp(own, it) {
 		return
 	}
 	t.span = interval{min(t.span.start, longest.start), max(t.span.end, longest.end)}
@@ -163,7 +166,12 @@ func (t *tally) add(it *item, m *meter, s *window, st *stall, causes ...Cause) {
 		t.timedOut++
 	}
 	t.read = t.read.max(s.size(it))
-	t.examples.Add(example{weight: own, item: it, piece: longest, cite: Evidence{Trace: it.trace}})
+	t.examples.Add(example{weight: own, item: it, piece: longest, observed: it.observed})
+}
+
+// holdsUp reports whether that much time makes a request one of those that a cause held up. A sliver does not.
+func holdsUp(own time.Duration, it *item) bool {
+	return 10*int64(own) >= it.length() || own >= 100*time.Millisecond
 }
 
 // subject returns who or what to look at for a piece.
@@ -192,7 +200,7 @@ func (e example) evidence() Evidence {
 	}
 	return Evidence{
 		Kind: kind, File: p.part.file, Line: p.part.line, TraceID: it.id.String(),
-		Start: utc(it.start), Duration: time.Duration(it.length()), Trace: e.cite.Trace,
+		Start: utc(it.start), Duration: time.Duration(it.length()), Observed: e.observed,
 		Cited: Cited{
 			Request: it.Name, Name: p.part.name, Took: p.part.took, Joined: p.part != it.parts[0],
 			Step: p.step, Webhook: p.webhook, StepTime: time.Duration(p.printed), Read: it.read, Failure: p.part.failure,

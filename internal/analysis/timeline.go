@@ -160,6 +160,7 @@ func (tl *timeline) finish(r *Report, ps *processes, period interval) {
 	tl.dropCutOff()
 	r.Timeline, r.TimelineOmitted = []Entry{}, tl.omitted
 	for _, e := range tl.entries {
+		e.Process = cmp.Or(ps.byToken(e.Subject), e.seenBy[0]).number
 		e.Time, e.End, e.Subject, e.Other = utc(e.start), utc(e.end), ps.named(e.Subject), ps.named(e.Other)
 		for _, p := range e.seenBy {
 			e.SeenBy = append(e.SeenBy, ps.nameOf(p))

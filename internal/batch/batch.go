@@ -31,6 +31,8 @@ type Config struct {
 	engine.Options
 	// Rest, if set, takes the events and the requests that the filter leaves out, in their turn.
 	Rest func(*tree.Trace)
+	// Quote keeps the lines of each trace.
+	Quote bool
 	// Stderr gets warnings, notices and, if it is a terminal, a progress bar.
 	Stderr io.Writer
 	// Idle, if set, is called when a pipe has paused and the sink has been
@@ -50,6 +52,9 @@ type Result struct {
 	Damaged int
 	// Bytes is the size of the logs, decompressed.
 	Bytes int64
+	// Warnings are the first of what was printed about the input. They name files, and are not redacted.
+	Warnings    []string
+	ZoneAssumed bool
 	engine.Report
 }
 

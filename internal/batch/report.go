@@ -19,7 +19,12 @@ type report struct {
 	run *run
 }
 
-func (r *report) printf(format string, args ...any) { r.run.printer.Printf(format, args...) }
+func (r *report) printf(format string, args ...any) {
+	r.run.printer.Printf(format, args...)
+	if len(r.Warnings) < 2*maxLines {
+		r.Warnings = append(r.Warnings, text.Safe(fmt.Sprintf(format, args...)))
+	}
+}
 
 func (r *report) missing(name string, err error) {
 	r.Unreadable++
@@ -79,6 +84,7 @@ func (r *report) notLogs(inputs []*input) {
 // times tells what was assumed or found about clocks.
 func (r *report) times(m *merger) {
 	if m.zoneAssumed != "" {
+		r.ZoneAssumed = true
 		r.printf("%s: the log names no time zone, so UTC was assumed; use --timezone if that is wrong", m.zoneAssumed)
 	}
 	if shift := r.ZoneShift; shift != 0 {
@@ -87,8 +93,11 @@ func (r *report) times(m *merger) {
 			_, east := m.last.In(r.run.Location).Zone()
 			zone += time.Duration(east) * time.Second
 		}
-		r.printf("the apiserver and etcd logs miss each other by %s, which looks like a time zone; try --timezone %s",
-			offset(shift.Abs())[1:], offset(zone))
+		advice := "which looks like a time zone; try --timezone " + offset(zone)
+		if zone < -12*time.Hour || zone > 14*time.Hour {
+			advice = "which no time zone explains; see whether they are of the same time"
+		}
+		r.printf("the apiserver and etcd logs miss each other by %s, %s", offset(shift.Abs())[1:], advice)
 	}
 	for _, o := range r.Offsets {
 		if o.Offset == 0 {

@@ -49,7 +49,7 @@ func (r *Redactor) Trace(t *tree.Trace) *tree.Trace {
 	if t.Event != nil {
 		out.Event = new(r.event(*t.Event))
 	}
-	out.During = nil
+	out.Lines, out.During = nil, nil // no rule can find every name in a raw line
 	for _, e := range t.During {
 		out.During = append(out.During, r.event(e))
 	}

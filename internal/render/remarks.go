@@ -165,9 +165,9 @@ func (s said) once(paragraph string) string {
 	return strings.TrimSpace(strings.Join(fresh, ""))
 }
 
-// shortNames returns a replacer that takes from the names of nodes what they all have in common, and a pattern that shows what.
+// ShortNames returns a replacer that takes from the names of nodes what they all have in common, and a pattern that shows what.
 // Its argument stands for each part that is taken.
-func (d *Document) shortNames(instead string) (short *strings.Replacer, pattern string) {
+func (d *Document) ShortNames(instead string) (short *strings.Replacer, pattern string) {
 	const worthwhile = 12
 	var names, pairs []string
 	for _, c := range d.Coverage {

@@ -71,6 +71,14 @@ func wordEntry(e *analysis.Entry) string {
 	return strings.NewReplacer("$S", e.Subject, "$O", e.Other, "$B", list(e.SeenBy), "$D", list(e.Details)).Replace(sentence)
 }
 
+// Weight says how much an entry matters, from 0 to 4. From 2 on it is trouble.
+func Weight(e analysis.Entry) int {
+	if e.Service != kube.Etcd && e.Service != kube.APIServer {
+		return 0 // an extension server's
+	}
+	return entryWordings[e.Kind].weight
+}
+
 func ifKnown(name, words string) string {
 	if name == "" {
 		return ""
@@ -93,10 +101,7 @@ func (d *Document) story(n int) (beats []beat, all int) {
 		return len(d.Findings) > 0 && to.After(d.Findings[0].Start.Add(-margin)) && from.Before(d.Findings[0].End.Add(margin))
 	}
 	for _, e := range d.Timeline {
-		b := beat{at: e.Time, text: e.Text, weight: 2 * entryWordings[e.Kind].weight}
-		if e.Service != kube.Etcd && e.Service != kube.APIServer {
-			b.weight = 0
-		}
+		b := beat{at: e.Time, text: e.Text, weight: 2 * Weight(e)}
 		if near(e.Time, e.End) {
 			b.weight++
 		}

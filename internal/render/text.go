@@ -59,7 +59,7 @@ func (d *Document) Text(s text.Screen, rows int) string {
 
 func (t *terminal) write() {
 	var pattern string
-	t.short, pattern = t.shortNames("")
+	t.short, pattern = t.ShortNames("")
 	t.WriteString(t.Paragraph("", text.Bold, t.Headline()))
 	if rows := t.cluster(); len(rows) > 1 {
 		shown := min(len(rows), 1+4*t.rows)
@@ -105,7 +105,7 @@ func (t *terminal) writeStory() {
 
 func (t *terminal) writeFindings() {
 	folder, before := t.Folder(), said{}
-	glob, _ := t.shortNames("*")
+	glob, _ := t.ShortNames("*")
 	for i, f := range t.Findings {
 		if i <= t.findings {
 			t.WriteString("\n")

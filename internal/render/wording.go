@@ -23,7 +23,7 @@ var wordings = [analysis.Causes]struct{ title, detail, next string }{
 		"Find why it went: a rollout, a reboot or an OOM kill. If that was planned, move its clients off it first, and take one member at a time.",
 	},
 	analysis.MemberSlow: {
-		"The etcd member %s was slow: its disk or CPU",
+		"Slow disk or CPU on the etcd member %s",
 		"The log cannot tell disk from CPU, since it reports a WAL sync only above 1 s.",
 		"On that member check " + walMetric + " (p99 should be under 10 ms) and " + commitMetric + ", then CPU throttling.",
 	},

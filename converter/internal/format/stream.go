@@ -20,6 +20,8 @@ type Stream struct {
 	// Guard tells our panics from those of the functions behind Emit and Report.
 	Guard guard.Guard
 
+	// Quote asks for the lines of each trace.
+	Quote bool
 	// APIMinDuration is the length from which an API request is emitted.
 	APIMinDuration int64
 	// Written tells about when the log was last written.

@@ -26,6 +26,8 @@ type sample struct {
 
 const (
 	quarter = 15 * clock.Minute
+	// maxShift allows for a zone given with the wrong sign. The same time on another day is no zone.
+	maxShift = 22 * clock.Hour
 	// minSampled leaves out the etcd traces whose callers printed nothing.
 	minSampled = 450 * clock.Milli
 )
@@ -63,7 +65,7 @@ func (z *zoneSamples) note(side int, key string, end, duration int64) {
 	if side == 1 {
 		shift = -shift
 	}
-	if other.hash == hash && clock.Abs(other.duration-duration) < voteTolerance && clock.Abs(shift) <= 26*clock.Hour {
+	if other.hash == hash && clock.Abs(other.duration-duration) < voteTolerance && clock.Abs(shift) <= maxShift {
 		if z.votes == nil {
 			z.votes = map[int64]int{}
 		}

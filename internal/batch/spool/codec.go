@@ -107,6 +107,11 @@ func (e *encoder) traceBody(t *tree.Trace) {
 	if t.Event != nil {
 		e.event(t.Event)
 	}
+	e.count(len(t.Lines))
+	for _, l := range t.Lines {
+		e.int(int64(l.Number))
+		e.string(l.Text)
+	}
 	e.count(len(t.During))
 	for i := range t.During {
 		e.event(&t.During[i])
@@ -249,6 +254,7 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 	if d.bool() {
 		t.Event = new(d.event())
 	}
+	t.Lines = list(d, func() tree.Line { return tree.Line{Number: int(d.int()), Text: d.string()} })
 	t.During = list(d, d.event)
 	t.Root = d.span(0, depth)
 	t.Joined = list(d, func() *tree.Trace { return d.traceBody(depth + 1) })

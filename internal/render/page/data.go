@@ -1,176 +1,167 @@
 package page
 
 import (
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/analysis"
-	"github.com/log2span/log2span/internal/mapping"
 	"github.com/log2span/log2span/internal/render"
-	"github.com/log2span/log2span/internal/render/waterfall"
 	"github.com/log2span/log2span/internal/text"
 )
 
-const (
-	maxSpans = 200 // of one waterfall
-	maxValue = 512 // bytes of one attribute
-)
-
-// data is what page.js reads. It is no promised format. Text that repeats is an
-// index into Strings, and times are microseconds, from Origin or from a waterfall's start.
+// data is what the script reads; assets/types.d.ts describes it. It is no promised format.
+// Times are microseconds from Origin.
 type data struct {
 	Report   *render.Document `json:"report"`
 	Headline string           `json:"headline"`
 	Remarks  []string         `json:"remarks"`
+	Warnings []string         `json:"warnings"`
+	Redacted bool             `json:"redacted"`
+	Folder   string           `json:"folder"`
 	UI       string           `json:"ui"`
 	Version  string           `json:"version"`
 	Causes   [][2]string      `json:"causes"` // name and label
 	Origin   int64            `json:"origin"` // Unix milliseconds
-	Strings  []string         `json:"strings"`
-	Rows     columns          `json:"rows"`
-	Details  map[int]detail   `json:"details"` // by row
-
-	indexes map[string]int
+	Lanes    []lane           `json:"lanes"`
+	// Marks has the lane and the weight of each entry of the timeline.
+	Marks [][2]int `json:"marks"`
+	// Each term is a number in Keys, and a value.
+	Keys       []string        `json:"keys"`
+	TermKeys   []int           `json:"termKeys"`
+	TermValues []string        `json:"termValues"`
+	Rows       columns         `json:"rows"`
+	Quotes     map[int][]quote `json:"quotes"` // by row
 }
 
-// columns hold the rows, slowest first.
+type lane struct {
+	Service string     `json:"service"`
+	Name    string     `json:"name"`
+	Short   string     `json:"short"`
+	Version string     `json:"version"`
+	Covered [][2]int64 `json:"covered"`
+	Away    [][2]int64 `json:"away"`
+	Led     [][2]int64 `json:"led"`
+}
+
+// columns hold the rows, slowest first. A list has the items of all rows in turn, and its ends say where each row's stop.
 type columns struct {
-	IDs      string  `json:"ids"` // 32 digits each
-	Start    []int64 `json:"start"`
-	Duration []int64 `json:"duration"`
-	Service  []int   `json:"service"`
-	Name     []int   `json:"name"`
-	Folder   []int   `json:"folder"` // of the object, which shares it with many
-	Base     []int   `json:"base"`
-	Client   []int   `json:"client"`
-	File     []int   `json:"file"`
-	Line     []int   `json:"line"`
-	Cause    []int   `json:"cause"`
-	Failed   []int   `json:"failed"` // the rows that did
+	IDs       string  `json:"ids"` // 32 digits each
+	Start     []int64 `json:"start"`
+	Duration  []int64 `json:"duration"`
+	Slow      []int64 `json:"slow"`
+	Cause     []int   `json:"cause"`
+	Failed    []int   `json:"failed"` // the rows that did
+	Tags      []int32 `json:"tags"`
+	TagTimes  []int64 `json:"tagTimes"`
+	TagEnds   []int   `json:"tagEnds"`
+	Terms     []int32 `json:"terms"`
+	TermEnds  []int   `json:"termEnds"`
+	Shapes    []int64 `json:"shapes"`
+	ShapeEnds []int   `json:"shapeEnds"`
 }
 
-type detail struct {
-	Causes  [][2]int `json:"causes"` // cause and percent
-	Spans   []span   `json:"spans"`
-	Omitted int      `json:"omitted,omitempty"`
-}
-
-type span struct {
-	Name  int   `json:"n"`
-	Depth int   `json:"d"`
-	Start int64 `json:"s"`
-	End   int64 `json:"e"`
-	// Bounds are the earliest and latest end, if that is estimated.
-	Bounds []int64 `json:"b,omitempty"`
-	Gap    bool    `json:"g,omitempty"`
-	Etcd   bool    `json:"t,omitempty"`
-	Failed bool    `json:"f,omitempty"`
-	Attrs  []int   `json:"a,omitempty"` // key, value, key, value
+// A quote is the lines of one trace.
+type quote struct {
+	File  string      `json:"file"`
+	Lines []tree.Line `json:"lines"`
 }
 
 func newData(doc *render.Document, rs *Requests, opts Options) *data {
 	d := &data{
-		Report: doc, Headline: doc.Headline(), Remarks: doc.Remarks(), UI: opts.UI, Version: opts.Version,
-		Strings: []string{""}, Details: map[int]detail{}, indexes: map[string]int{"": 0},
+		Report: doc, Headline: doc.Headline(), Remarks: doc.Remarks(), Warnings: opts.Warnings, Redacted: opts.Redacted,
+		Folder: doc.Folder(), UI: opts.UI, Version: opts.Version, Quotes: map[int][]quote{},
 	}
-	if !doc.Start.IsZero() {
+	if len(doc.Coverage) > 0 {
+		d.Origin = doc.Coverage[0].Start.UnixMilli()
+	} else if !doc.Start.IsZero() {
 		d.Origin = doc.Start.UnixMilli()
 	}
 	for c := range analysis.Causes {
 		d.Causes = append(d.Causes, [2]string{c.String(), c.Label()})
 	}
-	rs.trim()
-	traces, c := rs.traces(doc.Report), &d.Rows
+	d.addLanes()
+	quoted := rs.finish(doc.Report)
 	var ids strings.Builder
 	for i, r := range rs.rows {
 		ids.WriteString(r.id.String())
-		slash := strings.LastIndexByte(r.object, '/') + 1
-		c.Start, c.Duration = append(c.Start, r.start/1e3-d.Origin*1e3), append(c.Duration, r.duration.Microseconds())
-		c.Service, c.Name = append(c.Service, d.index(r.service)), append(c.Name, d.index(r.name))
-		c.Folder, c.Base = append(c.Folder, d.index(r.object[:slash])), append(c.Base, d.index(r.object[slash:]))
-		c.Client, c.Cause = append(c.Client, d.index(r.client)), append(c.Cause, int(doc.Shown(r.cause)))
-		c.File, c.Line = append(c.File, d.index(r.file)), append(c.Line, r.line)
-		if r.failed {
-			c.Failed = append(c.Failed, i)
-		}
-		if t := traces[r.root]; t != nil {
-			d.Details[i] = d.detail(t, &r)
+		d.addRow(r, rs.table)
+		if t := quoted[r]; t != nil {
+			d.addQuotes(i, t)
 		}
 	}
-	c.IDs = ids.String()
+	d.Rows.IDs = ids.String()
+	keys := map[string]int{}
+	for _, x := range rs.table.terms {
+		if _, known := keys[x[0]]; !known {
+			keys[x[0]], d.Keys = len(d.Keys), append(d.Keys, x[0])
+		}
+		if x[0] == "log" {
+			x[1] = strings.TrimPrefix(x[1], d.Folder)
+		}
+		d.TermKeys, d.TermValues = append(d.TermKeys, keys[x[0]]), append(d.TermValues, x[1])
+	}
 	return d
 }
 
-// index returns the number of s. Controls are escaped in a page too, since they can reorder or hide text.
-func (d *data) index(s string) int {
-	i, known := d.indexes[s]
-	if !known {
-		i = len(d.Strings)
-		d.indexes[s], d.Strings = i, append(d.Strings, text.Safe(s))
+func (d *data) time(ns int64) int64 { return ns/1e3 - d.Origin*1e3 }
+
+func (d *data) addLanes() {
+	periods := func(all []analysis.Period) (times [][2]int64) {
+		for _, p := range all {
+			times = append(times, [2]int64{d.time(p.Start), d.time(p.End)})
+		}
+		return times
 	}
-	return i
+	short, _ := d.Report.ShortNames("")
+	for _, l := range d.Report.Lanes {
+		service := strings.TrimPrefix(l.Service, "kube-")
+		d.Lanes = append(d.Lanes, lane{service, l.Name, short.Replace(l.Name), l.Version, periods(l.Covered), periods(l.Away), periods(l.Led)})
+	}
+	for _, e := range d.Report.Timeline {
+		d.Marks = append(d.Marks, [2]int{d.Report.LaneOf[e.Process], render.Weight(e)})
+	}
 }
 
-func (d *data) detail(t *tree.Trace, r *row) detail {
-	var out detail
-	var percent [analysis.Causes]int
-	for c := range analysis.Causes {
-		percent[d.Report.Shown(c)] += int(r.percent[c])
+func (d *data) addRow(r *row, t *table) {
+	c, first := &d.Rows, len(d.Rows.Tags)
+	if r.failed {
+		c.Failed = append(c.Failed, len(c.Start))
 	}
-	for c, p := range percent {
-		if p > 0 {
-			out.Causes = append(out.Causes, [2]int{c, p})
-		}
+	c.Start, c.Duration = append(c.Start, d.time(r.start)), append(c.Duration, r.duration.Microseconds())
+	c.Slow, c.Cause = append(c.Slow, r.slow.Microseconds()), append(c.Cause, int(d.Report.Shown(r.cause)))
+	for i, tag := range r.tags {
+		c.Tags, c.TagTimes = append(c.Tags, tag), append(c.TagTimes, r.tagTimes[i].Microseconds())
 	}
-	rows := waterfall.Rows(t)
-	out.Omitted = max(0, len(rows)-maxSpans)
-	offset := func(at int64) int64 { return (at - t.Root.Start.At) / 1e3 }
-	for _, w := range rows[:len(rows)-out.Omitted] {
-		s := span{
-			Name: d.index(w.Name()), Depth: w.Depth, Start: offset(w.Start), End: offset(w.End),
-			Gap: w.Span == nil, Etcd: w.Trace.Emitter == tree.Etcd,
-		}
-		if w.Estimated() {
-			s.Bounds = []int64{offset(w.Span.End.Min), offset(w.Span.End.Max)}
-		}
-		if w.Span != nil {
-			s.Failed, s.Attrs = w.Span.Error != "", d.attributes(w)
-		}
-		out.Spans = append(out.Spans, s)
-	}
-	return out
-}
-
-func (d *data) attributes(w waterfall.Row) (attrs []int) {
+	// Only now is it known what processes are called, and which causes can be shown.
 	add := func(key, value string) {
-		if len(value) > maxValue {
-			value = strings.ToValidUTF8(value[:maxValue], "") + "…"
-		}
-		if value != "" {
-			attrs = append(attrs, d.index(key), d.index(value))
+		if tag := t.add(term{key, value}); !slices.Contains(c.Tags[first:], tag) {
+			c.Tags, c.TagTimes = append(c.Tags, tag), append(c.TagTimes, 0)
 		}
 	}
-	s, t := w.Span, w.Trace
-	add("error", s.Error)
-	for _, f := range s.Fields[:min(len(s.Fields), mapping.MaxAttrs)] {
-		if f.Key != "error" {
-			add(f.Key, f.Value)
+	for cause, held := range r.heldBy {
+		if held {
+			add("cause", d.Report.Shown(analysis.Cause(cause)).String())
 		}
 	}
-	add("printed number", s.Number)
-	if u := s.Uncertainty(); u >= time.Millisecond {
-		add("uncertainty", u.Round(100*time.Microsecond).String())
+	for _, p := range r.processes {
+		if n := d.Report.LaneOf[p]; n >= 0 {
+			add("process", d.Lanes[n].Service+" "+d.Lanes[n].Name)
+		}
 	}
-	if s.Incomplete {
-		add("incomplete", "the log holds only part of this trace")
+	c.Terms, c.Shapes = append(c.Terms, r.terms...), append(c.Shapes, r.shapes...)
+	c.TagEnds, c.TermEnds, c.ShapeEnds = append(c.TagEnds, len(c.Tags)), append(c.TermEnds, len(c.Terms)), append(c.ShapeEnds, len(c.Shapes))
+}
+
+func (d *data) addQuotes(row int, request *tree.Trace) {
+	const most = 8 // traces
+	for t := range request.All() {
+		q := quote{File: strings.TrimPrefix(text.Safe(t.Origin.File), d.Folder)}
+		for _, l := range t.Lines {
+			q.Lines = append(q.Lines, tree.Line{Number: l.Number, Text: text.Safe(l.Text)})
+		}
+		if len(q.Lines) > 0 && len(d.Quotes[row]) < most {
+			d.Quotes[row] = append(d.Quotes[row], q)
+		}
 	}
-	for _, l := range s.Links {
-		add("linked: "+l.Reason, l.Trace.String())
-	}
-	if s == t.Root {
-		add("joined by", t.Evidence)
-		add("log", w.Where())
-	}
-	return attrs
 }

@@ -10,8 +10,12 @@ import (
 	"embed"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"io"
+	"regexp"
 	"strings"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/log2span/log2span/internal/render"
 )
@@ -19,22 +23,33 @@ import (
 // Prefix is how every page begins.
 const Prefix = "<!doctype html><!-- log2span report -->"
 
-//go:embed assets
+//go:embed assets/*.js assets/page.*
 var assets embed.FS
 
-// scripts are run as one, in this order.
-var scripts = []string{"util.js", "model.js", "summary.js", "plot.js", "table.js", "waterfall.js", "main.js"}
+// modules are run as one, in this order, without their imports. So no two may declare the same name.
+var modules = []string{
+	"dom.js", "format.js", "data.js", "state.js", "query.js", "names.js", "findings.js", "canvas.js", "lanes.js", "timeline.js",
+	"filters.js", "selection.js", "table.js", "totals.js", "story.js", "request.js", "markdown.js", "main.js",
+}
+
+var importsAndExports = regexp.MustCompile(`(?m)^import .*\n|^export `)
+
+// plainUpTo is the size beyond which the data is compressed.
+const plainUpTo = 2 << 20
 
 // Options vary a page.
 type Options struct {
 	// UI is the http or https URL of a Jaeger UI, with no final slash, or empty.
 	UI      string
 	Version string
+	// Warnings are what the terminal was told of the input.
+	Warnings []string
+	Redacted bool
 }
 
 // Write writes the page.
 func Write(w io.Writer, doc *render.Document, requests *Requests, opts Options) error {
-	script, style := "'use strict';\n"+asset(scripts...), asset("page.css")
+	script, style := importsAndExports.ReplaceAllString(asset(modules...), ""), asset("page.css")
 	policy := "default-src 'none'; script-src " + hash(script) + "; style-src " + hash(style) +
 		"; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
 	fill := strings.NewReplacer("{{policy}}", policy, "{{style}}", style, "{{script}}", script)
@@ -43,12 +58,27 @@ func Write(w io.Writer, doc *render.Document, requests *Requests, opts Options) 
 	if _, err := fill.WriteString(w, Prefix+"\n"+before); err != nil {
 		return err
 	}
-	// The encoder escapes <, so no text can end the block.
-	if err := json.NewEncoder(w).Encode(newData(doc, requests, opts)); err != nil {
+	if err := writeData(w, newData(doc, requests, opts)); err != nil {
 		return err
 	}
 	_, err := fill.WriteString(w, after)
 	return err
+}
+
+// writeData writes JSON, or the base64 of its gzip. The encoder escapes <, so no text can end the block.
+func writeData(w io.Writer, d *data) error {
+	text, err := json.Marshal(d)
+	if err != nil {
+		return err
+	}
+	if len(text) <= plainUpTo {
+		_, err = w.Write(text)
+		return err
+	}
+	encoded := base64.NewEncoder(base64.StdEncoding, w)
+	packed := gzip.NewWriter(encoded)
+	_, err = packed.Write(text)
+	return errors.Join(err, packed.Close(), encoded.Close())
 }
 
 // asset returns the files one after another, with the line ends that a browser will hash.

@@ -2,8 +2,8 @@ package page
 
 import (
 	"cmp"
+	"maps"
 	"slices"
-	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/analysis"
@@ -12,86 +12,119 @@ import (
 
 // What the page holds, so that it opens quickly and can be attached to a ticket.
 const (
-	maxRows       = 200_000 // the slowest, in the plot and the table
-	maxWaterfalls = 1000    // the slowest
-	perCause      = 100     // more waterfalls: the slowest of each cause
+	maxRows    = 200_000
+	maxNumbers = 12_000_000 // in the waterfalls of all rows
+	// The slowest requests also get their lines: overall, and of each cause, operation and process.
+	maxQuoted = 1000
+	perGroup  = 10
+	maxGroups = 2048
 )
 
 // Requests collects the requests for a page.
 type Requests struct {
-	limit   int
-	rows    []row
-	slowest *topn.List[*tree.Trace]
-	byCause [analysis.Causes]*topn.List[*tree.Trace]
+	limit, numbers int
+	rows           []*row
+	table          *table
+	slowest        *topn.List[quoted]
+	byGroup        map[group]*topn.List[quoted]
 }
 
-type row struct {
-	id                                  tree.TraceID
-	root                                tree.SpanID
-	start                               int64
-	duration                            time.Duration
-	service, name, object, client, file string
-	line                                int
-	failed                              bool
-	// percent says how much of its duration each cause had.
-	percent [analysis.Causes]uint8
-	cause   analysis.Cause
+// A group is the requests of one cause, operation or process.
+type group struct {
+	cause, process int
+	operation      string
 }
+
+// A quoted row keeps its place on the page whatever is dropped, and has its lines there.
+type quoted struct {
+	row   *row
+	trace *tree.Trace
+}
+
+func slower(a, b quoted) bool { return a.row.duration > b.row.duration }
 
 // NewRequests returns an empty collection.
 func NewRequests() *Requests {
-	slower := func(a, b *tree.Trace) bool { return a.Root.Duration() > b.Root.Duration() }
-	rs := &Requests{limit: maxRows, slowest: topn.New(maxWaterfalls, slower)}
-	for c := range rs.byCause {
-		rs.byCause[c] = topn.New(perCause, slower)
-	}
-	return rs
+	return &Requests{limit: maxRows, table: newTable(), slowest: topn.New(maxQuoted, slower), byGroup: map[group]*topn.List[quoted]{}}
 }
 
 // Add takes one request, as [analysis.Config] gives them to an observer.
-func (rs *Requests) Add(r *analysis.Request) {
-	t := r.Trace
-	entry := row{
-		id: t.ID, root: t.Root.ID, start: t.Root.Start.At, duration: t.Root.Duration(),
-		service: r.Service, name: r.Name, object: r.Object, client: r.Client, file: t.Origin.File, line: t.Origin.Line,
-		failed: r.Failure != "", cause: r.Times.Main(),
+func (rs *Requests) Add(request *analysis.Request) {
+	r := rs.table.row(request)
+	q := quoted{r, request.Trace}
+	rs.slowest.Add(q)
+	groups := []group{{cause: 1 + int(r.cause)}, {operation: request.Name}}
+	for _, p := range request.Processes {
+		groups = append(groups, group{process: 1 + p})
 	}
-	for c, d := range r.Times {
-		entry.percent[c] = uint8(100*float64(d)/float64(max(1, entry.duration)) + 0.5)
+	for _, g := range groups {
+		if rs.byGroup[g] == nil && len(rs.byGroup) < maxGroups {
+			rs.byGroup[g] = topn.New(perGroup, slower)
+		}
+		if list := rs.byGroup[g]; list != nil {
+			list.Add(q)
+		}
 	}
-	rs.slowest.Add(t)
-	rs.byCause[entry.cause].Add(t)
-	rs.rows = append(rs.rows, entry)
-	if len(rs.rows) >= rs.limit+rs.limit/4 {
+	rs.rows, rs.numbers = append(rs.rows, r), rs.numbers+r.size()
+	if len(rs.rows) >= rs.limit+rs.limit/4 || rs.numbers >= maxNumbers+maxNumbers/4 {
 		rs.trim()
 	}
 }
 
-// trim puts the slowest rows first, and drops those over the limit.
-func (rs *Requests) trim() {
-	slices.SortStableFunc(rs.rows, func(a, b row) int { return cmp.Compare(b.duration, a.duration) })
-	rs.rows = rs.rows[:min(len(rs.rows), rs.limit)]
+// quoted returns the traces of the rows that get their lines.
+func (rs *Requests) quoted() map[*row]*tree.Trace {
+	traces := map[*row]*tree.Trace{}
+	for _, list := range append(slices.Collect(maps.Values(rs.byGroup)), rs.slowest) {
+		for _, q := range list.Values() {
+			traces[q.row] = q.trace
+		}
+	}
+	return traces
 }
 
-// traces returns those that get a waterfall: the slowest, and all that the report points to.
-func (rs *Requests) traces(r *analysis.Report) map[tree.SpanID]*tree.Trace {
-	traces := map[tree.SpanID]*tree.Trace{}
-	for _, list := range append(rs.byCause[:], rs.slowest) {
-		for _, t := range list.Values() {
-			traces[t.Root.ID] = t
+// trim puts the slowest rows first, and drops those over the limits.
+func (rs *Requests) trim() {
+	slices.SortStableFunc(rs.rows, func(a, b *row) int { return cmp.Compare(b.duration, a.duration) })
+	quoted, before, count := rs.quoted(), len(rs.rows), 0
+	rs.numbers = 0
+	rs.rows = slices.DeleteFunc(rs.rows, func(r *row) bool {
+		if (count >= rs.limit || rs.numbers >= maxNumbers) && quoted[r] == nil {
+			return true
 		}
+		count, rs.numbers = count+1, rs.numbers+r.size()
+		return false
+	})
+	if len(rs.rows) < before {
+		rs.table = rs.table.only(rs.rows)
 	}
+}
+
+// finish returns the traces of the rows that get their lines, among them all that the report cites.
+func (rs *Requests) finish(report *analysis.Report) map[*row]*tree.Trace {
+	rs.trim()
 	var cited []analysis.Evidence
-	for _, f := range r.Findings {
+	for _, f := range report.Findings {
 		cited = append(cited, f.Evidence...)
 	}
-	for _, in := range r.Incidents {
+	for _, in := range report.Incidents {
 		cited = append(cited, in.Members...)
 	}
-	for _, e := range cited {
-		if e.Trace != nil {
-			traces[e.Trace.Root.ID] = e.Trace
-		}
+	byRoot := make(map[tree.SpanID]*row, len(rs.rows))
+	for _, r := range rs.rows {
+		byRoot[r.root] = r
 	}
+	traces := rs.quoted()
+	for _, e := range cited {
+		if e.Observed == nil {
+			continue
+		}
+		t := e.Observed.Trace
+		if byRoot[t.Root.ID] == nil {
+			byRoot[t.Root.ID] = rs.table.row(e.Observed)
+			rs.rows = append(rs.rows, byRoot[t.Root.ID])
+		}
+		traces[byRoot[t.Root.ID]] = t
+	}
+	slices.SortStableFunc(rs.rows, func(a, b *row) int { return cmp.Compare(b.duration, a.duration) })
 	return traces
 }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -8,27 +9,39 @@ import (
 	"github.com/log2span/log2span/internal/analysis"
 )
 
-func TestRequestsKeepTheSlowest(t *testing.T) {
+func TestRequestsKeepTheSlowestOfEachKind(t *testing.T) {
 	rs := NewRequests()
-	rs.limit = 100
-	for i := range int64(5000) {
-		root := &tree.Span{ID: tree.SpanID{byte(i), byte(i >> 8)}, End: tree.Time{At: i * 7919 % 5000}} // each duration once
-		request := &analysis.Request{Trace: &tree.Trace{Root: root}}
-		if root.End.At == 1 {
+	rs.limit = 2000
+	var cited analysis.Finding
+	for i := range int64(10_000) {
+		took := i * 7919 % 10_000 // each duration once
+		request := &analysis.Request{Trace: &tree.Trace{Root: &tree.Span{ID: tree.SpanID{byte(i), byte(i >> 8)}, End: tree.Time{At: took}}}}
+		request.Object = fmt.Sprint("object-", took)
+		switch took {
+		case 4:
 			request.Times[analysis.Webhook] = 1
+		case 3:
+			request.Name = "a rare operation"
+		case 2:
+			request.Processes = []int{7}
+		case 1:
+			cited.Evidence = []analysis.Evidence{{Observed: request}}
 		}
-		rs.Add(request)
-		if len(rs.rows) > 125 {
-			t.Fatalf("%d rows are held", len(rs.rows))
+		if rs.Add(request); len(rs.rows) > 2500 || len(rs.table.terms) > 2510 {
+			t.Fatalf("%d rows and %d terms are held", len(rs.rows), len(rs.table.terms))
 		}
 	}
-	rs.trim()
+	quoted := rs.finish(&analysis.Report{Findings: []analysis.Finding{cited}})
+	if len(rs.rows) != 2004 || len(quoted) != maxQuoted+4 {
+		t.Fatalf("%d rows, %d of them with lines", len(rs.rows), len(quoted))
+	}
 	for i, r := range rs.rows {
-		if r.duration != time.Duration(4999-i) {
-			t.Fatalf("row %d lasts %v", i, r.duration)
+		want := 9999 - i
+		if i >= 2000 {
+			want = 2004 - i
 		}
-	}
-	if n := len(rs.traces(&analysis.Report{})); len(rs.rows) != 100 || n != maxWaterfalls+1 {
-		t.Errorf("%d rows and %d waterfalls; want the slowest, and the one of a rare cause", len(rs.rows), n)
+		if object := rs.table.terms[r.tags[len(r.tags)-1]][1]; r.duration != time.Duration(want) || object != fmt.Sprint("object-", want) {
+			t.Fatalf("row %d lasts %v, and is for %s", i, r.duration, object)
+		}
 	}
 }

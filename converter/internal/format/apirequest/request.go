@@ -13,6 +13,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
 )
@@ -108,16 +109,50 @@ func detach(fields []tree.Field) []tree.Field {
 	return kept
 }
 
+// Quotable returns what may be quoted of a line's member, or "".
+func Quotable(m jsonscan.Member) string {
+	inner := func(allowed string) string {
+		if !strings.HasPrefix(m.Text(), "{") {
+			return ""
+		}
+		members, _, _ := jsonscan.Members(m.Text(), nil)
+		return format.QuoteObject(members, func(m jsonscan.Member) string {
+			if m.Key != allowed || !m.Scalar() {
+				return ""
+			}
+			return format.Printed(m)
+		})
+	}
+	switch strings.ToLower(m.Key) {
+	case "auditid", "audit-id", "stage", "verb", "useragent", "srcip", "latency", "resp",
+		"requestreceivedtimestamp", "stagetimestamp", "requestreceivedtime", "stagereceivedtime":
+		return format.Printed(m)
+	case "requesturi", "uri":
+		if path, _, found := strings.Cut(m.Raw, "?"); found {
+			m.Raw = path + "?…"
+		}
+		return format.Printed(m)
+	case "user":
+		return inner("username")
+	case "responsestatus":
+		return inner("code")
+	}
+	return ""
+}
+
 // Trace returns the trace of a span that [Request.Span] made, or nil if it is
 // too short to be wanted. One that is short and failed is an event. printedStart
-// and detail tell it from other lines of the same audit-id.
-func Trace(stream *format.Stream, at *format.Context, s *tree.Span, printedStart int64, detail string) *tree.Trace {
+// and detail tell it from other lines of the same audit-id. quote can be empty.
+func Trace(stream *format.Stream, at *format.Context, s *tree.Span, printedStart int64, detail, quote string) *tree.Trace {
 	t := &tree.Trace{Root: s, Emitter: tree.Kubernetes, Source: at.Writer.Source, Origin: stream.Origin(at.Place, at.Writer)}
 	if int64(s.Duration()) < stream.APIMinDuration {
 		if s.Error == "" || s.Incomplete {
 			return nil
 		}
 		s.Kind, t.Event = tree.KindEvent, &tree.Event{Kind: kube.RequestFailed}
+	}
+	if quote != "" {
+		t.Lines = []tree.Line{format.Quote(at.Line, quote)}
 	}
 	auditID := s.Field("audit-id")
 	format.Identify(s, printedStart, 0, auditID, s.Field("url"), detail)

@@ -30,6 +30,7 @@ type event struct {
 	key        uint64
 	start, end clock.Stamp // Local is 0 if it could not be read
 	span       *tree.Span
+	quote      string
 }
 
 // keyOf identifies a request in all its stages. A client can use an ID again, but not at the same microsecond.
@@ -92,6 +93,9 @@ func (r *reader) readEvent(members []jsonscan.Member) *event {
 	}
 	request.More = readAnnotations(membersOf(annotations, room[:0]))
 	e.span = request.Span(timeOf(e.start, e.end), timeOf(e.end, e.start))
+	if r.stream.Quote {
+		e.quote = format.QuoteObject(members, apirequest.Quotable)
+	}
 	return e
 }
 
@@ -164,19 +168,20 @@ func (e *event) Add(at *format.Context) {
 		return
 	}
 	if e.stage == received {
-		r.receive(e.key, &opened{at: *at, span: e.span})
+		r.receive(e.key, &opened{at: *at, event: e})
 	} else {
 		r.end(e.key)
 		if e.span != nil {
-			r.emit(e.span, at, "")
+			e.emit(at, "")
 		}
 	}
 	r.latest = e.end.Unix()
 	r.stream.NoteDate(r.latest)
 }
 
-func (r *reader) emit(s *tree.Span, at *format.Context, detail string) {
-	if t := apirequest.Trace(r.stream, at, s, s.Start.At, "audit"+detail); t != nil {
-		r.stream.Emit(t)
+func (e *event) emit(at *format.Context, detail string) {
+	stream := e.reader.stream
+	if t := apirequest.Trace(stream, at, e.span, e.span.Start.At, "audit"+detail, e.quote); t != nil {
+		stream.Emit(t)
 	}
 }

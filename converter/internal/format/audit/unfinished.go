@@ -22,16 +22,16 @@ const (
 
 // An opened request has been received, and has not ended yet.
 type opened struct {
-	at   format.Context
-	span *tree.Span
+	at    format.Context
+	event *event
 	// A Screen leaves the line unparsed, with its time.
 	line  string
 	start int64
 }
 
 func (r *reader) receive(key uint64, o *opened) {
-	if o.span != nil {
-		o.start = o.span.Start.At
+	if o.event != nil {
+		o.start = o.event.start.Unix()
 	}
 	if r.ended[key] || r.endedBefore[key] {
 		r.pairs = true
@@ -93,16 +93,16 @@ func (r *reader) reportUnfinished(before int64) {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.at.Start, b.at.Start))
 	})
 	for _, o := range lost {
-		s := o.span
-		if s == nil {
+		if o.event == nil {
 			members, _, _ := jsonscan.Members(o.line, nil)
-			s = r.readEvent(members).span
+			o.event = r.readEvent(members)
 		}
+		s := o.event.span
 		if s == nil || r.latest <= o.start {
 			continue
 		}
 		s.End = tree.Time{At: min(r.latest, o.start+timeout), Min: o.start, Max: min(r.latest, o.start+giveUpAfter)}
 		s.Incomplete, s.Error = true, "the log does not show its end"
-		r.emit(s, &o.at, received)
+		o.event.emit(&o.at, received)
 	}
 }

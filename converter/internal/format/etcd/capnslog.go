@@ -140,5 +140,6 @@ func (u undated) Add(at *format.Context) {
 			break
 		}
 	}
+	e.text = u.message
 	u.reader.add(e, at)
 }

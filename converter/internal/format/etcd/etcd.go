@@ -48,6 +48,7 @@ type event struct {
 	// operation is the name of the trace that the request would print.
 	operation   string
 	key         string
+	text        string // the line, if it is to be quoted
 	process     string // which of several members in one test printed it
 	note        string // why the line is broken
 	applied     bool   // a slowLine that times the applying of a raft entry
@@ -71,19 +72,23 @@ func (e *event) Add(at *format.Context) { e.reader.add(e, at) }
 func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.Verdict) {
 	var entry zapEntry
 	entry.read(members)
-	return r.verdict(entry.event())
+	e := entry.event()
+	if e != nil && r.stream.Quote {
+		return r.verdict(e, format.QuoteObject(members, format.Printed))
+	}
+	return r.verdict(e, "")
 }
 
 // ParseText implements format.Reader.
 func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
 	if ts, message, ok := cutCapnslog(text); ok {
-		return r.verdict(capnslogEvent(ts, message))
+		return r.verdict(capnslogEvent(ts, message), text)
 	}
 	if entry, ok := readConsole(text); ok {
-		return r.verdict(entry.event())
+		return r.verdict(entry.event(), text)
 	}
 	if entry, ok := readBracketed(text); ok {
-		return r.verdict(entry.event())
+		return r.verdict(entry.event(), text)
 	}
 	if message, ok := bareMessage(text); ok {
 		return undated{r, message}, format.Whole
@@ -91,12 +96,12 @@ func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
 	return nil, format.Foreign
 }
 
-func (r *reader) verdict(e *event) (format.Record, format.Verdict) {
+func (r *reader) verdict(e *event, text string) (format.Record, format.Verdict) {
 	if e == nil {
 		return nil, format.Foreign
 	}
 	if e.kind != otherLine {
-		e.reader = r
+		e.reader, e.text = r, text
 		return e, format.Whole
 	}
 	if e.ts.Zoned {

@@ -180,12 +180,17 @@ func (r *reader) emit(top *event, p *pool) {
 	if top.kind == statsLine && top.child != nil {
 		main = top.child
 	}
+	var lines []tree.Line
+	for line := top; line != nil && r.stream.Quote; line = line.child {
+		lines = append(lines, format.Quote(line.place.Line, beforeCredentials(line.text)))
+	}
+	slices.SortFunc(lines, func(a, b tree.Line) int { return a.Number - b.Number })
 	merge(top)
 	if top.span.Kind == tree.KindEvent { // two members can print the same line in one millisecond
 		format.Identify(&top.span, 0, 0, string(top.span.ID[:]), p.member)
 	}
 	t := &tree.Trace{
-		ID: format.TraceID(main.span.ID), Root: &top.span, Emitter: tree.Etcd,
+		ID: format.TraceID(main.span.ID), Root: &top.span, Emitter: tree.Etcd, Lines: lines,
 		Source: p.writer.Source, Origin: r.stream.Origin(main.place, p.writer),
 	}
 	facts.State(t)

@@ -126,3 +126,13 @@ func withoutCredentials(request string) string {
 }
 
 var credential = regexp.MustCompile(`((?:token|[pP]assword):) *"(?:[^"\\]|\\.)*"?`)
+
+// beforeCredentials cuts a whole line where those begin, however often it has escaped them.
+func beforeCredentials(line string) string {
+	for _, label := range [...]string{"token:", "assword:"} {
+		if before, _, found := strings.Cut(line, label); found {
+			line = before + label + "…"
+		}
+	}
+	return line
+}

@@ -3,6 +3,7 @@
 package httplog
 
 import (
+	"cmp"
 	"net"
 	"strings"
 
@@ -34,6 +35,7 @@ type line struct {
 	// The end is in the header or, with JSON logging, in Unix time.
 	logged format.KlogTime
 	unix   int64
+	quote  string
 }
 
 // ParseText reads a line in any of its forms:
@@ -112,6 +114,9 @@ func (r *reader) read(pairs []jsonscan.Member, l line) (format.Record, format.Ve
 	}
 	request := &l.request
 	for _, m := range pairs {
+		if r.stream.Quote {
+			l.quote += " " + m.Key + "=" + cmp.Or(apirequest.Quotable(m), "…")
+		}
 		switch m.Key {
 		case "verb":
 			request.Verb = m.Text()
@@ -129,6 +134,7 @@ func (r *reader) read(pairs []jsonscan.Member, l line) (format.Record, format.Ve
 			}
 		}
 	}
+	l.quote = strings.TrimPrefix(l.quote, " ")
 	return new(l), format.Whole
 }
 
@@ -154,7 +160,7 @@ func (l *line) Add(at *format.Context) {
 	// The header's clock is read after the latency has been.
 	end := tree.Time{At: printed, Min: printed - format.PrintAllowance, Max: printed + clock.Micro}
 	start := tree.Time{At: end.At - l.latency, Min: end.Min - l.latency, Max: end.Max - l.latency}
-	switch t := apirequest.Trace(stream, at, l.request.Span(start, end), start.At, "httplog"); {
+	switch t := apirequest.Trace(stream, at, l.request.Span(start, end), start.At, "httplog", l.quote); {
 	case t == nil:
 	case l.unix == 0:
 		stream.EmitYearless(t, l.logged, at.Stamp)

@@ -51,6 +51,9 @@ func (r *reader) emit(b *block) {
 	format.Identify(root, b.head.start.Local, b.head.elapsed, b.number, root.Operation)
 
 	t := &tree.Trace{Root: root, Emitter: tree.Kubernetes, Source: b.writer.Source, Origin: r.stream.Origin(b.at.Place, b.writer)}
+	if r.stream.Quote {
+		t.Lines = b.quote()
+	}
 	t.Origin.Start, t.Origin.End = b.from, b.to
 	t.Source.Service, t.Source.Member = serviceOf(root, t.Source), ""
 	var ok bool
@@ -114,4 +117,22 @@ func markFailures(s *tree.Span) {
 			s.Error = c.Error
 		}
 	}
+}
+
+// quote returns the block's lines, without the header that klog put before the first.
+func (b *block) quote() (lines []tree.Line) {
+	number := b.at.Line
+	for _, l := range slices.Concat([]*line{b.head}, b.items, []*line{b.end}) {
+		switch {
+		case l == nil:
+		case len(lines) == format.MaxQuoteLines:
+			return append(lines, tree.Line{Text: "…"})
+		case b.number == "":
+			lines = append(lines, format.Quote(number, l.text))
+		default:
+			lines = append(lines, format.Quote(number, b.name()+": "+l.text))
+		}
+		number = 0
+	}
+	return lines
 }

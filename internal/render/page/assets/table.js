@@ -1,110 +1,150 @@
-// The filters, and the table of requests. Only the rows in sight exist.
+// The table of requests. Only the rows in sight exist.
+import {data, failedRows, firstOf, rowCount, rows, stamp, termValues, valueOf} from './data.js';
+import {button, byId, el} from './dom.js';
+import {clamp, duration} from './format.js';
+import {causeOf, filterLink, openRow} from './names.js';
+import {causeLabel, result} from './query.js';
+import {filtersOf, sortKeys, state, update, watch} from './state.js';
 
-function setUpFilters() {
-  const counts = new Map();
-  for (const cause of rows.cause) counts.set(cause, (counts.get(cause) ?? 0) + 1);
-  const chips = [...counts].sort((a, b) => b[1] - a[1]).map(([cause, n]) =>
-    [cause, button('', () => update({cause: state.cause === cause ? -1 : cause}), ...causeTag(cause), ' ', el('span', 'soft', number(n)))]);
-  byId('legend').append(...chips.map(([, chip]) => chip));
-  if (report.incidents.length) byId('legend').append(el('span', 'key', el('span', 'swatch'), 'incident'));
+/** As in the style sheet. */
+const rowHeight = 30;
+const rowsInSight = 12;
 
-  const search = byId('search'), failed = byId('failed'), reset = byId('reset');
-  search.addEventListener('input', () => update({search: search.value}));
-  failed.addEventListener('change', () => update({failed: failed.checked}));
-  failed.parentElement.hidden = !failedRows.size;
-  reset.addEventListener('click', () => {
-    update(noFilters);
-    byId('table').focus({preventScroll: true});
-  });
-  document.addEventListener('keydown', (e) => {
-    if (e.key !== '/' || e.target === search || byId('detail').open) return;
-    e.preventDefault();
-    search.focus();
-  });
+/** @type {Record<string, {heading: string, content: (row: number) => Child[]}>} */
+const tableColumns = {
+  start: {heading: 'Start (UTC)', content: (row) => [el('span', 'year', stamp(rows.start[row]).slice(0, 5)), stamp(rows.start[row]).slice(5)]},
+  duration: {heading: 'Duration', content: (row) => [duration(rows.duration[row])]},
+  operation: {heading: 'Operation', content: (row) => [failedRows.has(row) ? el('span', 'bad', 'failed ') : '', valueOf(row, 'operation')]},
+  object: {heading: 'Object', content: (row) => [valueOf(row, 'object').replace(/^\/(api|apis\/[^/]+)\/v\w+\//, '…/')]},
+  client: {heading: 'Client', content: (row) => [valueOf(row, 'client') && filterLink('client', valueOf(row, 'client'), 'link quiet')]},
+  cause: {heading: 'Main cause', content: (row) => [filterLink('cause', causeOf(row), 'link quiet')]},
+};
 
-  views.push(() => {
-    for (const [cause, chip] of chips) chip.setAttribute('aria-pressed', cause === state.cause);
-    if (search.value !== state.search) search.value = state.search;
-    failed.checked = state.failed;
-    reset.disabled = Object.keys(noFilters).every((key) => state[key] === noFilters[key]);
-    byId('count').textContent = `${reset.disabled ? '' : `${number(shown.length)} of `}${counted(rowCount, 'request')}` +
-      (state.range ? `, ${period(...state.range)}` : '');
+/**
+ * Returns each row's value to sort by.
+ * @param {string} key
+ * @returns {number[] | string[]}
+ */
+function sortValues(key) {
+  if (key === 'start' || key === 'duration') return rows[key];
+  if (key === 'cause') {
+    const labels = data.causes.map(([name]) => causeLabel(name));
+    return rows.cause.map((cause) => labels[cause]);
+  }
+  const wanted = data.keys.indexOf(key);
+  return rows.tagEnds.map((end, row) => {
+    for (let i = firstOf(rows.tagEnds, row); i < end; i++) {
+      if (data.termKeys[rows.tags[i]] === wanted) return termValues[rows.tags[i]];
+    }
+    return '';
   });
 }
 
-function setUpTable() {
-  const rowHeight = 30, inSight = 12; // as in the style sheet
-  const table = byId('table'), body = byId('rows');
-  let current = 0, drawn = new Map();
+/** @type {Map<string, number[]>} */
+const orders = new Map();
 
-  const columns = [
-    ['start', 'Start (UTC)', (row) => [el('span', 'date', stamp(rows.start[row]).slice(0, 11)), stamp(rows.start[row]).slice(11)]],
-    ['duration', 'Duration', (row) => [duration(rows.duration[row])]],
-    ['name', 'Operation', (row) => [failedRows.has(row) ? el('span', 'bad', 'failed ') : '', nameOf(row)]],
-    ['object', 'Object', (row) => [objectOf(row).replace(/^\/(api|apis\/[^/]+)\/v\w+\//, '…/')]],
-    ['client', 'Client', (row) => [clientOf(row)]],
-    ['cause', 'Main cause', (row) => causeTag(rows.cause[row])],
-  ];
-  const headings = columns.map(([key, label]) => {
-    const sort = () => update({sort: key, descending: state.sort === key ? !state.descending : key === 'duration'});
-    const heading = el('div', '', button('', sort, label));
+/** Returns the rows that are shown, in the table's order. */
+export function sortedRows() {
+  let sorted = result().shown;
+  if (state.sort !== 'duration') {
+    if (!orders.has(state.sort)) {
+      const values = sortValues(state.sort);
+      orders.set(state.sort, rows.start.map((_, row) => row).sort((a, b) => Number(values[a] < values[b]) - Number(values[a] > values[b])));
+    }
+    const shown = new Uint8Array(rowCount);
+    for (const row of sorted) shown[row] = 1;
+    sorted = orders.get(state.sort)?.filter((row) => shown[row]) ?? [];
+  }
+  return state.ascending ? sorted.toReversed() : sorted;
+}
+
+/** @type {number[]} */
+let tableRows = [];
+let currentPosition = 0;
+/** @type {Map<number, HTMLElement>} */
+let rowElements = new Map();
+
+/** @param {number} position */
+function rowElement(position) {
+  const row = tableRows[position];
+  const e = el('div', 'row', ...sortKeys.map((key) => {
+    const cell = el('div', '', ...tableColumns[key].content(row));
+    cell.setAttribute('role', 'gridcell');
+    cell.title = cell.textContent ?? '';
+    cell.querySelector('button')?.setAttribute('tabindex', '-1');
+    return cell;
+  }));
+  e.id = `row-${position}`;
+  e.style.top = `${position * rowHeight}px`;
+  e.setAttribute('role', 'row');
+  e.setAttribute('aria-rowindex', String(position + 2));
+  e.addEventListener('click', () => {
+    currentPosition = position;
+    drawRows();
+    openRow(row);
+  });
+  return e;
+}
+
+/** Rows that stay in sight are kept, since a click is lost if its row is replaced under the button. */
+function drawRows() {
+  const table = byId('table');
+  const first = Math.max(0, Math.floor(table.scrollTop / rowHeight) - rowsInSight);
+  const before = rowElements;
+  rowElements = new Map();
+  for (let position = first; position < Math.min(first + 3 * rowsInSight + 1, tableRows.length); position++) {
+    rowElements.set(position, before.get(position) ?? rowElement(position));
+  }
+  for (const [position, e] of before) {
+    if (!rowElements.has(position)) e.remove();
+  }
+  let next = null;
+  for (const [position, e] of [...rowElements].reverse()) {
+    if (!e.isConnected) byId('rows').insertBefore(e, next);
+    e.setAttribute('aria-selected', String(position === currentPosition));
+    next = e;
+  }
+  table.setAttribute('aria-activedescendant', `row-${currentPosition}`);
+}
+
+/** @param {KeyboardEvent} event */
+function onTableKey(event) {
+  /** @type {Record<string, number | undefined>} */
+  const moves = {ArrowDown: 1, ArrowUp: -1, PageDown: rowsInSight, PageUp: -rowsInSight, Home: -rowCount, End: rowCount, Enter: 0};
+  const table = byId('table');
+  const by = moves[event.key];
+  if (by === undefined || event.target !== table || !tableRows.length) return;
+  event.preventDefault();
+  currentPosition = clamp(currentPosition + by, 0, tableRows.length - 1);
+  table.scrollTop = clamp(table.scrollTop, (currentPosition + 2) * rowHeight - table.clientHeight, currentPosition * rowHeight);
+  drawRows();
+  rowElements.get(currentPosition)?.scrollIntoView({block: 'nearest'}); // the page may have to move too
+  if (event.key === 'Enter') openRow(tableRows[currentPosition]);
+}
+
+export function setUpTable() {
+  const table = byId('table');
+  const headings = sortKeys.map((key) => {
+    const sort = () => update({sort: key, ascending: state.sort === key ? !state.ascending : key !== 'duration'});
+    const heading = el('div', '', button('', sort, tableColumns[key].heading));
     heading.setAttribute('role', 'columnheader');
     return heading;
   });
   byId('head').append(...headings);
+  table.addEventListener('scroll', drawRows);
+  table.addEventListener('keydown', onTableKey);
 
-  function rowElement(row, position) {
-    const e = el('div', 'row', ...columns.map(([, , content]) => {
-      const cell = el('div', '', ...content(row));
-      cell.setAttribute('role', 'gridcell');
-      cell.title = cell.textContent;
-      return cell;
-    }));
-    e.id = `row-${position}`;
-    e.style.top = `${position * rowHeight}px`;
-    e.setAttribute('role', 'row');
-    e.setAttribute('aria-rowindex', position + 2);
-    e.addEventListener('click', () => {
-      current = position;
-      draw();
-      openDetail(row);
-    });
-    return e;
-  }
-
-  // Rows that stay in sight are kept, since a click is lost if its row is replaced under the button.
-  function draw() {
-    const first = Math.max(0, Math.floor(table.scrollTop / rowHeight) - inSight), before = drawn;
-    drawn = new Map(shown.slice(first, first + 3 * inSight + 1).map((row, i) => [first + i, before.get(first + i) ?? rowElement(row, first + i)]));
-    for (const [position, e] of before) if (!drawn.has(position)) e.remove();
-    let next = null;
-    for (const [position, e] of [...drawn].reverse()) {
-      if (!e.isConnected) body.insertBefore(e, next);
-      e.setAttribute('aria-selected', position === current);
-      next = e;
-    }
-    table.setAttribute('aria-activedescendant', `row-${current}`);
-  }
-
-  table.addEventListener('scroll', draw);
-  table.addEventListener('keydown', (e) => {
-    const by = {ArrowDown: 1, ArrowUp: -1, PageDown: inSight, PageUp: -inSight, Home: -rowCount, End: rowCount, Enter: 0}[e.key];
-    if (by === undefined || e.target !== table || !shown.length) return;
-    e.preventDefault();
-    current = clamp(current + by, 0, shown.length - 1);
-    table.scrollTop = clamp(table.scrollTop, (current + 2) * rowHeight - table.clientHeight, current * rowHeight);
-    draw();
-    if (e.key === 'Enter') openDetail(shown[current]);
-  });
-
-  views.push(() => {
-    columns.forEach(([key], i) => headings[i].setAttribute('aria-sort', key !== state.sort ? 'none' : state.descending ? 'descending' : 'ascending'));
-    table.setAttribute('aria-rowcount', shown.length + 1);
-    body.style.height = `${shown.length * rowHeight}px`;
-    byId('none').hidden = shown.length > 0;
-    table.scrollTop = current = 0;
-    body.replaceChildren();
-    drawn.clear();
-    draw();
+  watch((s) => [filtersOf(s), s.sort, s.ascending], () => {
+    const direction = state.ascending ? 'ascending' : 'descending';
+    sortKeys.forEach((key, i) => headings[i].setAttribute('aria-sort', key === state.sort ? direction : 'none'));
+    tableRows = sortedRows();
+    currentPosition = 0;
+    rowElements.clear();
+    table.setAttribute('aria-rowcount', String(tableRows.length + 1));
+    byId('rows').replaceChildren();
+    byId('rows').style.height = `${tableRows.length * rowHeight}px`;
+    byId('none').hidden = tableRows.length > 0;
+    table.scrollTop = 0;
+    drawRows();
   });
 }

@@ -1,0 +1,46 @@
+// The search box, the legend, and the filters that are set.
+import {describePeriod, failedRows, rowCount} from './data.js';
+import {button, byId, el, refill} from './dom.js';
+import {counted, number} from './format.js';
+import {filterLink, labelOf} from './names.js';
+import {result} from './query.js';
+import {filtersOf, noFilters, state, toggleFilter, update, watch} from './state.js';
+
+/** Returns each filter that is set, in words, with what removes it. */
+export function activeFilters() {
+  const active = Object.entries(state.filters).map(([key, value]) => ({text: `${key}: ${labelOf(key, value)}`, remove: () => toggleFilter(key, value)}));
+  if (state.selection) active.push({text: describePeriod(state.selection), remove: () => update({selection: null})});
+  if (state.search.trim()) active.push({text: `search: ${state.search}`, remove: () => update({search: ''})});
+  if (state.failed) active.push({text: 'failed', remove: () => update({failed: false})});
+  return active;
+}
+
+export const countInWords = () => `${activeFilters().length ? `${number(result().shown.length)} of ` : ''}${counted(rowCount, 'request')}`;
+
+export function setUpFilters() {
+  const search = /** @type {HTMLInputElement} */ (byId('search'));
+  const failed = /** @type {HTMLInputElement} */ (byId('failed'));
+  search.addEventListener('input', () => update({search: search.value}, 'search'));
+  failed.addEventListener('change', () => update({failed: failed.checked}));
+  byId('failed-label').hidden = !failedRows.size;
+  byId('reset').addEventListener('click', () => {
+    update(noFilters);
+    byId('table').focus({preventScroll: true});
+  });
+  document.addEventListener('keydown', (event) => {
+    if (event.key !== '/' || event.target === search || state.open) return;
+    event.preventDefault();
+    search.focus();
+  });
+
+  watch(filtersOf, () => {
+    const causes = result().totals.filter((total) => total.key === 'cause').sort((a, b) => b.requests - a.requests);
+    refill(byId('legend'), causes.map(({value, requests}) => filterLink('cause', value, 'chip', ' ', el('span', 'soft', number(requests)))));
+    const active = activeFilters();
+    refill(byId('active'), active.map(({text, remove}) => button('chip set', remove, text, el('span', 'soft', ' ×'))));
+    if (search.value !== state.search) search.value = state.search;
+    failed.checked = state.failed;
+    byId('reset').hidden = !active.length;
+    byId('count').textContent = countInWords();
+  });
+}
