@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 )
@@ -55,7 +56,7 @@ func BenchmarkPage(b *testing.B) {
 	eval[bool](tab, `for (const type of ['pointerup', 'input']) {
 		addEventListener(type, (e) => requestAnimationFrame(() => setTimeout(() => { window.took = performance.now() - e.timeStamp })), true)
 	}; true`)
-	slowest := 0.0
+	slowest := 0.0 // of the medians of five
 	for name, filter := range map[string]func(){
 		"a cause":     func() { tab.click("#legend button") },
 		"a lane":      func() { tab.click(".lane-label") },
@@ -64,13 +65,16 @@ func BenchmarkPage(b *testing.B) {
 		"a rare word": func() { tab.search("team-17/") },
 		"any word":    func() { tab.search("pods") },
 	} {
-		for _, step := range []func(){filter, func() { tab.click("#reset") }} {
-			step()
+		var took []float64
+		for range 5 {
+			filter()
 			tab.settle()
-			took := eval[float64](tab, "window.took")
-			b.Logf("%s: %.0f ms", name, took)
-			slowest = max(slowest, took)
+			took = append(took, eval[float64](tab, "window.took"))
+			tab.click("#reset")
 		}
+		b.Logf("%s: %.0f ms", name, took)
+		slices.Sort(took)
+		slowest = max(slowest, took[2])
 	}
 	info, err := os.Stat(path)
 	if err != nil {

@@ -133,7 +133,7 @@ func (d *data) addRow(r *row, t *table) {
 	for i, tag := range r.tags {
 		c.Tags, c.TagTimes = append(c.Tags, tag), append(c.TagTimes, r.tagTimes[i].Microseconds())
 	}
-	// Only now is it known what processes are called, and which causes can be shown.
+	// Only now is it known what processes are called, and which causes can be shown. Processes must come last.
 	add := func(key, value string) {
 		if tag := t.add(term{key, value}); !slices.Contains(c.Tags[first:], tag) {
 			c.Tags, c.TagTimes = append(c.Tags, tag), append(c.TagTimes, 0)

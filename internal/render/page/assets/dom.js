@@ -71,5 +71,6 @@ export function refill(parent, children) {
   const focused = document.activeElement;
   const key = focused instanceof HTMLElement && parent.contains(focused) ? focused.dataset.key : undefined;
   parent.replaceChildren(...children);
-  if (key) [...parent.querySelectorAll('button')].find((b) => b.dataset.key === key)?.focus({preventScroll: true});
+  // Focusing lays the page out, so it waits until all has been redrawn.
+  if (key) queueMicrotask(() => [...parent.querySelectorAll('button')].find((b) => b.dataset.key === key)?.focus({preventScroll: true}));
 }

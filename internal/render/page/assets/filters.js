@@ -24,8 +24,8 @@ export function setUpFilters() {
   failed.addEventListener('change', () => update({failed: failed.checked}));
   byId('failed-label').hidden = !failedRows.size;
   byId('reset').addEventListener('click', () => {
-    update(noFilters);
     byId('table').focus({preventScroll: true});
+    update(noFilters);
   });
   document.addEventListener('keydown', (event) => {
     if (event.key !== '/' || event.target === search || state.open) return;

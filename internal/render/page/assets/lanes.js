@@ -1,5 +1,5 @@
 // Drawing the lanes: what each log covers, who led, what happened, and the requests.
-import {data, failedRows, firstOf, lanes, report, rowCount, rows, termOf, termValues, timeOf} from './data.js';
+import {data, failedRows, lanes, report, rowCount, rows, termOf, termValues, timeOf} from './data.js';
 import {duration} from './format.js';
 import {causeColors, processOf} from './names.js';
 
@@ -21,6 +21,7 @@ const laneOfTerm = new Int16Array(termValues.length).fill(-1);
 lanes.forEach((lane, i) => {
   laneOfTerm[termOf('process', processOf(lane))] = i;
 });
+const laneOfTag = new Int16Array(rows.tags.length).map((_, i) => laneOfTerm[rows.tags[i]]);
 
 /**
  * Returns the parts of a period that none of the others covers.
@@ -80,6 +81,13 @@ export function drawEvents(c, targets) {
 /** The durations at the foot and at the top of a lane. */
 export const durationRange = [Math.max(rows.duration[rowCount - 1] ?? 0, 1e3), Math.max(rows.duration[0] ?? 0, 1e3)];
 
+const [lowest, highest] = durationRange.map(Math.log);
+/** How far down in its lane each row is drawn. */
+const depths = new Float32Array(rowCount).map((_, row) => {
+  const part = highest > lowest ? (highest - Math.max(Math.log(rows.duration[row]), lowest)) / (highest - lowest) : 0.5;
+  return eventRoom + 4 + part * (laneHeight - eventRoom - stripeRoom - 8);
+});
+
 /**
  * Draws each request as a bar, as high as it was slow. Of those that begin on one spot, only one is drawn.
  * @param {TimeCanvas} c
@@ -87,8 +95,8 @@ export const durationRange = [Math.max(rows.duration[rowCount - 1] ?? 0, 1e3), M
  * @param {Target[]} targets gets what can be pointed at
  */
 export function drawRequests(c, some, targets) {
-  const [low, high] = durationRange.map(Math.log);
-  const room = laneHeight - eventRoom - stripeRoom - 8;
+  const {start, duration: lengths, tagEnds} = rows;
+  const [from, scale] = [c.period[0], c.width / (c.period[1] - c.period[0])];
   const columns = (c.width >> 1) + 1;
   const taken = new Uint8Array(columns * ((c.height >> 1) + 1));
   const colors = causeColors.map((name) => c.color(name));
@@ -98,15 +106,13 @@ export function drawRequests(c, some, targets) {
   const thickness = some.length > 2000 ? 2 : 4;
   c.ctx.globalAlpha = 0.75;
   for (const row of some) {
-    const left = Math.max(c.xOf(rows.start[row]), 0);
-    const right = Math.min(c.xOf(rows.start[row] + rows.duration[row]), c.width);
-    if (right < left) continue;
-    const depth = eventRoom + 4 + room * (high > low ? (high - Math.max(Math.log(rows.duration[row]), low)) / (high - low) : 0.5);
-    for (let i = firstOf(rows.tagEnds, row); i < rows.tagEnds[row]; i++) {
-      const lane = laneOfTerm[rows.tags[i]];
-      const y = lane * laneHeight + depth;
+    const left = Math.max((start[row] - from) * scale, 0);
+    const right = Math.min((start[row] + lengths[row] - from) * scale, c.width);
+    // A row's processes are its last tags.
+    for (let i = tagEnds[row] - 1; right >= left && laneOfTag[i] >= 0; i--) {
+      const y = laneOfTag[i] * laneHeight + depths[row];
       const spot = (y >> 1) * columns + (left >> 1);
-      if (lane < 0 || taken[spot]) continue;
+      if (taken[spot]) continue;
       taken[spot] = 1;
       const width = Math.max(right - left, thickness);
       barsByCause[rows.cause[row]].push(targets.push({left, right: left + width, y, row}) - 1);

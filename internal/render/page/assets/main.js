@@ -25,12 +25,12 @@ byId('theme').addEventListener('click', () => update({theme: isDark() ? 'light' 
 byId('explore').hidden = !lanes.length;
 byId('requests').hidden = !rowCount;
 showFindings();
+setUpTimeline(); // first, since it measures the page, which is cheap until another part has changed
+setUpTable();
 setUpFilters();
 setUpSelection();
 setUpTotals();
 setUpStory();
-setUpTimeline();
-setUpTable();
 setUpRequest();
 setUpMarkdown();
 redraw();

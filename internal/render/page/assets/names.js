@@ -100,8 +100,11 @@ export const openRow = (row) => update({open: addressOfRow(row)});
  * @param {string} text
  */
 export function evidenceLink(evidence, text) {
-  const row = rowsOfTrace(evidence.trace_id).find((one) => Math.abs(rows.start[one] - timeOf(evidence.start)) < 2e3);
-  return row === undefined ? text : button('link', () => openRow(row), text);
+  const open = () => {
+    const found = rowsOfTrace(evidence.trace_id);
+    openRow(found.find((row) => Math.abs(rows.start[row] - timeOf(evidence.start)) < 2e3) ?? found[0]);
+  };
+  return evidence.kind === 'request' ? button('link', open, text) : text;
 }
 
 /**

@@ -120,7 +120,8 @@ export function result() {
   if (latest.selection !== selection) {
     const [from, to] = state.selection ?? [0, 0];
     const {matching} = latest;
-    const shown = state.selection ? matching.filter((row) => rows.start[row] <= to && rows.start[row] + rows.duration[row] >= from) : matching;
+    const {start, duration} = rows;
+    const shown = state.selection ? matching.filter((row) => start[row] <= to && start[row] + duration[row] >= from) : matching;
     latest = {filters, selection, matching, shown};
   }
   return {...latest, totals: totalsOf(latest.shown)};

@@ -87,9 +87,9 @@ function rowElement(position) {
 }
 
 /** Rows that stay in sight are kept, since a click is lost if its row is replaced under the button. */
-function drawRows() {
+function drawRows(scrolled = byId('table').scrollTop) {
   const table = byId('table');
-  const first = Math.max(0, Math.floor(table.scrollTop / rowHeight) - rowsInSight);
+  const first = Math.max(0, Math.floor(scrolled / rowHeight) - rowsInSight);
   const before = rowElements;
   rowElements = new Map();
   for (let position = first; position < Math.min(first + 3 * rowsInSight + 1, tableRows.length); position++) {
@@ -131,10 +131,11 @@ export function setUpTable() {
     return heading;
   });
   byId('head').append(...headings);
-  table.addEventListener('scroll', drawRows);
+  table.addEventListener('scroll', () => drawRows());
   table.addEventListener('keydown', onTableKey);
 
   watch((s) => [filtersOf(s), s.sort, s.ascending], () => {
+    table.scrollTop = 0;
     const direction = state.ascending ? 'ascending' : 'descending';
     sortKeys.forEach((key, i) => headings[i].setAttribute('aria-sort', key === state.sort ? direction : 'none'));
     tableRows = sortedRows();
@@ -144,7 +145,6 @@ export function setUpTable() {
     byId('rows').replaceChildren();
     byId('rows').style.height = `${tableRows.length * rowHeight}px`;
     byId('none').hidden = tableRows.length > 0;
-    table.scrollTop = 0;
-    drawRows();
+    drawRows(0);
   });
 }

@@ -18,15 +18,13 @@ import {state, toggleFilter, update, watch} from './state.js';
 function around(periods) {
   let [from, to] = periods[0] ?? [0, 0];
   for (const [start, end] of periods) [from, to] = [Math.min(from, start), Math.max(to, end)];
-  const margin = Math.max((to - from) * 0.04, 1e5);
+  const margin = Math.max((to - from) * 0.06, 1e5);
   return [from - margin, to + margin];
 }
 
 /** @type {Period[]} */
-const trouble = [
-  ...report.timeline.filter((_, i) => data.marks[i][1] >= 3).map(({time, end}) => periodOf({start: time, end})),
-  ...rows.start.map((start, row) => /** @type {Period} */ ([start, start + rows.duration[row]])),
-];
+const trouble = report.timeline.filter((_, i) => data.marks[i][1] >= 3).map(({time, end}) => periodOf({start: time, end}));
+if (rowCount) trouble.push(periodOf(report));
 const wholePeriod = around([around(trouble.length ? trouble : report.coverage.map(periodOf)), ...report.coverage.map(periodOf)]);
 const firstPeriod = trouble.length ? around(trouble) : wholePeriod;
 const periodInSight = () => state.zoom ?? firstPeriod;

@@ -33,7 +33,7 @@ interface Quote { file: string; lines: {Number: number; Text: string}[] }
 
 interface Data {
   report: {
-    requests: number; slow_time_ns: number; findings: Finding[]; incidents: Incident[]; timeline: Entry[];
+    start: string; end: string; requests: number; slow_time_ns: number; findings: Finding[]; incidents: Incident[]; timeline: Entry[];
     coverage: {start: string; end: string}[];
   };
   headline: string; remarks: string[]; warnings: string[]; redacted: boolean; folder: string; ui: string; version: string;
