@@ -8,13 +8,13 @@ RELEASE ?= b8355fc
 # Of the sample logs, the demo shows an audited request with etcd's call inside it.
 SHOWN := $(if $(filter file,$(origin LOGS)),--trace 4e4548c1 --fields=false,--top 1)
 
-# tools/ only pins other people's programs, so it has nothing to test or lint.
-MODULES := $(filter-out tools/%,. $(patsubst %/go.mod,%,$(wildcard */go.mod */*/go.mod)))
+# The other modules in tools/ only pin other people's programs.
+MODULES := . connector/log2spanconnector tools/image
 
 # $(call each,COMMAND) runs COMMAND in every module and stops at the first failure.
 each = for m in $(MODULES); do (cd $$m && echo "$$m: $(1)" && $(1)) || exit 1; done
 
-.PHONY: compatible bench bench-follow build test integration lint lint-page demo jaeger collector dist record clean help
+.PHONY: compatible bench bench-follow build test integration lint lint-page demo jaeger collector dist image manifests e2e record clean help
 
 build: ## Build a static bin/log2span
 	CGO_ENABLED=0 $(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/log2span
@@ -28,7 +28,7 @@ integration: collector ## Also run the tests that need real servers on PATH (.ci
 
 lint: lint-page ## Run go vet, golangci-lint and the page's checks
 	@command -v golangci-lint >/dev/null || { echo "make lint needs golangci-lint v2 on PATH" >&2; exit 1; }
-	@$(call each,$(GO) vet -tags integration ./...)
+	@$(call each,$(GO) vet -tags integration,e2e ./...)
 	@$(call each,golangci-lint run --allow-serial-runners --config '$(CURDIR)/.golangci.yml' ./...)
 
 lint-page: tools/page/node_modules ## Type-check and lint the report page's script (needs Node.js)
@@ -79,6 +79,18 @@ bench-follow: ## Measure follow's latency, idle cost and growth (Linux; about si
 
 dist: ## Write release archives and their checksums to dist/
 	$(GO) run ./internal/dev/dist -version '$(VERSION)' $(PLATFORMS)
+
+image: ## Write dist/log2span-image.tar, an OCI image for amd64 and arm64, without Docker
+	$(GO) -C tools/image run . -version '$(VERSION)' -out '$(CURDIR)/dist/log2span-image.tar'
+
+manifests: ## Make deploy/daemonset.yaml from the chart, and give the chart the alert rules (needs helm)
+	cp deploy/alerts.yaml deploy/chart/files/alerts.yaml
+	mkdir -p .cache && helm template log2span deploy/chart --namespace log2span --set renderNamespace=true >.cache/daemonset.yaml
+	{ echo '# Made from deploy/chart by "make manifests". Set the image and the endpoint, and apply it.'; \
+	  sed -e 1d -e '/^# Source:/d' -e '/^$$/d' .cache/daemonset.yaml; } >deploy/daemonset.yaml
+
+e2e: ## Run the chart, the sidecar and --journal on a real node (Linux, as root; .ci/run installs what it needs)
+	RELEASE=$(RELEASE) $(GO) test -tags e2e -count 1 -timeout 30m $(TESTFLAGS) ./test/e2e
 
 record: ## Record testdata/faults again from a real etcd and kube-apiserver (FAULTS=... picks some)
 	$(GO) run ./internal/dev/record -out testdata/faults $(FAULTS)

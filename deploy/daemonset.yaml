@@ -1,6 +1,4 @@
-# One log2span on each control-plane node. Set the image and the endpoint, then:
-#   kubectl apply -f deploy/daemonset.yaml
-# docs/operations.md explains the choices.
+# Made from deploy/chart by "make manifests". Set the image and the endpoint, and apply it.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -28,7 +26,6 @@ spec:
       labels:
         app.kubernetes.io/name: log2span
     spec:
-      # The label's value is empty with kubeadm, and "true" with RKE2 and k3s.
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -36,7 +33,8 @@ spec:
               - matchExpressions:
                   - {key: node-role.kubernetes.io/control-plane, operator: Exists}
       tolerations:
-        - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+        - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+        - {key: node-role.kubernetes.io/master, operator: Exists}
       # A node under pressure is when the traces are wanted.
       priorityClassName: system-node-critical
       automountServiceAccountToken: false
@@ -44,19 +42,21 @@ spec:
       terminationGracePeriodSeconds: 15
       containers:
         - name: log2span
-          image: log2span:latest # built from deploy/Dockerfile, and pushed to your registry
+          image: "localhost/log2span:latest"
           imagePullPolicy: IfNotPresent
           args:
             - follow
             - /var/log/pods/kube-system_etcd-*/etcd/*.log
             - /var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log
-            - /var/log/kubernetes/**/*audit.log
+            - "/var/log/kubernetes/**/*audit.log"
             - --state=/var/lib/log2span
             - --listen=:9464
             - --resource=k8s.node.name=$(NODE_NAME)
           env:
             - name: OTEL_EXPORTER_OTLP_ENDPOINT
-              value: http://otel-collector.observability:4317
+              value: "http://otel-collector.observability:4317"
+            - name: OTEL_EXPORTER_OTLP_PROTOCOL
+              value: grpc
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
@@ -70,8 +70,12 @@ spec:
             httpGet: {path: /readyz, port: metrics}
             timeoutSeconds: 5
           resources:
-            requests: {cpu: 10m, memory: 48Mi}
-            limits: {cpu: 500m, memory: 256Mi}
+            limits:
+              cpu: 500m
+              memory: 256Mi
+            requests:
+              cpu: 10m
+              memory: 48Mi
           securityContext:
             # The logs belong to root, with mode 0640 or 0600. Their owner needs no capability.
             runAsUser: 0
@@ -86,8 +90,8 @@ spec:
             - {name: state, mountPath: /var/lib/log2span}
       volumes:
         - name: pod-logs
-          hostPath: {path: /var/log/pods, type: Directory}
+          hostPath: {path: "/var/log/pods", type: Directory}
         - name: audit-logs
-          hostPath: {path: /var/log/kubernetes, type: DirectoryOrCreate}
+          hostPath: {path: "/var/log/kubernetes", type: DirectoryOrCreate}
         - name: state
-          hostPath: {path: /var/lib/log2span, type: DirectoryOrCreate}
+          hostPath: {path: "/var/lib/log2span", type: DirectoryOrCreate}

@@ -27,6 +27,14 @@ type exportFlags struct {
 }
 
 func (f *exportFlags) register(cmd *cobra.Command) {
+	f.registerTarget(cmd)
+	flags := cmd.Flags()
+	flags.IntVar(&f.rate, "rate", 0, "send at most `N` spans a second (default no limit)")
+	flags.StringArrayVar(&f.resource, "resource", nil, "add the resource attribute `KEY=VALUE`; repeatable")
+	flags.BoolVar(&f.origin, "file-line", false, "add the file and line that each trace was read from")
+}
+
+func (f *exportFlags) registerTarget(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.otlp.Endpoint, "endpoint", "", "send OTLP to this `URL`; http:// means no TLS (default http://localhost:4317, or :4318 for HTTP)")
 	flags.StringVar(&f.otlp.Protocol, "protocol", "", "the `PROTOCOL`: grpc or http/protobuf (default grpc)")
@@ -37,9 +45,6 @@ func (f *exportFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.otlp.ClientKey, "client-key", "", "the PEM `FILE` with its key")
 	flags.StringVar(&f.otlp.Compression, "compression", "", "the `METHOD`: gzip or none (default none)")
 	flags.DurationVar(&f.otlp.Timeout, "timeout", 0, "send a request again after this `DURATION` without an answer; 0 is never (default "+export.DefaultTimeout.String()+")")
-	flags.IntVar(&f.rate, "rate", 0, "send at most `N` spans a second (default no limit)")
-	flags.StringArrayVar(&f.resource, "resource", nil, "add the resource attribute `KEY=VALUE`; repeatable")
-	flags.BoolVar(&f.origin, "file-line", false, "add the file and line that each trace was read from")
 
 	complete(cmd, "protocol", export.GRPC, export.HTTP)
 	complete(cmd, "compression", "gzip", "none")

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow"
+	"github.com/log2span/log2span/internal/follow/journal"
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/tail"
 	"github.com/log2span/log2span/internal/source/outfile"
@@ -18,13 +20,20 @@ import (
 )
 
 type followCommand struct {
-	read   readFlags
-	export exportFlags
-	state  string
-	from   string
-	listen string
-	output string
+	read    readFlags
+	export  exportFlags
+	state   string
+	from    string
+	listen  string
+	output  string
+	journal []string
 }
+
+const journalUsage = "also read this systemd `UNIT` from the journal, such as k3s, or the entries with FIELD=VALUE; repeatable"
+
+var errNoUnit = usagef("--journal: want the whole name of a unit, such as k3s, or FIELD=VALUE")
+
+func isNoUnit(name string) bool { return name == "" || name[0] == '-' || strings.Contains(name, "*") }
 
 func newFollow() *cobra.Command {
 	var c followCommand
@@ -41,11 +50,13 @@ waits --join-wait for its partners before it is sent.
 Exit codes: 0, stopped by SIGTERM or Ctrl-C; 1, could not start, or write --output; 2, wrong usage.`,
 		Example: `  log2span follow '/var/log/pods/kube-system_etcd-*/etcd/*.log' \
     '/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log' \
-    --state /var/lib/log2span --endpoint http://collector:4317 --listen :9464`,
+    --state /var/lib/log2span --endpoint http://collector:4317 --listen :9464
+  log2span follow --journal k3s --state /var/lib/log2span --endpoint http://collector:4317`,
 		RunE: action(c.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.state, "state", "", "keep the position in this `DIR` (required)")
+	flags.StringArrayVar(&c.journal, "journal", nil, journalUsage)
 	flags.StringVar(&c.from, "from", "start", "`WHERE` to begin when there is no state yet: start or end")
 	flags.StringVar(&c.listen, "listen", "", "serve /metrics, /healthz and /readyz on this `ADDR`, such as :9464")
 	flags.StringVarP(&c.output, "output", "o", "", "append OTLP/JSON to this `FILE` (- is stdout) instead of sending")
@@ -58,8 +69,10 @@ Exit codes: 0, stopped by SIGTERM or Ctrl-C; 1, could not start, or write --outp
 func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Config, error) {
 	var err error
 	switch {
-	case len(patterns) == 0:
-		err = usagef("no input: name the logs to follow, as files, folders or quoted globs")
+	case len(patterns)+len(c.journal) == 0:
+		err = usagef("no input: name the logs to follow, as files, folders or quoted globs, or give --journal")
+	case slices.ContainsFunc(c.journal, isNoUnit):
+		err = errNoUnit
 	case slices.Contains(patterns, "-"):
 		err = usagef("follow needs files that it can read again; for stdin, use: log2span convert -")
 	case c.state == "":
@@ -77,6 +90,9 @@ func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Co
 	if _, _, err := net.SplitHostPort(c.listen); err != nil && cmd.Flags().Changed("listen") {
 		return follow.Config{}, usagef("--listen %q: want an address such as :9464 or 127.0.0.1:9464", c.listen)
 	}
+	if len(c.journal) > 0 {
+		patterns = append(slices.Clip(patterns), journal.Path(c.state))
+	}
 	finder, err := tail.NewFinder(patterns, c.state)
 	if err != nil {
 		return follow.Config{}, usageError{err}
@@ -85,7 +101,7 @@ func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Co
 		return follow.Config{}, usagef("--output %s is among the logs to follow", c.output)
 	}
 	return follow.Config{
-		Finder: finder, StateDir: c.state, FromEnd: c.from == "end",
+		Finder: finder, StateDir: c.state, Journal: c.journal, FromEnd: c.from == "end",
 		Location: c.read.location, Options: c.read.Options,
 		Note: func(text string) { notef(cmd.ErrOrStderr(), "%s", text) },
 	}, nil

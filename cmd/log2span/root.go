@@ -23,6 +23,7 @@ var commands = []func() *cobra.Command{
 	newFollow,
 	newShow,
 	newReport,
+	newDoctor,
 }
 
 // The exit codes.

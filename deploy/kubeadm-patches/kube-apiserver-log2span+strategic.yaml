@@ -6,7 +6,7 @@ spec:
   containers:
     - name: kube-apiserver # named only to keep it first, where tools expect it
     - name: log2span
-      image: log2span:latest # built from deploy/Dockerfile, and pushed to your registry
+      image: localhost/log2span:latest # the name that "make image" gives it
       imagePullPolicy: IfNotPresent
       args:
         - follow

@@ -4,6 +4,8 @@
 package export
 
 import (
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+
 	"context"
 	"errors"
 	"fmt"
@@ -114,6 +116,20 @@ func New(target *Target, opts Options) (*Exporter, error) {
 		e.rate, e.limit = opts.Rate, min(max(opts.Rate/10, 1), batchSpans)
 	}
 	return e, nil
+}
+
+// Probe asks a receiver to take no spans, and returns why it does not.
+func Probe(ctx context.Context, target *Target) error {
+	s, err := newSender(ctx, target, Options{}, new(counters))
+	if err != nil {
+		return err
+	}
+	defer s.transport.close()
+	// One empty group, since a client may send nothing for none.
+	if o := s.transport.upload(ctx, []*tracepb.ResourceSpans{{}}); o.verdict != accepted && o.verdict != throttled {
+		return errors.New(o.message)
+	}
+	return nil
 }
 
 // Add takes the spans of t and of the traces joined to it, and keeps no

@@ -28,7 +28,17 @@ func (f *follower) checkpoint() *state.State {
 // save writes the state. If that fails, as on a full disk, forwarding goes on:
 // to stop would lose to rotation what a stale state only sends twice.
 func (f *follower) save() {
-	f.saveErr = f.store.Save(f.checkpoint())
+	copied := f.journalStream()
+	f.saveErr = nil
+	if copied != nil {
+		f.saveErr = f.journal.Sync()
+	}
+	if f.saveErr == nil {
+		f.saveErr = f.store.Save(f.checkpoint())
+	}
+	if f.saveErr == nil && copied != nil && copied.atEnd {
+		f.journal.Prune(copied.offset - copied.resume)
+	}
 	f.savedAt, f.unsaved = time.Now(), false
 	if f.saveErr != nil && (f.running || state.IsDiskFault(f.saveErr)) {
 		f.status.StateErrors++

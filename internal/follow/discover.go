@@ -68,6 +68,9 @@ func (f *follower) discover(fromEnd bool) {
 			f.faults = append(f.faults, s.fault)
 		}
 	}
+	if f.journalFault != nil {
+		f.faults = append(f.faults, f.journalFault)
+	}
 	for _, err := range slices.Concat(f.faults, scan.Dangling) {
 		f.notes.repeating(err.Error())
 	}

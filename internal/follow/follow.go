@@ -22,6 +22,7 @@ import (
 	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
+	"github.com/log2span/log2span/internal/follow/journal"
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/state"
 	"github.com/log2span/log2span/internal/follow/tail"
@@ -46,6 +47,8 @@ const Grace = 7 * time.Second
 type Config struct {
 	Finder   *tail.Finder
 	StateDir string
+	// Journal has the units whose entries are copied to [journal.Path], which Finder must find.
+	Journal []string
 	// FromEnd skips what the logs hold at the very first start.
 	FromEnd  bool
 	Location *time.Location
@@ -69,6 +72,9 @@ type follower struct {
 	unmatched []string
 	faults    []error
 	past      past
+
+	journal      *journal.Copy // nil without Config.Journal
+	journalFault error
 
 	engine   *engine.Engine
 	analyses map[string]*analysis.Live // by cluster
@@ -149,6 +155,10 @@ func start(cfg Config) (*follower, error) {
 		f.close()
 		return nil, err
 	}
+	if err := f.openJournal(fromEnd); err != nil {
+		f.close()
+		return nil, err
+	}
 	saved = cmp.Or(saved, &state.State{})
 	f.past = pastOf(saved)
 	f.restore(saved.Logs)
@@ -173,6 +183,9 @@ func (f *follower) close() {
 	for _, s := range f.streams {
 		s.log.Close()
 	}
+	if f.journal != nil {
+		f.journal.Close()
+	}
 	_ = f.store.Close() // the lock ends with the process anyway
 }
 
@@ -189,8 +202,9 @@ func (f *follower) step(ctx context.Context) (more bool, err error) {
 			f.notes.repeating(fmt.Sprintf("traces wait %v for their partners in the other log (--join-wait; --no-join sends at once)", f.Join.Wait))
 		}
 	}
+	more = f.pumpJournal()
 	now := f.now()
-	more = f.read(now)
+	more = f.read(now) || more
 	f.readLate(now)
 	for _, s := range f.streams {
 		s.flushBefore(now.Add(-f.companionWait()))

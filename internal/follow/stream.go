@@ -45,6 +45,8 @@ type stream struct {
 	last    lastLine
 	// replayed is the offset up to which an earlier run has delivered.
 	replayed int64
+	// resume is the offset from which the last checkpoint would read again.
+	resume int64
 
 	marks []mark
 	// flushed is the time of the last mark that the parser was flushed to.
@@ -286,7 +288,7 @@ func (s *stream) pending() int64 {
 // does not account for to all. A trace that ends in context stays within reach.
 func (s *stream) checkpoint(all *state.State, context window) state.Log {
 	resume, sent := s.ledger.cut(s.pending(), context)
-	sent = max(sent, s.replayed)
+	s.resume, sent = resume, max(sent, s.replayed)
 	s.ledger.list(all, sent)
 	s.passLate()
 	for _, late := range s.late {

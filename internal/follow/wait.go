@@ -18,8 +18,8 @@ const (
 
 // joining reports whether there can be partners to wait for.
 func (f *follower) joining() bool {
-	if f.Join.Off {
-		return false
+	if f.Join.Off || f.journal != nil { // one unit can be every program
+		return !f.Join.Off
 	}
 	// A pattern without a match stands for a log to come.
 	var all kinds

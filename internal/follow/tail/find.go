@@ -28,7 +28,7 @@ type Finder struct {
 // NewFinder returns a Finder for globs, files and folders, none of which need
 // exist yet. It finds nothing in the folder exclude.
 func NewFinder(patterns []string, exclude string) (*Finder, error) {
-	f := &Finder{exclude: resolve(exclude), names: map[string]string{}}
+	f := &Finder{exclude: Resolve(exclude), names: map[string]string{}}
 	for _, pattern := range patterns {
 		abs, err := filepath.Abs(pattern)
 		if err != nil {
@@ -47,8 +47,8 @@ func NewFinder(patterns []string, exclude string) (*Finder, error) {
 
 var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
 
-// resolve returns an absolute path without links, as far as it exists.
-func resolve(path string) string {
+// Resolve returns an absolute path without links, as far as it exists.
+func Resolve(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
@@ -190,8 +190,8 @@ func (f *Finder) Reaches(path string) bool {
 	if err != nil {
 		return false
 	}
-	throughFolder := filepath.Join(resolve(filepath.Dir(abs)), filepath.Base(abs))
-	for _, name := range []string{abs, throughFolder, resolve(abs)} {
+	throughFolder := filepath.Join(Resolve(filepath.Dir(abs)), filepath.Base(abs))
+	for _, name := range []string{abs, throughFolder, Resolve(abs)} {
 		if f.Matches(name) || f.Matches(f.live(name)) {
 			return true
 		}

@@ -1,0 +1,80 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"strings"
+)
+
+// Args returns journalctl's arguments for the entries of some units, or with some FIELD=VALUE.
+func Args(units []string) []string {
+	args := []string{"--quiet", "--all", "--output=json", "--output-fields=MESSAGE,SYSLOG_IDENTIFIER,_HOSTNAME"}
+	for i, unit := range units {
+		switch {
+		case strings.Contains(unit, "="):
+		case strings.HasSuffix(unit, ".service"), strings.HasSuffix(unit, ".scope"):
+			unit = "_SYSTEMD_UNIT=" + unit
+		default:
+			unit = "_SYSTEMD_UNIT=" + unit + ".service"
+		}
+		if i > 0 {
+			args = append(args, "+")
+		}
+		args = append(args, unit)
+	}
+	return args
+}
+
+// A journalctl is one running process.
+type journalctl struct {
+	// entries is closed when it has ended, and err then says why.
+	entries chan []byte
+	err     error
+	stop    func()
+}
+
+func startJournalctl(args []string) (*journalctl, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	cmd, said := exec.CommandContext(ctx, "journalctl", args...), new(bytes.Buffer)
+	cmd.Stderr = said
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	j := &journalctl{entries: make(chan []byte, 1024)}
+	j.stop = func() {
+		cancel()
+		for range j.entries { //nolint:revive // until it has ended
+		}
+	}
+	go func() {
+		defer close(j.entries)
+		for lines := bufio.NewReader(out); ; {
+			line, err := lines.ReadBytes('\n')
+			if err != nil {
+				break
+			}
+			j.entries <- line
+		}
+		err := cmd.Wait()
+		j.err = fmt.Errorf("journalctl ended (%v): %s", err, bytes.TrimSpace(said.Bytes())) //nolint:errorlint // it can be nil
+	}()
+	return j, nil
+}
+
+// cursorOf returns the cursor of an entry, or "" if it is none.
+func cursorOf(line []byte) string {
+	var entry struct {
+		Cursor string `json:"__CURSOR"`
+	}
+	_ = json.Unmarshal(line, &entry) // the cursor stays empty
+	return entry.Cursor
+}
