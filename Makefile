@@ -74,7 +74,7 @@ collector: .cache/collector/.generated ## Build bin/otelcol-log2span, a Collecto
 bench: build collector ## Measure against grep, gzip, jq, DuckDB and the Collector (Linux; BENCHFLAGS=-h lists options)
 	$(GO) run ./internal/dev/bench $(BENCHFLAGS)
 
-bench-follow: ## Measure follow's latency, idle cost and growth (Linux; about six minutes)
+bench-follow: ## Measure follow's latency, idle cost and growth (Linux; about nine minutes)
 	$(GO) test -tags integration -run '^$$' -bench '^BenchmarkFollow' -benchtime 1x -timeout 30m ./test
 
 dist: ## Write release archives and their checksums to dist/

@@ -19,7 +19,7 @@ import (
 	"github.com/log2span/log2span/internal/dev/otlptest"
 )
 
-// No kubelet runs in these tests, so no container starts.
+// No kubelet runs in these tests. Those in e2e start the containers.
 
 type podSpec struct {
 	AutomountServiceAccountToken *bool
@@ -206,5 +206,14 @@ func TestAlertRules(t *testing.T) {
 		if !strings.Contains(tests, m[1]) || !strings.Contains(manual, m[2]) {
 			t.Errorf("%s has no test, or is no metric", m[0])
 		}
+	}
+}
+
+func TestServiceUnitIsValid(t *testing.T) {
+	unit := filepath.Join(t.TempDir(), "log2span.service")
+	writeFile(t, unit, strings.Replace(string(readFile(t, checkout+"/deploy/log2span.service")), "=/usr/local/bin/log2span", "="+binary(t), 1))
+	// An unknown key is only a warning.
+	if _, said := mustRun(t, command("systemd-analyze", "verify", unit)); bytes.Contains(said, []byte("log2span")) {
+		t.Errorf("%s", said)
 	}
 }

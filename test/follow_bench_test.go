@@ -4,6 +4,7 @@ package test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -151,6 +152,38 @@ func BenchmarkFollowLatency(b *testing.B) {
 	b.ReportMetric(delays[499], "p50-ms")
 	b.ReportMetric(delays[989], "p99-ms")
 	b.ReportMetric(delays[999], "max-ms")
+}
+
+// From the write of a line until Jaeger's query API gives its span.
+func BenchmarkFollowToJaeger(b *testing.B) {
+	const traces = 100
+	for _, flag := range []string{"--no-join", "--join-wait=10s", "--join-wait=65s"} {
+		b.Run(flag, func(b *testing.B) {
+			server, random := startJaeger(b), rand.New(rand.NewPCG(1, 1))
+			s := newSidecar(b).start("--endpoint", server.OTLPGRPC, flag)
+			var written []time.Time
+			delays := map[int]float64{}
+			for began := time.Now(); len(delays) < traces; time.Sleep(10 * time.Millisecond) {
+				if len(written) < traces && random.IntN(10) == 0 {
+					written = append(written, time.Now())
+					s.write(1, time.Now(), 0)
+				}
+				found, err := server.Search(b.Context(), "etcd", began.Add(-time.Minute), time.Now(), traces)
+				if time.Since(began) > 5*time.Minute {
+					b.Fatalf("%d traces came: %v", len(delays), err)
+				}
+				now := time.Now()
+				for _, span := range otlptest.ParseJSON(b, found) {
+					if n, err := strconv.Atoi(span.Attr("log2span.id")); err == nil && delays[n] == 0 {
+						delays[n] = now.Sub(written[n-1]).Seconds()
+					}
+				}
+			}
+			sorted := slices.Sorted(maps.Values(delays))
+			b.ReportMetric(sorted[traces/2], "p50-s")
+			b.ReportMetric(sorted[traces-1], "max-s")
+		})
+	}
 }
 
 // Silent logs, once a recorded pair has been joined and delivered and the metrics have been scraped.

@@ -68,7 +68,7 @@ func (l *Lab) startAPIServer(ctx context.Context, cfg Config) error {
 
 	etcd := l.Etcd().URL
 	if cfg.Linked {
-		l.Link = &Link{address: "127.0.0.1:0", target: strings.TrimPrefix(etcd, "http://")}
+		l.Link = NewLink("127.0.0.1:0", strings.TrimPrefix(etcd, "http://"))
 		if err := l.Link.Mend(); err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// A Link is a TCP proxy on loopback that can be cut, as a network can.
+// A Link is a TCP proxy that can be cut, as a network can.
 type Link struct {
 	address, target string
 
@@ -14,6 +14,9 @@ type Link struct {
 	listener net.Listener // nil while it is cut
 	open     []net.Conn
 }
+
+// NewLink returns a link from one address to another, which is cut until it is mended.
+func NewLink(address, target string) *Link { return &Link{address: address, target: target} }
 
 // Mend lets connections through.
 func (l *Link) Mend() error {

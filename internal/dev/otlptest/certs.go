@@ -22,8 +22,8 @@ type Certs struct {
 	Server, Mutual *tls.Config
 }
 
-// NewCerts makes a fresh certificate.
-func NewCerts(tb testing.TB) Certs {
+// NewCerts makes a fresh certificate, which is also valid for the given addresses.
+func NewCerts(tb testing.TB, more ...net.IP) Certs {
 	tb.Helper()
 	check := func(err error) {
 		tb.Helper()
@@ -36,7 +36,7 @@ func NewCerts(tb testing.TB) Certs {
 	template := &x509.Certificate{
 		NotBefore:             time.Now().Add(-time.Hour),
 		NotAfter:              time.Now().Add(time.Hour),
-		IPAddresses:           []net.IP{net.IPv4(127, 0, 0, 1)},
+		IPAddresses:           append(more, net.IPv4(127, 0, 0, 1)),
 		IsCA:                  true,
 		BasicConstraintsValid: true,
 	}

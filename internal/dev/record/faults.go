@@ -8,11 +8,9 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
 	"github.com/log2span/log2span/internal/dev/lab"
 )
 
@@ -97,22 +95,10 @@ func largeList(ctx context.Context, l *lab.Lab) (func() error, error) {
 	}, storeSecrets(ctx, l, 4000)
 }
 
-// slowFdatasync holds back every fdatasync, of the WAL and of the database, as
-// a slow disk would. etcd warns only above one second.
 func slowFdatasync(ctx context.Context, l *lab.Lab) (func() error, error) {
 	_, err := exec.LookPath("strace")
 	return func() error {
-		strace, err := child.Start(exec.Command("strace", "-f", "-p", strconv.Itoa(l.Etcd().PID()),
-			"-e", "trace=fdatasync", "-e", "inject=fdatasync:delay_exit=1200000",
-		), filepath.Join(filepath.Dir(l.EtcdLog), "strace.log"))
-		if err != nil {
-			return err
-		}
-		defer strace.Stop()
-		if err := lab.Sleep(ctx, 8*time.Second); err != nil {
-			return err
-		}
-		return strace.Err()
+		return lab.SlowDisk(ctx, l.Etcd().PID(), 8*time.Second, filepath.Dir(l.EtcdLog))
 	}, err
 }
 

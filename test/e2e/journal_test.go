@@ -1,0 +1,124 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/internal/dev/otlptest"
+)
+
+// A k3s writes etcd's traces to a real journald, among other lines.
+type k3s struct {
+	*testing.T
+	receiver *otlptest.Receiver
+	traces   int
+}
+
+func startJournal(t *testing.T) *k3s {
+	writeFile(t, "/etc/systemd/journald.conf", "[Journal]\nStorage=persistent\nRateLimitIntervalSec=0\nReadKMsg=no\nAudit=\n")
+	start(t, "/lib/systemd/systemd-journald")
+	eventually(t, "journald runs", func() error {
+		_, err := try("systemd-cat", "echo", "ready")
+		return err
+	})
+	return &k3s{T: t, receiver: otlptest.Start(t, otlptest.Config{})}
+}
+
+// log writes n traces of two spans each, and returns once the journal has them.
+func (k *k3s) log(n int) {
+	var text strings.Builder
+	for range n {
+		k.traces++
+		text.WriteString(logtest.EtcdTrace(k.traces, time.Now()))
+		fmt.Fprintf(&text, "time=\"2026-01-01T00:00:00Z\" level=info msg=\"line %d.\"\n", k.traces)
+	}
+	cmd := exec.Command("systemd-cat", "--identifier=k3s")
+	cmd.Stdin = strings.NewReader(text.String())
+	must(k.T, cmd.Run())
+	eventually(k.T, "the journal has them", func() error {
+		if last, err := try("journalctl", "--identifier=k3s", "--lines=1"); !strings.Contains(last, fmt.Sprintf("line %d.", k.traces)) {
+			return errors.Join(errors.New(last), err)
+		}
+		return nil
+	})
+}
+
+func (k *k3s) follow() *child.Process {
+	return start(k.T, built+"/log2span", append(k.receiver.Flags(), "follow", "--no-join", "--state=/var/lib/log2span", "--journal=SYSLOG_IDENTIFIER=k3s")...)
+}
+
+// delivered returns the spans at the receiver, without repeats, once there are so many.
+func (k *k3s) delivered(n int) (spans []otlptest.Span) {
+	eventually(k.T, fmt.Sprint(n, " spans have come"), func() error {
+		seen := map[string]bool{}
+		spans = nil
+		for _, s := range k.receiver.Spans() {
+			if !seen[s.ID()] {
+				seen[s.ID()], spans = true, append(spans, s)
+			}
+		}
+		if len(spans) < n {
+			return fmt.Errorf("%d came; follow said:\n%s", len(spans), readFile(k.T, "/run/log2span.log"))
+		}
+		return nil
+	})
+	return spans
+}
+
+func TestJournalLosesNothing(t *testing.T) {
+	isolated(t, func() {
+		k := startJournal(t)
+		for round := range 8 {
+			if round%4 == 1 {
+				k.receiver.Stop()
+			}
+			k.log(1500)
+			follower := k.follow()
+			k.log(1500)
+			run(t, "journalctl", "--rotate")
+			time.Sleep(time.Duration(round) * 200 * time.Millisecond)
+			follower.Kill()
+			if round%4 == 2 {
+				k.receiver.Restart()
+			}
+		}
+		follower := k.follow()
+		got := k.delivered(2 * k.traces)
+		follower.Stop()
+
+		writeFile(t, "/run/k3s.json", run(t, "journalctl", "--identifier=k3s", "--output=json")+"\n")
+		otlptest.Same(t, got, otlptest.ParseJSON(t, []byte(run(t, built+"/log2span", "convert", "/run/k3s.json", "--output", "-"))))
+		if pieces := count("/var/lib/log2span/journal/*"); pieces > 3 || !follower.EndedCleanly() {
+			t.Errorf("the copy has %d files; %v", pieces, follower.Err())
+		}
+	})
+}
+
+func TestJournalReportsWhatWasVacuumed(t *testing.T) {
+	isolated(t, func() {
+		k := startJournal(t)
+		follower := k.follow()
+		k.log(10)
+		k.delivered(20)
+		follower.Stop()
+
+		k.log(10)
+		run(t, "journalctl", "--rotate", "--vacuum-size=1")
+		k.log(10)
+		k.follow()
+		got := k.delivered(40)
+		said, err := os.ReadFile("/run/log2span.log")
+		if len(got) != 40 || !strings.Contains(string(said), "the journal no longer has the last entry") {
+			t.Errorf("%d spans, and follow said: %s%v", len(got), said, err)
+		}
+	})
+}
