@@ -21,6 +21,7 @@ type k3s struct {
 	*testing.T
 	receiver *otlptest.Receiver
 	traces   int
+	began    time.Time // of its log, which has ten traces a second
 }
 
 func startJournal(t *testing.T) *k3s {
@@ -30,7 +31,7 @@ func startJournal(t *testing.T) *k3s {
 		_, err := try("systemd-cat", "echo", "ready")
 		return err
 	})
-	return &k3s{T: t, receiver: otlptest.Start(t, otlptest.Config{})}
+	return &k3s{T: t, began: time.Now().Add(-time.Hour), receiver: otlptest.Start(t, otlptest.Config{})}
 }
 
 // log writes n traces of two spans each, and returns once the journal has them.
@@ -38,7 +39,7 @@ func (k *k3s) log(n int) {
 	var text strings.Builder
 	for range n {
 		k.traces++
-		text.WriteString(logtest.EtcdTrace(k.traces, time.Now()))
+		text.WriteString(logtest.EtcdTrace(k.traces, k.began.Add(time.Duration(k.traces)*100*time.Millisecond)))
 		fmt.Fprintf(&text, "time=\"2026-01-01T00:00:00Z\" level=info msg=\"line %d.\"\n", k.traces)
 	}
 	cmd := exec.Command("systemd-cat", "--identifier=k3s")

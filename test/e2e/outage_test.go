@@ -105,6 +105,17 @@ func (in *installation) get(route string) (string, error) {
 	return string(body), err
 }
 
+// awaitImage leaves out the tag, since containerd reports any that the image has.
+func (in *installation) awaitImage(name string) {
+	eventually(in.T, "the container runs "+name, func() error {
+		image, err := field(in.pod, in.status("image"))
+		if err == nil && !strings.HasPrefix(image, name+":") {
+			err = fmt.Errorf("it runs %q", image)
+		}
+		return err
+	})
+}
+
 func (in *installation) awaitReady() {
 	eventually(in.T, "/readyz answers 200", func() error {
 		_, err := in.get("/readyz")
@@ -169,7 +180,7 @@ func (in *installation) checkLimits(kills int) {
 
 // survive takes an installation of the released image through an upgrade and an outage.
 func (in *installation) survive(upgrade func(), readyWithoutJaeger string) {
-	awaitField(in.T, in.pod, in.status("image"), "localhost/released:latest")
+	in.awaitImage("localhost/released")
 	in.awaitReady()
 	startLoad(in.T)
 	in.findStalledRequest("00000000-0000-4000-8000-000000000001")
@@ -177,7 +188,7 @@ func (in *installation) survive(upgrade func(), readyWithoutJaeger string) {
 
 	in.stallEtcd()
 	upgrade()
-	awaitField(in.T, in.pod, in.status("image"), "localhost/log2span:latest")
+	in.awaitImage("localhost/log2span")
 	in.awaitReady()
 	in.findStalledRequest("00000000-0000-4000-8000-000000000002")
 	in.rotateLogs()
