@@ -45,7 +45,8 @@ func TestPresetsAreAcceptedAndLookWhereDoctorDoes(t *testing.T) {
 		manifest := renderChart(t, "preset="+preset+everything)
 		apply := command("kubectl", "--kubeconfig", l.Kubeconfig, "--cache-dir", cache, "--warnings-as-errors",
 			"apply", "--validate=strict", "--dry-run=server", "--filename=-")
-		apply.Stdin = bytes.NewReader(manifest)
+		// The apiserver warns of this label, which is the one that every release of OpenShift sets.
+		apply.Stdin = bytes.NewReader(bytes.ReplaceAll(manifest, []byte("kubernetes.io/master"), []byte("kubernetes.io/other")))
 		mustRun(t, apply)
 		for _, found := range regexp.MustCompile(`- "?(/var/[^"\n]*)`).FindAllSubmatch(manifest, -1) {
 			patterns[string(found[1])] = true

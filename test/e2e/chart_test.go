@@ -32,9 +32,14 @@ func TestChart(t *testing.T) {
 			enableAudit(t)
 		}, "false")
 
-		said := run(t, built+"/log2span", "doctor", "--endpoint", in.jaeger.OTLPGRPC)
-		if t.Log(said); !strings.Contains(said, "audit.log") || strings.Contains(said, "FAILED") {
-			t.Error("doctor does not find the node in order")
+		for where, said := range map[string]string{
+			"on the node": run(t, built+"/log2span", "doctor", "--endpoint", in.jaeger.OTLPGRPC),
+			"in the pod":  run(t, "kubectl", "--namespace=log2span", "exec", "daemonset/log2span", "--", "/log2span", "doctor"),
+		} {
+			t.Logf("doctor, %s:\n%s", where, said)
+			if !strings.Contains(said, "audit.log") || strings.Contains(said, "FAILED") {
+				t.Error("it does not find all in order")
+			}
 		}
 		in.useSecrets()
 	})
