@@ -14,6 +14,9 @@ import (
 	"go.opentelemetry.io/otel"
 )
 
+// exit is replaced in a build that profiles.
+var exit = os.Exit
+
 func main() {
 	// The OTLP clients read the OTEL_* variables too, to no effect, and would
 	// log complaints about ones that a flag overrides.
@@ -25,5 +28,5 @@ func main() {
 	// A second signal ends the process at once, unless it comes with the first:
 	// timeout(1) signals its child, and then the whole process group.
 	context.AfterFunc(ctx, func() { time.AfterFunc(500*time.Millisecond, stop) })
-	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

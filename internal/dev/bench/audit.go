@@ -25,12 +25,19 @@ const (
 	jqAll = `select(.stage == "ResponseComplete")`
 )
 
+func (b *bench) generateAudit(size int64) (workload, error) {
+	b.files++
+	w := workload{paths: []string{filepath.Join(b.dir, fmt.Sprint(b.files, "-audit.log"))}, bytes: int64(float64(size) * b.scale)}
+	fmt.Printf("\naudit log, 1%% slow: %d MB\n", w.bytes/mb)
+	return w, writeAuditLog(w.paths[0], w.bytes)
+}
+
 func (b *bench) audit() error {
-	path, selected := filepath.Join(b.dir, "audit.log"), filepath.Join(b.dir, "selected.log")
-	if err := writeAuditLog(path, int64(1000*mb*b.scale)); err != nil {
+	w, err := b.generateAudit(1000 * mb)
+	if err != nil {
 		return err
 	}
-	fmt.Printf("\naudit log, 1%% slow: %.0f MB\n", 1000*b.scale)
+	path, selected := w.paths[0], filepath.Join(b.dir, "selected.log")
 	took, err := b.race(b.convert("log2span", path),
 		b.command("duckdb, read_ndjson", "duckdb", "-c", fmt.Sprintf(duckDBQuery, path, selected)))
 	if err != nil {
@@ -40,19 +47,20 @@ func (b *bench) audit() error {
 	if n := int64(bytes.Count(rows, []byte("\n"))); err != nil || n != b.spans {
 		return errors.Join(err, fmt.Errorf("DuckDB selected %d requests, and log2span sent %d", n, b.spans))
 	}
-	b.atLeast("audit log, 1% slow: speed against DuckDB", ratio(took[1], took[0]), 1)
-	b.peak = max(b.peak, took[0].rss)
-
-	// jq takes minutes for the whole.
-	if err := writeAuditLog(path, int64(200*mb*b.scale)); err != nil {
+	b.atLeast("audit log, 1% slow: speed against DuckDB", ratio(took[1], took[0]), 2)
+	if err := b.cores("audit log", path); err != nil {
 		return err
 	}
-	fmt.Printf("\naudit log: %.0f MB\n", 200*b.scale)
+
+	// jq takes minutes for the whole.
+	if w, err = b.generateAudit(200 * mb); err != nil {
+		return err
+	}
+	path = w.paths[0]
 	took, err = b.race(b.convert("log2span, the slow requests", path), b.discarding("jq, the slow requests", "jq", "-c", jqSlow, path),
 		b.convert("log2span --api-min-duration 0", path, "--api-min-duration=0"), b.discarding("jq, every request", "jq", "-c", jqAll, path))
 	if err == nil {
 		b.atLeast("audit log, every request: speed against jq", ratio(took[3], took[2]), 2)
-		b.peak = max(b.peak, took[2].rss)
 	}
 	return err
 }

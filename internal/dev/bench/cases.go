@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -31,52 +32,49 @@ func (b *bench) sparse() error {
 		title string
 		shape shape
 	}{
-		{"sparse", shape{}},
+		{"sparse, two files", shape{}},
+		{"sparse, one file", shape{oneFile: true}},
+		{"sparse, 200 files", shape{pieces: 100}},
 		{"sparse, CRI", shape{cri: true}},
-		{"sparse, both programs in one file", shape{oneFile: true}},
 	} {
 		c.shape.bytes, c.shape.noise, c.shape.apiserver = 1000*mb, 99, true
 		w, err := b.generate(c.title, c.shape)
 		if err != nil {
 			return err
 		}
-		// grep is many times faster with one pattern, so it also gets the one
-		// that both markers end in.
-		took, err := b.race(b.convert("log2span", w.paths...),
-			b.command(`grep -c -e 'Trace\[' -e 'trace\['`, slices.Concat([]string{"grep", "-c", "-e", `Trace\[`, "-e", `trace\[`}, w.paths)...),
-			b.command(`grep -c 'race\['`, slices.Concat([]string{"grep", "-c", `race\[`}, w.paths)...))
+		// grep is many times faster with one pattern, so it gets the one that both kinds of trace have.
+		took, err := b.race(b.convert("log2span", w.paths...), b.report("log2span report", w.paths...),
+			b.search("grep", w.paths...), b.search("rg", w.paths...))
 		if err != nil {
 			return err
 		}
-		b.atMost(c.title+": time against grep, both markers", ratio(took[0], took[1]), 3)
-		b.atMost(c.title+": time against grep, one literal", ratio(took[0], took[2]), 3)
-		b.peak = max(b.peak, took[0].rss)
-		if !c.shape.cri {
-			if err := b.againstGzip(c.title, w, true); err != nil {
-				return err
-			}
+		b.atMost(c.title+": time against grep", ratio(took[0], took[2]), 2)
+		b.note(c.title+": time against ripgrep", ratio(took[0], took[3]))
+		if !c.shape.cri && c.shape.pieces == 0 {
+			err = errors.Join(b.cores(c.title, w.paths...), b.againstGzip(c.title, w))
 		}
-		if err := b.clean(); err != nil {
+		if err := errors.Join(err, b.clean()); err != nil {
 			return err
 		}
 	}
-	return b.growth("sparse", shape{bytes: 1000 * mb, noise: 99, apiserver: true})
+	return nil
 }
 
-func (b *bench) againstGzip(title string, w workload, isTarget bool) error {
+// search counts the lines that hold one literal, with grep or ripgrep.
+func (b *bench) search(program string, args ...string) contender {
+	return b.command(program+` -c 'race\['`, slices.Concat([]string{program, "-c", `race\[`}, args)...)
+}
+
+func (b *bench) againstGzip(title string, w workload) error {
 	paths, err := gzipped(w)
 	if err != nil {
 		return err
 	}
 	took, err := b.race(b.convert("log2span, gzipped", paths...), b.discarding("gzip -dc", slices.Concat([]string{"gzip", "-dc"}, paths)...))
-	if err != nil {
-		return err
-	}
-	b.peak = max(b.peak, took[0].rss)
-	if isTarget {
+	if err == nil {
 		b.atMost(title+", gzipped: time against gzip -dc", ratio(took[0], took[1]), 1)
 	}
-	return nil
+	return err
 }
 
 func (b *bench) dense() error {
@@ -90,56 +88,67 @@ func (b *bench) dense() error {
 		return err
 	}
 	fmt.Printf("  %d spans, %.0f a second\n", b.spans, float64(b.spans)/took[0].wall.Seconds())
-	b.atLeast("dense etcd: speed against jq", ratio(took[1], took[0]), 2)
-	b.atLeast("dense etcd: speed against the Collector", ratio(took[2], took[0]), 2)
-	if err := b.cores("dense etcd", w); err != nil {
+	b.atLeast("dense etcd: speed against jq", ratio(took[1], took[0]), 5)
+	b.atLeast("dense etcd: speed against the Collector", ratio(took[2], took[0]), 5)
+	if err := b.cores("dense etcd", w.paths...); err != nil {
 		return err
 	}
 	if w, err = b.generate("dense, both programs", shape{bytes: 200 * mb, apiserver: true}); err != nil {
 		return err
 	}
-	if err := b.cores("dense, both programs", w); err != nil {
-		return err
-	}
-	if err := b.againstGzip("dense", w, false); err != nil {
-		return err
-	}
-	if w, err = b.generate("dense, both programs, CRI", shape{bytes: 200 * mb, apiserver: true, cri: true}); err != nil {
-		return err
-	}
-	if took, err = b.race(b.convert("log2span", w.paths...)); err != nil {
-		return err
-	}
-	b.peak = max(b.peak, took[0].rss)
-	return b.growth("dense", shape{bytes: 200 * mb, apiserver: true})
+	return b.cores("dense, both programs", w.paths...)
 }
 
-func (b *bench) cores(title string, w workload) error {
-	took, err := b.race(onCores("0", b.convert("log2span, one core", w.paths...)), onCores("0,1", b.convert("log2span, two cores", w.paths...)))
+func (b *bench) cores(title string, paths ...string) error {
+	took, err := b.race(onCores("0", b.convert("log2span, one core", paths...)), onCores("0,1", b.convert("log2span, two cores", paths...)))
 	if err == nil {
-		b.atLeast(title+": two cores against one", ratio(took[0], took[1]), 1.6)
-		b.peak = max(b.peak, took[0].rss, took[1].rss)
+		b.atLeast(title+": two cores against one", ratio(took[0], took[1]), 1.7)
 	}
 	return err
 }
 
-// growth compares a log with one ten times its size.
-func (b *bench) growth(title string, s shape) error {
-	small, err := b.generate(title, s)
-	if err != nil {
+// growth compares each kind of log with one ten times its size.
+func (b *bench) growth() error {
+	for _, c := range []struct {
+		title string
+		write func(times int64) (workload, error)
+	}{
+		{"sparse", func(times int64) (workload, error) {
+			return b.generate("sparse", shape{bytes: times * 1000 * mb, noise: 99, apiserver: true})
+		}},
+		{"dense", func(times int64) (workload, error) {
+			return b.generate("dense", shape{bytes: times * 200 * mb, apiserver: true})
+		}},
+		{"audit log", func(times int64) (workload, error) { return b.generateAudit(times * 1000 * mb) }},
+	} {
+		small, smallErr := c.write(1)
+		large, largeErr := c.write(10)
+		if err := errors.Join(smallErr, largeErr); err != nil {
+			return err
+		}
+		took, err := b.race(b.convert("log2span", small.paths...), b.convert("log2span, ten times as much", large.paths...))
+		if err := errors.Join(err, b.clean()); err != nil {
+			return err
+		}
+		b.atMost(c.title+": time for ten times the input", ratio(took[1], took[0]), 11)
+		b.atMost(c.title+": memory for ten times the input", took[1].rss/took[0].rss, 1.2)
+	}
+	return nil
+}
+
+// training runs each kind of work, for a program that writes its profile.
+// Each is sized to take about as long as the others.
+func (b *bench) training() error {
+	sparse, sparseErr := b.generate("sparse", shape{bytes: 1000 * mb, noise: 99, apiserver: true, cri: true})
+	etcd, etcdErr := b.generate("dense etcd", shape{bytes: 100 * mb})
+	both, bothErr := b.generate("dense, both programs", shape{bytes: 60 * mb, apiserver: true})
+	audit, auditErr := b.generateAudit(1000 * mb)
+	compressed, gzipErr := gzipped(both)
+	if err := errors.Join(sparseErr, etcdErr, bothErr, auditErr, gzipErr); err != nil {
 		return err
 	}
-	s.bytes *= 10
-	large, err := b.generate(title+", ten times as much", s)
-	if err != nil {
-		return err
-	}
-	took, err := b.race(b.convert("log2span", small.paths...), b.convert("log2span, ten times as much", large.paths...))
-	if err == nil {
-		b.atMost(title+": time for ten times the input", ratio(took[1], took[0]), 11)
-		b.atMost(title+": memory for ten times the input", took[1].rss/took[0].rss, 1.2)
-		b.peak = max(b.peak, took[0].rss, took[1].rss)
-	}
+	_, err := b.race(b.convert("sparse", sparse.paths...), b.convert("dense etcd", etcd.paths...), b.convert("dense", both.paths...),
+		b.convert("audit log", audit.paths...), b.report("report, gzipped", compressed...))
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -56,6 +57,8 @@ type shape struct {
 	apiserver bool  // as well as etcd
 	oneFile   bool  // both in one stream, as k3s has them
 	cri       bool
+	// pieces, if not 0, is how many files each program has, one after another in time and no rotations of one log.
+	pieces int64
 }
 
 // A workload is generated files, and what they hold.
@@ -66,22 +69,26 @@ type workload struct {
 
 // write generates a log in files whose names begin with prefix.
 func (g *generator) write(prefix string, s shape) (w workload, err error) {
-	w.paths = []string{prefix + "-etcd.log"}
+	names := []string{"etcd.log"}
 	if s.oneFile {
-		w.paths[0] = prefix + "-all.log"
+		names[0] = "all.log"
 	} else if s.apiserver {
-		w.paths = append(w.paths, prefix+"-apiserver.log")
+		names = append(names, "apiserver.log")
 	}
-	var files []*bufio.Writer
-	for _, path := range w.paths {
-		f, createErr := os.Create(path)
-		if createErr != nil {
-			return w, createErr
+	pieces := max(1, s.pieces)
+	var all []*bufio.Writer
+	for piece := range pieces {
+		for _, name := range names {
+			f, createErr := os.Create(fmt.Sprintf("%s-host%d-%s", prefix, piece, name))
+			if createErr != nil {
+				return w, createErr
+			}
+			out := bufio.NewWriterSize(f, 1<<20)
+			defer func() { err = errors.Join(err, out.Flush(), f.Close()) }()
+			all, w.paths = append(all, out), append(w.paths, f.Name())
 		}
-		out := bufio.NewWriterSize(f, 1<<20)
-		defer func() { err = errors.Join(err, out.Flush(), f.Close()) }()
-		files = append(files, out)
 	}
+	files := all[:len(names)]
 	r := rand.New(rand.NewPCG(1, 2))
 	var line []byte
 	var bare int64
@@ -111,6 +118,9 @@ func (g *generator) write(prefix string, s shape) (w workload, err error) {
 			}
 			if t.opens && bare >= s.bytes {
 				return w, nil
+			}
+			if t.opens {
+				files = all[int(bare*pieces/s.bytes)*len(names):][:len(names)]
 			}
 			if !t.etcd && !s.apiserver {
 				continue

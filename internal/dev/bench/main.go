@@ -1,5 +1,5 @@
-// Command bench measures log2span against grep, gzip, jq, DuckDB and the Collector,
-// on logs that it generates, and prints the ratios. It needs Linux, GNU time and
+// Command bench measures log2span against grep, ripgrep, gzip, tar, jq, DuckDB and
+// the Collector, and prints the ratios. It needs Linux, GNU time and
 // taskset. docs/performance.md has the method and the figures.
 package main
 
@@ -16,7 +16,7 @@ import (
 // A bench is the state of one run.
 type bench struct {
 	binary, peer string
-	dir          string
+	dir, bundles string
 	runs         int
 	scale        float64
 	keep         bool
@@ -25,7 +25,7 @@ type bench struct {
 	receiver  *receiver
 	files     int
 	spans     int64   // that the last conversion delivered
-	peak      float64 // the most memory that any ordinary conversion took
+	peak      float64 // the most memory that any run on ordinary logs took
 	verdicts  []string
 }
 
@@ -33,10 +33,11 @@ func main() {
 	var b bench
 	flag.StringVar(&b.binary, "binary", "bin/log2span", "the program to measure")
 	flag.StringVar(&b.peer, "collector", "bin/otelcol-log2span", "a Collector with the file_log receiver")
+	flag.StringVar(&b.bundles, "bundles", "../shared/corpus/bundles", "a folder of support bundles, as tar archives")
 	flag.IntVar(&b.runs, "runs", 5, "runs of each program; the median counts")
 	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every log")
 	flag.BoolVar(&b.keep, "keep", false, "keep the generated logs")
-	only := flag.String("only", "sparse,dense,audit,hostile", "the groups to run")
+	only := flag.String("only", "sparse,dense,audit,bundles,growth,hostile", "the groups to run; also training, which make pgo runs")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -63,7 +64,10 @@ func (b *bench) run(groups []string) (err error) {
 	for _, group := range []struct {
 		name string
 		run  func() error
-	}{{"sparse", b.sparse}, {"dense", b.dense}, {"audit", b.audit}, {"hostile", b.hostile}} {
+	}{
+		{"sparse", b.sparse}, {"dense", b.dense}, {"audit", b.audit}, {"bundles", b.reportOnBundles},
+		{"growth", b.growth}, {"hostile", b.hostile}, {"training", b.training},
+	} {
 		if slices.Contains(groups, group.name) {
 			if err := errors.Join(group.run(), b.clean()); err != nil {
 				return err
@@ -94,6 +98,11 @@ func (b *bench) atMost(what string, got, target float64) {
 
 func (b *bench) atLeast(what string, got, target float64) {
 	b.judge(what, got, "at least", target, got >= target)
+}
+
+// note records a ratio that has no target.
+func (b *bench) note(what string, got float64) {
+	b.verdicts = append(b.verdicts, fmt.Sprintf("%-72s %7.2f", what, got))
 }
 
 func (b *bench) judge(what string, got float64, bound string, target float64, met bool) {

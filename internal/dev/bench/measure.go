@@ -45,7 +45,7 @@ func (b *bench) race(contenders ...contender) ([]cost, error) {
 	for i, all := range runs {
 		slices.SortFunc(all, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
 		m := all[len(all)/2]
-		fmt.Printf("  %-34s %6.2f s wall %6.2f s CPU %5.0f MB\n", contenders[i].name, m.wall.Seconds(), m.cpu.Seconds(), m.rss)
+		fmt.Printf("  %-34s %6.3f s wall %6.2f s CPU %5.0f MB\n", contenders[i].name, m.wall.Seconds(), m.cpu.Seconds(), m.rss)
 		medians = append(medians, m)
 	}
 	return medians, nil
@@ -98,6 +98,7 @@ func (b *bench) convert(name string, paths ...string) contender {
 		if err != nil {
 			return took, err
 		}
+		b.peak = max(b.peak, took.rss)
 		sent := int64(0)
 		if m := spansSent.FindSubmatch(summary); m != nil {
 			sent, _ = strconv.ParseInt(string(bytes.ReplaceAll(m[1], []byte(","), nil)), 10, 64)
@@ -106,6 +107,15 @@ func (b *bench) convert(name string, paths ...string) contender {
 			return took, fmt.Errorf("%d spans arrived, after:\n%s", b.spans, summary)
 		}
 		return took, nil
+	}}
+}
+
+// report explains logs, to a pipe.
+func (b *bench) report(name string, paths ...string) contender {
+	return contender{name, func() (cost, error) {
+		took, _, err := b.timed(slices.Concat([]string{b.binary, "report"}, paths)...)
+		b.peak = max(b.peak, took.rss)
+		return took, err
 	}}
 }
 

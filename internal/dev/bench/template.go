@@ -42,8 +42,8 @@ var (
 		`peer became|signal;|Version: v|mutating admission|createTransport|unary invoker|metav1.Status`)
 )
 
-// readTemplates returns the lines of a log that belong to traces, and those
-// that give no span. start is when its recording began.
+// readTemplates returns the lines of a log that belong to traces or events,
+// and the others. start is when its recording began.
 func readTemplates(path string, start time.Time) (traces, noise []template, err error) {
 	log, err := readLog(path)
 	if err != nil {
@@ -58,9 +58,9 @@ func readTemplates(path string, start time.Time) (traces, noise []template, err 
 			at, t.opens = onDay(start, "15:04:05.999999", m[1]).Sub(start), true
 		}
 		switch t.at = at; {
-		case traceLine.MatchString(line):
+		case traceLine.MatchString(line), t.opens && otherSpan.MatchString(line):
 			traces = append(traces, t)
-		case t.opens && !otherSpan.MatchString(line):
+		case t.opens:
 			noise = append(noise, t)
 		}
 	}
