@@ -1,86 +1,132 @@
-package scan
+package scan_test
 
 import (
-	"fmt"
+	"bytes"
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/log2span/log2span/converter/internal/envelope"
+	"github.com/log2span/log2span/converter/internal/format/apiserver"
+	"github.com/log2span/log2span/converter/internal/format/audit"
+	"github.com/log2span/log2span/converter/internal/format/etcd"
+	"github.com/log2span/log2span/converter/internal/format/httplog"
+	"github.com/log2span/log2span/converter/internal/format/kine"
+	"github.com/log2span/log2span/converter/internal/format/klog"
+	"github.com/log2span/log2span/converter/internal/scan"
 )
 
-var testMarkers = []string{
-	"Trace[", "trace.go:", "trace[", "step_count", "too long", "request stats", "failed to apply", "fdatasync",
-	"sync duration of", "send out heartbeat", "finished scheduled", "finished defrag", "new election", "stderr P ",
+var markers = slices.Concat(httplog.Format.Markers, apiserver.Format.Markers, klog.Format.Markers,
+	etcd.Format.Markers, kine.Format.Markers, audit.Format.Markers, envelope.Markers)
+
+type search struct {
+	name  string
+	index func([]byte) int
 }
 
-func indexEach(text string) int {
+var searches = []search{
+	{"fastest", scan.New(markers...).IndexBytes},
+	{"portable", scan.Portable(markers...).IndexBytes},
+	{"byte-loop", scan.ByteLoop(markers...)},
+}
+
+func indexEach(text []byte) int {
 	first := -1
-	for _, m := range testMarkers {
-		if i := strings.Index(text, m); i >= 0 && (first < 0 || i < first) {
+	for _, m := range markers {
+		if i := bytes.Index(text, []byte(m)); i >= 0 && (first < 0 || i < first) {
 			first = i
 		}
 	}
 	return first
 }
 
-// withEachWidth runs f with each search that this processor has.
-func withEachWidth(f func(name string)) {
-	defer func(widest int) { lanes = widest }(lanes)
-	for ; lanes >= 0; lanes -= 32 {
-		f(fmt.Sprint(max(1, lanes), " at once"))
-	}
-}
-
-func TestIndexAgreesWithStrings(t *testing.T) {
-	withEachWidth(func(name string) { t.Run(name, testIndex) })
-}
-
-func testIndex(t *testing.T) {
-	s, r := New(testMarkers...), rand.New(rand.NewPCG(1, 2))
+func TestIndexAgreesWithBytes(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
 	found := 0
-	for range 20_000 {
-		// Pieces of markers are the hardest noise, and high bytes share their nibbles.
-		var b strings.Builder
-		for n := r.IntN(200); b.Len() < n; {
-			m := []byte(testMarkers[r.IntN(len(testMarkers))])
+	for range 10_000 {
+		// Markers with one bit changed are the hardest noise.
+		var text []byte
+		for n := r.IntN(300); len(text) < n; {
+			m := []byte(markers[r.IntN(len(markers))])
 			if r.IntN(40) > 0 {
 				m[r.IntN(len(m))] ^= 1 << r.IntN(8)
 			}
-			b.Write(m[r.IntN(2):])
+			text = append(text, m[r.IntN(2):]...)
 		}
-		text, want := b.String(), indexEach(b.String())
-		if got := s.Index(text); got != want {
-			t.Fatalf("%q: got %d, want %d", text, got, want)
+		want := indexEach(text)
+		for _, s := range searches {
+			if got := s.index(text); got != want {
+				t.Fatalf("%s in %q: got %d, want %d", s.name, text, got, want)
+			}
 		}
 		if want >= 0 {
 			found++
 		}
 	}
-	if found < 1000 || found > 19_000 {
+	if found < 500 || found > 9500 {
 		t.Errorf("%d of the texts had a marker, so one outcome is hardly tested", found)
 	}
 }
 
-func BenchmarkIndex(b *testing.B) {
-	log, err := os.ReadFile("../../../testdata/samples/apiserver-2026-04-28.log")
-	if err != nil {
-		b.Fatal(err)
+func TestEveryMarkerAtEveryOffset(t *testing.T) {
+	for _, m := range markers {
+		for _, filler := range []string{"\x00", "\xe9"} {
+			for at := range 140 {
+				for _, after := range []int{0, 1, 70} {
+					text := []byte(strings.Repeat(filler, at) + m + strings.Repeat(filler, after))
+					for _, s := range searches {
+						if got := s.index(text); got != at {
+							t.Fatalf("%s in %q: got %d, want %d", s.name, text, got, at)
+						}
+						if got := s.index(text[:at+len(m)-1]); got != -1 {
+							t.Fatalf("%s in %q, cut inside the marker: got %d", s.name, text, got)
+						}
+					}
+				}
+			}
+		}
 	}
-	noise := string(log[:strings.Index(string(log), "trace.go:")])
-	s := New(testMarkers...)
-	pattern := regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(strings.Join(testMarkers, "\n")), "\n", "|"))
-	run := func(name string, missing func() bool) {
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(noise)))
+}
+
+// noise returns the lines of both sample logs that hold no marker, to 256 KiB:
+// the size of the chunks that are searched.
+func noise(tb testing.TB) []byte {
+	tb.Helper()
+	var lines [][]byte
+	for _, name := range []string{"apiserver-2026-04-28.log", "etcd-2026-09-14.log"} {
+		log, err := os.ReadFile("../../../testdata/samples/" + name)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		lines = slices.AppendSeq(lines, bytes.Lines(log))
+	}
+	lines = slices.DeleteFunc(lines, func(line []byte) bool { return indexEach(line) >= 0 })
+	var text []byte
+	for r := rand.New(rand.NewPCG(1, 2)); len(text) < 256<<10; {
+		text = append(text, lines[r.IntN(len(lines))]...)
+	}
+	return text
+}
+
+func BenchmarkIndex(b *testing.B) {
+	text := noise(b)
+	var quoted []string
+	for _, m := range markers {
+		quoted = append(quoted, regexp.QuoteMeta(m))
+	}
+	pattern := regexp.MustCompile(strings.Join(quoted, "|"))
+	byRegexp := func(text []byte) int { return append(pattern.FindIndex(text), -1)[0] }
+	for _, s := range append(slices.Clone(searches), search{"bytes", indexEach}, search{"regexp", byRegexp}) {
+		b.Run(s.name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				if !missing() {
+				if s.index(text) >= 0 {
 					b.Fatal("the noise has a marker")
 				}
 			}
 		})
 	}
-	withEachWidth(func(name string) { run(name, func() bool { return s.Index(noise) < 0 }) })
-	run("strings", func() bool { return indexEach(noise) < 0 })
-	run("regexp", func() bool { return !pattern.MatchString(noise) })
 }
