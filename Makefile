@@ -14,7 +14,11 @@ MODULES := . connector/log2spanconnector tools/image
 # $(call each,COMMAND) runs COMMAND in every module and stops at the first failure.
 each = for m in $(MODULES); do (cd $$m && echo "$$m: $(1)" && $(1)) || exit 1; done
 
-.PHONY: compatible bench bench-follow build test integration lint lint-page demo jaeger collector dist image manifests e2e record clean help
+.PHONY: compatible bench bench-follow pgo build test integration lint lint-page demo jaeger collector dist image manifests e2e record clean help
+
+# The compiler's profile makes every package compile again, for each set of flags.
+# So of the checks only e2e, which runs the image, builds with it.
+test integration lint: export GOFLAGS := $(shell $(GO) env GOFLAGS) -pgo=off
 
 build: ## Build a static bin/log2span
 	CGO_ENABLED=0 $(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/log2span
@@ -28,7 +32,7 @@ integration: collector ## Also run the tests that need real servers on PATH (.ci
 
 lint: lint-page ## Run go vet, golangci-lint and the page's checks
 	@command -v golangci-lint >/dev/null || { echo "make lint needs golangci-lint v2 on PATH" >&2; exit 1; }
-	@$(call each,$(GO) vet -tags integration,e2e ./...)
+	@$(call each,$(GO) vet -tags integration,e2e,profile ./...)
 	@$(call each,golangci-lint run --allow-serial-runners --config '$(CURDIR)/.golangci.yml' ./...)
 
 lint-page: tools/page/node_modules ## Type-check and lint the report page's script (needs Node.js)
@@ -71,8 +75,15 @@ collector: .cache/collector/.generated ## Build bin/otelcol-log2span, a Collecto
 	CGO_ENABLED=0 $(GO) tool -modfile tools/collector/go.mod builder --config collector/manifest.yaml --skip-compilation
 	@touch $@
 
-bench: build collector ## Measure against grep, gzip, jq, DuckDB and the Collector (Linux; BENCHFLAGS=-h lists options)
+bench: build collector ## Measure against grep, ripgrep, tar, jq, DuckDB and the Collector (Linux; BENCHFLAGS=-h lists options)
 	$(GO) run ./internal/dev/bench $(BENCHFLAGS)
+
+# pprof is given the program by its bare name, so that the profile holds no path of the machine.
+pgo: ## Renew cmd/log2span/default.pgo, the profile that guides the compiler (Linux; about three minutes)
+	rm -rf .cache/pgo && mkdir -p .cache/pgo
+	CGO_ENABLED=0 $(GO) build -trimpath -pgo=off -tags profile -o .cache/pgo/ ./cmd/log2span
+	LOG2SPAN_PROFILES=.cache/pgo $(GO) run ./internal/dev/bench -binary .cache/pgo/log2span -only training
+	cd .cache/pgo && $(GO) tool pprof -proto -output ../../cmd/log2span/default.pgo log2span *.pprof
 
 bench-follow: ## Measure follow's latency, idle cost and growth (Linux; about nine minutes)
 	$(GO) test -tags integration -run '^$$' -bench '^BenchmarkFollow' -benchtime 1x -timeout 30m ./test

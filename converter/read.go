@@ -4,7 +4,6 @@ import (
 	"io"
 	"iter"
 	"runtime"
-	"sync"
 
 	"github.com/log2span/log2span/converter/tree"
 )
@@ -46,19 +45,10 @@ func fill(r io.Reader, buffer []byte) (n int, err error) {
 	return n, err
 }
 
-// A chunk is one read, and then what was found in its whole lines.
-type chunk struct {
-	buffer           []byte
-	head, body, tail []byte
-	found            findings
-	searched         chan struct{}
-}
-
-var chunks = sync.Pool{New: func() any { return &chunk{buffer: make([]byte, chunkBytes), searched: make(chan struct{}, 1)} }}
-
 // ReadFrom takes all of r, as Write would, but searches and parses it on every
 // core. It keeps what was read before an error, and does not close the Parser.
-// It waits for full chunks, so a live pipe is better given to Write.
+// It waits for full chunks, so a live pipe is better given to Write. An
+// [io.SectionReader] is also read on every core, at offsets.
 func (p *Parser) ReadFrom(r io.Reader) (int64, error) {
 	// The first chunk tells the encoding, and is the whole of most files.
 	c := chunks.Get().(*chunk)
@@ -79,50 +69,5 @@ func (p *Parser) ReadFrom(r io.Reader) (int64, error) {
 	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 		err = nil
 	}
-	return total, err
-}
-
-// readInParallel has each worker read a chunk in its turn and search it, while
-// this goroutine consumes them in order.
-func (p *Parser) readInParallel(r io.Reader) (total int64, err error) {
-	const maxWorkers = 8 // beyond this the one consumer is the limit
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
-	ordered := make(chan *chunk, workers)
-	var turn sync.Mutex // guards r, total and err
-	read := func() *chunk {
-		turn.Lock()
-		defer turn.Unlock()
-		if err != nil {
-			return nil
-		}
-		c := chunks.Get().(*chunk)
-		var n int
-		n, err = fill(r, c.buffer)
-		total += int64(n)
-		c.head, c.body, c.tail = cutChunk(c.buffer[:n])
-		ordered <- c
-		if err != nil {
-			close(ordered)
-		}
-		return c
-	}
-	var running sync.WaitGroup
-	for range workers {
-		s := p.newSearcher()
-		running.Go(func() {
-			for c := read(); c != nil; c = read() {
-				s.found = c.found
-				c.found = *s.search(c.body)
-				c.searched <- struct{}{}
-			}
-		})
-	}
-	for c := range ordered {
-		<-c.searched
-		p.takeChunk(c.head, c.body, c.tail, &c.found)
-		clear(c.found.hits)
-		chunks.Put(c)
-	}
-	running.Wait()
 	return total, err
 }

@@ -163,11 +163,24 @@ func (l *logReader) Piece(name string, r io.Reader) error {
 	if l.files > 1 {
 		l.parser.NextFile(name)
 	}
+	if file, ok := r.(*io.SectionReader); ok {
+		return l.readAtOffsets(file)
+	}
 	r = &headReader{r: r, log: l}
 	if l.live {
 		return l.follow(r)
 	}
 	_, err := l.parser.ReadFrom(r)
+	return err
+}
+
+// readAtOffsets gives the parser the file itself, which it can read on every core.
+func (l *logReader) readAtOffsets(file *io.SectionReader) error {
+	head := make([]byte, diagnose.HeadSize-len(l.head))
+	kept, _ := file.ReadAt(head, 0) // the parser meets any error too
+	l.head = append(l.head, head[:kept]...)
+	n, err := l.parser.ReadFrom(file)
+	l.bytes += n
 	return err
 }
 

@@ -123,7 +123,7 @@ func (e *Engine) pass() *Stream {
 		e.newest = q
 	}
 	c := e.clusterOf(q.trace)
-	c.spans += countSpans(q.trace)
+	c.spans += q.spans
 	c.recent.note(q.trace)
 	c.joiner.Add(q.trace)
 	if e.newest.trace == nil {
@@ -178,7 +178,7 @@ func (e *Engine) newCluster(name string) *cluster {
 
 // release accounts for a trace that leaves a joiner.
 func (e *Engine) release(c *cluster, t *tree.Trace) {
-	n := countSpans(t)
+	n := facts.CountSpans(t.Root)
 	c.spans, e.spans = c.spans-n, e.spans-n
 	if t.Root.Kind == tree.KindEvent {
 		e.events--
@@ -238,13 +238,6 @@ func Try(t *tree.Trace, warn func(converter.Problem), work func()) {
 	if bug := guard.Try(work); bug != nil {
 		warn(converter.Problem{File: t.Origin.File, Line: t.Origin.Line, Cause: "this trace was skipped, because " + bug.Error()})
 	}
-}
-
-func countSpans(t *tree.Trace) (n int) {
-	for range t.Root.All() {
-		n++
-	}
-	return n
 }
 
 // LogTime returns how far the logs' own clock is known to have got, if they have

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
 )
 
 // An Order is how well a stream's traces are sorted by their ends.
@@ -56,11 +57,14 @@ func (s *Stream) Close() {
 // Add takes a trace that was written, or at least seen, at that time.
 func (s *Stream) Add(t *tree.Trace, arrived time.Time) {
 	s.queued++
-	s.engine.spans += countSpans(t)
+	spans := facts.CountSpans(t.Root)
+	s.engine.spans += spans
 	if t.Root.Kind == tree.KindEvent {
 		s.engine.events++
 	}
-	heap.Push(&s.engine.queue, queued{t, t.Root.End.At, arrived, s})
+	// heap.Push would allocate, to put it in an interface.
+	s.engine.queue = append(s.engine.queue, queued{t, t.Root.End.At, spans, arrived, s})
+	heap.Fix(&s.engine.queue, len(s.engine.queue)-1)
 }
 
 // Queued returns how many of its traces wait for their turn.
@@ -163,6 +167,7 @@ func placeOfEvent(t *tree.Trace) int64 {
 type queued struct {
 	trace   *tree.Trace
 	end     int64
+	spans   int
 	arrived time.Time
 	stream  *Stream
 }

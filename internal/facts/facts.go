@@ -69,6 +69,15 @@ func eventOf(s *tree.Span) *tree.Event {
 	return &tree.Event{Kind: kind, Subject: cmp.Or(s.Field("leader"), s.Field("member")), Term: term}
 }
 
+// CountSpans counts s and its descendants.
+func CountSpans(s *tree.Span) int {
+	n := 1
+	for _, c := range s.Children {
+		n += CountSpans(c)
+	}
+	return n
+}
+
 // Path returns the URL path of an API request, or "" for any other span.
 func Path(s *tree.Span) string {
 	if !RoleOf(s).IsRequest() {

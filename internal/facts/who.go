@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
@@ -17,7 +20,22 @@ func Node(t *tree.Trace) string {
 	if t.Source.Host != "" || t.Source.Pod != "" {
 		return t.Source.Host
 	}
-	folder, stem := Stem(t.Origin.Log)
+	cached := &nodesOfLogs[xxh3.HashString(t.Origin.Log)%uint64(len(nodesOfLogs))]
+	known := cached.Load()
+	if known == nil || known.log != t.Origin.Log {
+		known = &nodeOfLog{t.Origin.Log, nodeInPath(t.Origin.Log)}
+		cached.Store(known)
+	}
+	return known.node
+}
+
+// nodesOfLogs saves matching a log's path again for each of its traces.
+var nodesOfLogs [256]atomic.Pointer[nodeOfLog]
+
+type nodeOfLog struct{ log, node string }
+
+func nodeInPath(log string) string {
+	folder, stem := Stem(log)
 	for _, name := range slices.Backward(append(strings.Split(folder, "/"), stem)) {
 		if !strings.Contains(name, "!") && kube.LooksLikeNode(name) {
 			return name

@@ -1,6 +1,9 @@
 package mapping
 
-import "unicode/utf8"
+import (
+	"encoding/binary"
+	"unicode/utf8"
+)
 
 // Limits on text, in bytes. Longer text is cut and ends in an ellipsis.
 const (
@@ -41,18 +44,23 @@ func clean(s string, limit int) string {
 
 // plainASCII reports whether every byte of s is in 1 to 127.
 func plainASCII(s string) bool {
+	if len(s) < 8 {
+		for i := range len(s) {
+			if s[i]-1 >= utf8.RuneSelf-1 {
+				return false
+			}
+		}
+		return true
+	}
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; len(s) >= 8; s = s[8:] {
-		w := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-		if (w|(w-ones))&highs != 0 { // only a zero byte borrows
-			return false
-		}
+	w := word(s[len(s)-8:])
+	seen := w | (w - ones) // only a zero byte borrows
+	for ; len(s) > 8; s = s[8:] {
+		w = word(s)
+		seen |= w | (w - ones)
 	}
-	for i := range len(s) {
-		if s[i]-1 >= utf8.RuneSelf-1 {
-			return false
-		}
-	}
-	return true
+	return seen&highs == 0
 }
+
+// word returns the first eight bytes of s.
+func word(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }

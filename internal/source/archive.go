@@ -15,6 +15,8 @@ type leaf struct {
 	// name it is unique.
 	id       string
 	rotation rotation.Piece
+	// held is its text, compressed, or nil: see [copies].
+	held []byte
 }
 
 func rotationOfLeaf(l leaf) rotation.Piece { return l.rotation }
@@ -70,15 +72,25 @@ func (w *walker) scan(name, id string, archive *content, v visitor) bool {
 
 // readArchive reads a sequential archive and closes c. Nobody can know that a
 // member has older pieces further on, so the first pass takes each as it
-// comes. Only logs that it finds to be out of order cost further passes.
+// comes. Only logs that it finds to be out of order, and has kept no copy of,
+// cost further passes.
 func (w *walker) readArchive(f file, c *content, raw *rawFile) {
 	first := firstPass{w: w, logs: map[rotation.LogKey]*archivedLog{}, claims: rotation.Claims{}}
+	if compressed := c.depth > f.depth+1; compressed {
+		first.copies = &copies{limit: w.limits.stash}
+	}
 	before := w.in.read.Load()
 	w.scan(f.name, "", c, &first)
 	first.closeOpen()
 	_ = c.Close()
 
 	scattered := slices.DeleteFunc(first.rotated, (*archivedLog).readInOrder)
+	scattered = slices.DeleteFunc(scattered, w.redeliver)
+	for _, log := range first.logs {
+		for i := range log.pieces {
+			log.pieces[i].held = nil // further passes need the room
+		}
+	}
 	if len(scattered) > 0 && w.ctx.Err() == nil {
 		w.reorder(f, raw, scattered, w.in.read.Load()-before)
 	}
@@ -94,6 +106,14 @@ type archivedLog struct {
 // readInOrder sorts the pieces and reports whether they came that way, as one log.
 func (a *archivedLog) readInOrder() bool { return inOrder(a.pieces) && len(a.parts) == 1 }
 
+// replaceParts closes the log that has had all the pieces in order, and takes the parts back.
+func (a *archivedLog) replaceParts(whole Log) {
+	whole.Close()
+	for _, part := range a.parts {
+		part.Drop()
+	}
+}
+
 // inOrder sorts pieces and reports whether they already were.
 func inOrder(pieces []leaf) bool {
 	came := slices.Clone(pieces)
@@ -107,6 +127,7 @@ type firstPass struct {
 	claims  rotation.Claims
 	rotated []*archivedLog // those with several pieces
 	open    *archivedLog   // its last part may go on in the next member
+	copies  *copies        // nil if another pass costs little
 }
 
 func (p *firstPass) enter(archive, _ string) (open, more bool) {
@@ -132,7 +153,12 @@ func (p *firstPass) text(l leaf, r io.Reader) {
 	if len(log.pieces) == 2 {
 		p.rotated = append(p.rotated, log)
 	}
-	p.w.feed(log.parts[len(log.parts)-1], l.name, r)
+	feed := func(r io.Reader) { p.w.feed(log.parts[len(log.parts)-1], l.name, r) }
+	if p.copies != nil {
+		p.copies.tee(log, r, feed)
+	} else {
+		feed(r)
+	}
 }
 
 func (p *firstPass) closeOpen() {

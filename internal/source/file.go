@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 )
 
 // A file is something that can be opened by itself: a file on disk, a pipe,
@@ -35,7 +36,8 @@ func diskFile(e *entry) file {
 		return f
 	}
 	f.seekable = func() (*io.SectionReader, io.Closer, error) {
-		h, err := os.Open(e.name)
+		// The flag means nothing to a regular file, but saves four system calls.
+		h, err := os.OpenFile(e.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if err != nil {
 			return nil, nil, err
 		}

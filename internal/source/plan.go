@@ -117,7 +117,7 @@ func (p *planner) follow(name, bundle string) {
 
 func (p *planner) add(e entry, bundle string) {
 	if e.info.IsDir() {
-		p.folder(e, cmp.Or(bundle, e.name))
+		p.folder(e, cmp.Or(bundle, e.name), nil)
 		return
 	}
 	e.named = bundle == ""
@@ -148,31 +148,34 @@ func union(a, b []string) []string {
 	return a
 }
 
-func (p *planner) folder(dir entry, bundle string) {
+// folder adds what dir holds. found is nil unless it was listed with a folder around it.
+func (p *planner) folder(dir entry, bundle string, found *listing) {
 	if p.folders[dir.real] || p.ctx.Err() != nil {
 		return
 	}
 	p.folders[dir.real] = true
-	children, err := os.ReadDir(dir.name)
-	if err != nil {
-		p.fail(dir.name, err)
+	if found == nil {
+		found = list(p.ctx, dir.name)
+	}
+	if found.err != nil {
+		p.fail(dir.name, found.err)
 	}
 	var links []string
-	for _, c := range children {
-		name := filepath.Join(dir.name, c.Name())
-		if c.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 { // a Windows junction is irregular
-			links = append(links, name)
-			continue
+	for _, c := range found.children {
+		e := entry{
+			name: filepath.Join(dir.name, c.name), real: below(dir.real, c.name), info: c.info,
+			aliases: []string{below(dir.aliases[0], c.name)},
 		}
-		info, err := c.Info()
-		if err != nil {
-			p.fail(name, err)
-			continue
+		switch {
+		case c.isLink:
+			links = append(links, e.name)
+		case c.err != nil:
+			p.fail(e.name, c.err)
+		case c.listing != nil:
+			p.folder(e, bundle, c.listing)
+		default:
+			p.add(e, bundle)
 		}
-		p.add(entry{
-			name: name, real: filepath.Join(dir.real, c.Name()), info: info,
-			aliases: []string{filepath.Join(dir.aliases[0], c.Name())},
-		}, bundle)
 	}
 	// Links come last, so that a file is called by its own name.
 	for _, name := range links {

@@ -48,7 +48,10 @@ func (w *walker) fail(name string, err error) {
 
 // feed gives one piece to a log.
 func (w *walker) feed(log Log, name string, r io.Reader) {
-	if err := log.Piece(name, w.meterLog(r)); err != nil {
+	if _, isPlain := r.(*io.SectionReader); !isPlain {
+		r = w.meterLog(r)
+	}
+	if err := log.Piece(name, r); err != nil {
 		w.fail(name, partlyRead(err))
 		w.reported = explain(err)
 	}
@@ -95,6 +98,9 @@ func (w *walker) readPieces(files []file) {
 	}
 }
 
+// largeFile is the size above which a plain file is given to its log as a section.
+const largeFile = 1 << 20
+
 // readFile calls text if f is a log, and reads its members if it is an archive.
 func (w *walker) readFile(f file, text func(io.Reader)) error {
 	if f.special != nil {
@@ -119,12 +125,22 @@ func (w *walker) readFile(f file, text func(io.Reader)) error {
 	}
 	defer c.Close()
 	raw.recorder.stop()
-	if c.skip != nil {
+	switch {
+	case c.skip != nil:
 		w.consumer.PassOver(f.name, *c.skip)
-	} else {
+	case raw.section != nil && c.depth == 0 && raw.section.Size() > largeFile:
+		text(w.unread(raw.section, c.Buffered()))
+	default:
 		text(c)
 	}
 	return nil
+}
+
+// unread returns the rest of a plain file, from the bytes that are still buffered.
+func (w *walker) unread(file *io.SectionReader, buffered int) *io.SectionReader {
+	at, _ := file.Seek(-int64(buffered), io.SeekCurrent) // they were read, so it cannot fail
+	w.in.read.Add(-int64(buffered))
+	return io.NewSectionReader(file, at, file.Size()-at)
 }
 
 // readZip reads a zip by its directory, and reports whether data is one.

@@ -7,8 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/s2"
 )
 
 // maxPasses stops an archive built to need a pass for each of its members.
@@ -142,11 +140,8 @@ func (p *laterPass) text(l leaf, r io.Reader) {
 		log.next++
 	}
 	if log.next == len(log.pieces) {
-		log.log.Close()
+		log.replaceParts(log.log)
 		p.open--
-		for _, part := range log.parts {
-			part.Drop()
-		}
 	}
 }
 
@@ -154,9 +149,9 @@ func (p *laterPass) text(l leaf, r io.Reader) {
 // that have longer to wait.
 func (p *laterPass) hold(at place, r io.Reader) {
 	var held bytes.Buffer
-	z := s2.NewWriter(&held, s2.WriterConcurrency(1), s2.WriterBlockSize(256<<10))
+	z := newHeldWriter(&held)
 	for {
-		_, err := io.CopyN(struct{ io.Writer }{z}, r, 256<<10)
+		_, err := io.CopyN(struct{ io.Writer }{z}, r, heldBlock)
 		if err != nil {
 			_ = z.Close() // a bytes.Buffer does not fail
 		}
@@ -195,5 +190,5 @@ func (p *laterPass) take(at place) io.Reader {
 	}
 	delete(p.stash, at)
 	p.stashed -= len(held)
-	return s2.NewReader(bytes.NewReader(held), s2.ReaderMaxBlockSize(256<<10))
+	return newHeldReader(held)
 }

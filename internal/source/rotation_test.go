@@ -81,6 +81,30 @@ func TestLargePipeIsReadOnce(t *testing.T) {
 	}
 }
 
+// A pipe that cannot be read again shows whether a second pass was needed.
+func TestNearbyPiecesOfACompressedArchiveNeedOnePass(t *testing.T) {
+	l := defaultLimits
+	l.replay, l.stash = 0, 10_000
+	files := []string{"far.log", "far 2\n"}
+	want := logs{"stdin!far.log": "far 2\n", "stdin!far.log.1": "far 1\n", "stdin!near.log.1": "near 1\nnear 2\n"}
+	for i := range uint64(20) {
+		name := fmt.Sprint("other", i, ".log")
+		files, want["stdin!"+name] = append(files, name, noise(i, 2000)), noise(i, 2000)
+	}
+	files = append(files, "near.log", "near 2\n", "near.log.1", "near 1\n", "far.log.1", "far 1\n")
+	r := readPiped(l, gz(tarOf(files...)))
+	r.expect(t, want)
+	if len(r.notices) != 1 || !strings.Contains(r.notices[0], "far.log.1: the 2 rotated pieces") {
+		t.Errorf("notices = %q, want one about far.log, whose copy had to make room", r.notices)
+	}
+}
+
+func TestLargePlainFileIsWholeAfterAHole(t *testing.T) {
+	text := noise(1, 2*largeFile)
+	inFolder(t, "a.log", text, "b.log", strings.Repeat("\x00", 100_000)+text)
+	readAll(defaultLimits, nil, ".").expect(t, logs{"a.log": text, "b.log": text})
+}
+
 func TestACopyIsNotAPiece(t *testing.T) {
 	files := []string{"a.log", lines, "a.log.gz", gz(lines)}
 	readSeekable(defaultLimits, tarOf(files...)).expect(t, logs{"stdin!a.log": lines, "stdin!a.log.gz": lines})

@@ -39,7 +39,7 @@ type LogInfo struct {
 // A Log receives the pieces of one log.
 type Log interface {
 	// Piece reads the next piece to its end, and returns the error from r if
-	// it is not io.EOF.
+	// it is not io.EOF. For a large plain file, r is an *io.SectionReader.
 	Piece(name string, r io.Reader) error
 	// Close follows the last piece.
 	Close()

@@ -87,17 +87,18 @@ func TimeOfDay(s string) (sinceMidnight int64, digits int, rest string, ok bool)
 	return int64(h)*Hour + int64(m)*Minute + int64(sec)*Second + part, digits, rest, true
 }
 
+// placeValues are those of the digits of a fraction, in billionths.
+var placeValues = [...]int64{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
 // fraction reads ".123" from the front of s, as a part of unit.
 func fraction(s string, unit int64) (part int64, digits int, rest string) {
 	if len(s) < 2 || s[0] != '.' || !IsDigit(s[1]) {
 		return 0, 0, s
 	}
-	digits = Digits(s[1:])
 	var billionths int64
-	for i := 1; i <= 9; i++ {
-		billionths *= 10
-		if i <= digits {
-			billionths += int64(s[i] - '0')
+	for ; 1+digits < len(s) && IsDigit(s[1+digits]); digits++ {
+		if digits < len(placeValues) {
+			billionths += int64(s[1+digits]-'0') * placeValues[digits]
 		}
 	}
 	if unit < Second {

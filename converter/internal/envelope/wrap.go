@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
@@ -49,7 +50,7 @@ func WrapWidth(text []byte) int {
 				return utf8.RuneCountInString(text) + padding
 			}
 		}
-		width := min(utf8.RuneCount(previous), maxWidth+1)
+		width := min(countRunes(previous), maxWidth+1)
 		all[width]++
 		if len(l) > 0 && !BeginsLine(previous, string(l[:min(len(l), 32)])) {
 			broken[width]++
@@ -65,6 +66,16 @@ func WrapWidth(text []byte) int {
 		longer += all[width]
 	}
 	return best
+}
+
+// countRunes is utf8.RuneCount, which goes byte by byte, made quick for ASCII.
+func countRunes(text []byte) int {
+	const highBits = 0x8080808080808080
+	ascii := 0
+	for ascii+8 <= len(text) && binary.LittleEndian.Uint64(text[ascii:])&highBits == 0 {
+		ascii += 8
+	}
+	return ascii + utf8.RuneCount(text[ascii:])
 }
 
 const frameSides = "│┃║|"

@@ -109,6 +109,9 @@ func (c *causes) linkRequest(e *entry) {
 		}
 	}
 	for _, other := range c.others[firstEndingAfter(c.others, s.Start.At):] {
+		if other.start > s.End.At && (raft == nil || other.start > raft.End.At) {
+			continue // as most do
+		}
 		var held bool
 		switch other.link.Reason {
 		case "election":

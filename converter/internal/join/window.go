@@ -105,7 +105,7 @@ func New(cfg Config) *Window {
 // Add takes a trace.
 func (w *Window) Add(t *tree.Trace) {
 	facts.State(t)
-	e := &entry{t: t, end: t.Root.End.At, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: countSpans(t.Root), isEtcd: t.Emitter == tree.Etcd}
+	e := &entry{t: t, end: t.Root.End.At, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: facts.CountSpans(t.Root), isEtcd: t.Emitter == tree.Etcd}
 	if w.isCopy(e) {
 		return
 	}
@@ -152,14 +152,6 @@ func (w *Window) checkTime(end int64) {
 		w.audits = audits{} // those of another time say nothing of this one
 	}
 	w.now, w.jumpedFrom, w.lateRun = 0, 0, 0
-}
-
-func countSpans(s *tree.Span) int {
-	n := 1
-	for _, c := range s.Children {
-		n += countSpans(c)
-	}
-	return n
 }
 
 // isCopy drops e, or the copy of it that is held, whichever has less.

@@ -1,6 +1,9 @@
 package scan
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 type marker struct {
 	text   string
@@ -9,17 +12,35 @@ type marker struct {
 
 // newMarker takes the six bytes of text that are least likely in a log for its fingerprint.
 func newMarker(text string) marker {
-	m, least := marker{text: text}, 1.0
-	for at := 0; at+width <= len(text); at++ {
-		chance := 1.0
-		for _, c := range []byte(text[at : at+width]) {
-			chance *= frequency[c]
-		}
-		if chance < least {
-			m.offset, least = at, chance
+	m := marker{text: text}
+	for at := 1; at+width <= len(text); at++ {
+		if chance(text[at:at+width]) < chance(m.fingerprint()) {
+			m.offset = at
 		}
 	}
 	return m
+}
+
+// chance guesses how often text occurs. A word's first letters foretell the
+// rest of it, so what spans two words is rarer than any part of one.
+func chance(text string) float64 {
+	if strings.Contains(text, ".g") {
+		return 1 // nearly every line names a Go file
+	}
+	product, letters := 1.0, 0
+	for _, c := range []byte(text) {
+		foretold := [...]float64{0, 0.1, 0.3, 0.6}[min(letters, 3)]
+		if c == ' ' || unicode.IsLower(rune(c)) {
+			product *= max(frequency[c], foretold)
+		} else {
+			product *= frequency[c]
+		}
+		letters++
+		if !unicode.IsLetter(rune(c)) {
+			letters = 0
+		}
+	}
+	return product
 }
 
 func (m marker) fingerprint() string { return m.text[m.offset : m.offset+width] }

@@ -5,7 +5,7 @@
 // out nearly every offset as the start of one, a block of offsets at a time,
 // and markers are compared only at those that are left. There are two filters:
 // one in Go (grams.go), and one for AVX-512 and NEON (buckets.go).
-// BenchmarkIndex compares them with a byte loop, strings.Index and regexp.
+// BenchmarkIndex compares them with a byte loop, bytes.Index and regexp.
 package scan
 
 import (

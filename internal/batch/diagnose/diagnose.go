@@ -6,7 +6,9 @@ package diagnose
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // HeadSize is how much of the start of a log [Explain] wants.
@@ -39,11 +41,17 @@ const (
 		"and an etcd trace its whole line, so convert the log as it was before grep or cut"
 )
 
+var etcdPackages = []string{"etcdmain", "etcdserver", "embed", "mvcc", "v3rpc", "rafthttp", "traceutil", "membership", "v3compactor"}
+
+// A pattern that begins with no literal is slow, and a bundle has thousands of
+// files. So each of those is tried only after a quick search for a part of it.
 var (
 	capnslogLine = regexp.MustCompile(`\d\d:\d\d:\d\d\.\d{6} [CEWNID] \| [\w/]+: `)
-	zapLine      = regexp.MustCompile(`(etcdmain|etcdserver|embed|mvcc|v3rpc|rafthttp|traceutil|membership|v3compactor)/\w+\.go:\d+|etcdserver/zap_raft`)
-	klogLine     = regexp.MustCompile(`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.-]+\.go:\d+\]|"+ts"+: ?\d{13}\b`)
-	version      = regexp.MustCompile(`(?i)version"*[:=] ?"*v1\.(\d\d?)\.\d`)
+	zapLine      = regexp.MustCompile(`(` + strings.Join(etcdPackages, "|") + `)/\w+\.go:\d+|etcdserver/zap_raft`)
+	klogCaller   = regexp.MustCompile(`\.go:\d+\]`)
+	klogLine     = regexp.MustCompile(`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.-]+\.go:\d+\]`)
+	klogJSON     = regexp.MustCompile(`"ts"+: ?\d{13}\b`)
+	version      = regexp.MustCompile(`version"*[:=] ?"*v1\.(\d\d?)\.\d`)
 	traceMention = regexp.MustCompile(`[Tt]race\[\d+\]`)
 )
 
@@ -74,16 +82,16 @@ func Explain(head []byte) string {
 		return fragments
 	case !has(".go:"): // spares a bundle's other files the searches below
 		return Other
-	case klogLine.Match(text):
+	case klogCaller.Match(text) && klogLine.Match(text), klogJSON.Match(text):
 		return kubernetesRelease(text)
-	case zapLine.Match(text):
+	case slices.ContainsFunc(etcdPackages, func(name string) bool { return has(name + "/") }) && zapLine.Match(text):
 		return etcd
 	}
 	return Other
 }
 
 func kubernetesRelease(text []byte) string {
-	m := version.FindSubmatch(text)
+	m := version.FindSubmatch(bytes.ToLower(text))
 	if m == nil {
 		return kubernetes
 	}

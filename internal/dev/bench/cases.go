@@ -19,12 +19,12 @@ func (b *bench) generate(title string, s shape) (workload, error) {
 	return w, err
 }
 
-// gzipped compresses the files of w, and keeps them.
-func gzipped(w workload) (paths []string, err error) {
+// compressed compresses the files of w with gzip or xz, and keeps them.
+func compressed(w workload, program, extension string) (paths []string, err error) {
 	for _, path := range w.paths {
-		paths = append(paths, path+".gz")
+		paths = append(paths, path+extension)
 	}
-	return paths, exec.Command("gzip", append([]string{"-k"}, w.paths...)...).Run()
+	return paths, exec.Command(program, append([]string{"-k"}, w.paths...)...).Run()
 }
 
 func (b *bench) sparse() error {
@@ -66,7 +66,7 @@ func (b *bench) search(program string, args ...string) contender {
 }
 
 func (b *bench) againstGzip(title string, w workload) error {
-	paths, err := gzipped(w)
+	paths, err := compressed(w, "gzip", ".gz")
 	if err != nil {
 		return err
 	}
@@ -143,12 +143,13 @@ func (b *bench) training() error {
 	etcd, etcdErr := b.generate("dense etcd", shape{bytes: 100 * mb})
 	both, bothErr := b.generate("dense, both programs", shape{bytes: 60 * mb, apiserver: true})
 	audit, auditErr := b.generateAudit(1000 * mb)
-	compressed, gzipErr := gzipped(both)
-	if err := errors.Join(sparseErr, etcdErr, bothErr, auditErr, gzipErr); err != nil {
+	gzipped, gzipErr := compressed(etcd, "gzip", ".gz")
+	xzipped, xzErr := compressed(both, "xz", ".xz")
+	if err := errors.Join(sparseErr, etcdErr, bothErr, auditErr, gzipErr, xzErr); err != nil {
 		return err
 	}
-	_, err := b.race(b.convert("sparse", sparse.paths...), b.convert("dense etcd", etcd.paths...), b.convert("dense", both.paths...),
-		b.convert("audit log", audit.paths...), b.report("report, gzipped", compressed...))
+	_, err := b.race(b.convert("sparse", sparse.paths...), b.convert("dense etcd, gzip", gzipped...), b.convert("dense", both.paths...),
+		b.convert("audit log", audit.paths...), b.report("report, xz", xzipped...))
 	return err
 }
 

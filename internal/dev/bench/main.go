@@ -1,6 +1,6 @@
 // Command bench measures log2span against grep, ripgrep, gzip, tar, jq, DuckDB and
-// the Collector, and prints the ratios. It needs Linux, GNU time and
-// taskset. docs/performance.md has the method and the figures.
+// the Collector, and prints the ratios. It needs Linux, GNU time,
+// taskset and qemu-user. docs/performance.md has the method and the figures.
 package main
 
 import (
@@ -37,7 +37,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "runs of each program; the median counts")
 	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every log")
 	flag.BoolVar(&b.keep, "keep", false, "keep the generated logs")
-	only := flag.String("only", "sparse,dense,audit,bundles,growth,hostile", "the groups to run; also training, which make pgo runs")
+	only := flag.String("only", "sparse,dense,audit,bundles,search,growth,hostile", "the groups to run; also training, which make pgo runs")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -66,7 +66,7 @@ func (b *bench) run(groups []string) (err error) {
 		run  func() error
 	}{
 		{"sparse", b.sparse}, {"dense", b.dense}, {"audit", b.audit}, {"bundles", b.reportOnBundles},
-		{"growth", b.growth}, {"hostile", b.hostile}, {"training", b.training},
+		{"search", b.markerSearch}, {"growth", b.growth}, {"hostile", b.hostile}, {"training", b.training},
 	} {
 		if slices.Contains(groups, group.name) {
 			if err := errors.Join(group.run(), b.clean()); err != nil {

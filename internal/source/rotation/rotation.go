@@ -31,7 +31,7 @@ type Piece struct {
 }
 
 var (
-	compressedName = regexp.MustCompile(`(?i)\.(gz|zst|zstd|bz2|xz)$`)
+	compressed = []string{".gz", ".zst", ".zstd", ".bz2", ".xz"}
 	// The kubelet's 0.log.20240101-120000, and logrotate's dateext with its
 	// usual formats: -%Y%m%d, -%Y%m%d%H, -%Y-%m-%d and -%Y%m%d-%s.
 	datedName = regexp.MustCompile(`^(.+)[-._]((?:19|20)\d\d-?[01]\d-?[0-3]\d(?:[-_T]?\d[-\d]{1,9})?)$`)
@@ -45,16 +45,10 @@ var (
 // Of reads a path that has slashes.
 func Of(p string) Piece {
 	dir, base := path.Split(p)
-	base = compressedName.ReplaceAllString(base, "")
-	r := Piece{age: current}
-	if m := lumberjackName.FindStringSubmatch(base); m != nil {
-		base, r.age, r.date = m[1]+m[3], dated, digits(m[2])
-	} else if m := datedName.FindStringSubmatch(base); m != nil {
-		base, r.age, r.date = m[1], dated, digits(m[2])
-	} else if m := numberedName.FindStringSubmatch(base); m != nil {
-		base, r.age = m[1], numbered
-		r.number, _ = strconv.Atoi(m[2])
+	if ext := path.Ext(base); slices.Contains(compressed, strings.ToLower(ext)) {
+		base = strings.TrimSuffix(base, ext)
 	}
+	base, r := cutRotation(base)
 	if m := restartName.FindStringSubmatch(base); m != nil && r.age == dated && path.Base(dir) == "rotated" {
 		dir, base = strings.TrimSuffix(dir, "rotated/"), "current.log"
 		r.restart, _ = strconv.Atoi(m[1])
@@ -63,6 +57,25 @@ func Of(p string) Piece {
 	}
 	r.Log = dir + base
 	return r
+}
+
+// cutRotation takes the date or number of a rotation out of a file's name.
+func cutRotation(base string) (string, Piece) {
+	// This spares most of a bundle's thousands of files the patterns.
+	if strings.TrimRight(base, "-0123456789") == base && !strings.Contains(base, "T") {
+		return base, Piece{age: current}
+	}
+	if m := lumberjackName.FindStringSubmatch(base); m != nil {
+		return m[1] + m[3], Piece{age: dated, date: digits(m[2])}
+	}
+	if m := datedName.FindStringSubmatch(base); m != nil {
+		return m[1], Piece{age: dated, date: digits(m[2])}
+	}
+	if m := numberedName.FindStringSubmatch(base); m != nil {
+		number, _ := strconv.Atoi(m[2])
+		return m[1], Piece{age: numbered, number: number}
+	}
+	return base, Piece{age: current}
 }
 
 func digits(s string) string {

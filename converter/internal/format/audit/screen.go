@@ -58,7 +58,7 @@ func (s *screen) Takes(line string, at format.Place) bool {
 	auditID, rest, _ := strings.Cut(rest, `"`)
 	stage, hasStage := strings.CutPrefix(rest, `,"stage":"`)
 	start, end, before := cutTimes(line)
-	if !hasStage || start == "" || hasAuditID(rest) || !strings.HasSuffix(strings.TrimRight(line, "\r\n"), `}`) {
+	if !hasStage || start == "" || hasAuditID(rest) || !endsObject(line) {
 		return false
 	}
 	micros := int64(clock.Number(start[20:26]))
@@ -80,6 +80,10 @@ func (s *screen) Takes(line string, at format.Place) bool {
 		took = to.Local - from.Local
 	}
 	return 0 <= took && took < s.reader.stream.APIMinDuration && succeeded(before)
+}
+
+func endsObject(line string) bool {
+	return strings.HasSuffix(line, "}\n") || strings.HasSuffix(strings.TrimRight(line, "\r\n"), "}")
 }
 
 // hasAuditID reports whether text has that key, as when a second event was glued to a line.

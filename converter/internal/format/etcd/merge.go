@@ -23,6 +23,7 @@ func merge(top *event) {
 			absorb(&trace.span, &warning.span)
 		}
 		key := cmp.Or(trace.knownKey(), top.key)
+		trace.child = nil // so that the warning is not held for as long as the trace
 		if trace.operation == "transaction" && key != "" && !format.HasField(trace.span.Fields, "key") {
 			trace.span.Fields = append(trace.span.Fields, tree.Field{Key: "key", Value: key})
 		}

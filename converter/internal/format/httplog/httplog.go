@@ -81,20 +81,22 @@ func pairsOfOldForm(message string, into []jsonscan.Member) []jsonscan.Member {
 
 // ParseObject reads a line of --logging-format=json.
 func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.Verdict) {
-	var l line
+	var unix int64
 	ours := false
-	for _, m := range members {
-		switch m.Key {
+	for i := range members {
+		switch m := &members[i]; m.Key {
 		case "msg":
-			ours = m.Raw == "HTTP"
+			if ours = m.Raw == "HTTP"; !ours {
+				return nil, format.Foreign
+			}
 		case "ts":
-			l.unix, _ = clock.Epoch(m.Raw)
+			unix, _ = clock.Epoch(m.Raw)
 		}
 	}
-	if !ours || l.unix == 0 {
+	if !ours || unix == 0 {
 		return nil, format.Foreign
 	}
-	return r.read(members, l)
+	return r.read(members, line{unix: unix})
 }
 
 func (r *reader) read(pairs []jsonscan.Member, l line) (format.Record, format.Verdict) {
