@@ -12,64 +12,59 @@ const buckets = 8
 // tables is indexed by position and then by classOf(byte).
 type tables [width][classes]uint8
 
-// A pattern is six bytes to accept, any of which may be anyByte.
-type pattern string
+// shares has, for each position, the share of a log's bytes that a bucket accepts.
+type shares [width]float64
 
-const anyByte = 0xff
+// candidates returns the share of offsets that the bucket cannot rule out.
+func (s shares) candidates() float64 {
+	product := 1.0
+	for _, share := range s {
+		product *= share
+	}
+	return product
+}
 
-// newTables puts each pattern in the bucket where it adds the fewest false
+// newTables puts each fingerprint in the bucket where it adds the fewest false
 // candidates, which is with those that it shares bytes with.
-func newTables(patterns []pattern) *tables {
+func newTables(markers []marker) *tables {
 	var classFrequency [classes]float64
-	for c, share := range frequency {
+	for c, share := range frequency[:128] {
 		classFrequency[classOf(byte(c))] += share
 	}
 	t := new(tables)
-	// accepted is the share of bytes that each bucket accepts at each position.
-	var accepted [buckets][width]float64
-	for _, p := range patterns {
-		best, leastAdded, bestShares := 0, 0.0, [width]float64{}
-		for bucket, shares := range accepted {
-			before := product(shares)
-			for position := range width {
-				first, last := p.classesAt(position)
-				for class := first; class <= last; class++ {
-					if t[position][class]&(1<<bucket) == 0 {
-						shares[position] += classFrequency[class]
-					}
+	var accepted [buckets]shares
+	for _, m := range markers {
+		best, leastAdded, bestShares := 0, 0.0, shares{}
+		for bucket, before := range accepted {
+			after := before
+			for position, c := range []byte(m.fingerprint()) {
+				if t[position][classOf(c)]&(1<<bucket) == 0 {
+					after[position] += classFrequency[classOf(c)]
 				}
 			}
-			if added := product(shares) - before; bucket == 0 || added < leastAdded {
-				best, leastAdded, bestShares = bucket, added, shares
+			if added := after.candidates() - before.candidates(); bucket == 0 || added < leastAdded {
+				best, leastAdded, bestShares = bucket, added, after
 			}
 		}
 		accepted[best] = bestShares
-		t.add(p, best)
+		for position, c := range []byte(m.fingerprint()) {
+			t[position][classOf(c)] |= 1 << best
+		}
 	}
 	return t
 }
 
-func (t *tables) add(p pattern, bucket int) {
-	for position := range width {
-		first, last := p.classesAt(position)
-		for class := first; class <= last; class++ {
-			t[position][class] |= 1 << bucket
-		}
+func (t *tables) next(text []byte) (start, end int, candidates uint64) {
+	blocks := (len(text) - readBeyond) / vectorBlock
+	if blocks <= 0 {
+		return 0, 0, 0
 	}
+	start, candidates = nextBlock(t, &text[0], blocks*vectorBlock)
+	return start, start + vectorBlock, candidates
 }
 
-// classesAt returns the range of classes that p accepts at a position.
-func (p pattern) classesAt(position int) (first, last int) {
-	if p[position] == anyByte {
-		return 0, classes - 1
-	}
-	return classOf(p[position]), classOf(p[position])
-}
-
-func product(shares [width]float64) float64 {
-	all := 1.0
-	for _, share := range shares {
-		all *= share
-	}
-	return all
-}
+// nextBlock looks at n offsets from p, a multiple of vectorBlock, and reads
+// n+readBeyond bytes. It returns the first block with candidates, or else the last.
+//
+//go:noescape
+func nextBlock(t *tables, p *byte, n int) (start int, candidates uint64)

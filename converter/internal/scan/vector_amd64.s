@@ -5,8 +5,8 @@
 	VMOVDQU64 position(SI)(AX*1), result \
 	VPERMI2B  high, low, result
 
-// func nextAVX512(t *tables, p *byte, n int) (start int, candidates uint64)
-TEXT ·nextAVX512(SB), NOSPLIT, $0-40
+// func nextBlock(t *tables, p *byte, n int) (start int, candidates uint64)
+TEXT ·nextBlock(SB), NOSPLIT, $0-40
 	MOVQ      t+0(FP), DX
 	MOVQ      p+8(FP), SI
 	MOVQ      n+16(FP), CX
