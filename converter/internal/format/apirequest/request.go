@@ -55,7 +55,8 @@ func (r *Request) Span(start, end tree.Time) *tree.Span {
 	if Failed(r.Code) && s.Error == "" {
 		s.Error = strconv.Itoa(r.Code) + " " + http.StatusText(r.Code)
 	}
-	fields := append(make([]tree.Field, 0, 14+len(r.More)),
+	var room [24]tree.Field
+	fields := append(room[:0],
 		tree.Field{Key: "audit-id", Value: r.AuditID}, tree.Field{Key: "verb", Value: verb}, tree.Field{Key: "url", Value: path},
 		tree.Field{Key: "resource", Value: parts.Resource}, tree.Field{Key: "subresource", Value: parts.Subresource},
 		tree.Field{Key: "namespace", Value: parts.Namespace}, tree.Field{Key: "name", Value: cmp.Or(parts.Name, r.Name)},
@@ -100,13 +101,14 @@ func detach(fields []tree.Field) []tree.Field {
 	}
 	var all strings.Builder
 	all.Grow(size)
+	detached := make([]tree.Field, len(kept)) // the rest of the old array still points into the line
 	for i, f := range kept {
 		all.WriteString(f.Key)
 		all.WriteString(f.Value)
 		text := all.String()[all.Len()-len(f.Key)-len(f.Value):]
-		kept[i] = tree.Field{Key: text[:len(f.Key)], Value: text[len(f.Key):]}
+		detached[i] = tree.Field{Key: text[:len(f.Key)], Value: text[len(f.Key):]}
 	}
-	return kept
+	return detached
 }
 
 // Quotable returns what may be quoted of a line's member, or "".
