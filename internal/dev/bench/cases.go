@@ -96,7 +96,8 @@ func (b *bench) dense() error {
 	if w, err = b.generate("dense, both programs", shape{bytes: 200 * mb, apiserver: true}); err != nil {
 		return err
 	}
-	return b.cores("dense, both programs", w.paths...)
+	_, err = b.race(b.report("log2span report", w.paths...)) // for its memory
+	return errors.Join(err, b.cores("dense, both programs", w.paths...))
 }
 
 func (b *bench) cores(title string, paths ...string) error {
@@ -150,6 +151,7 @@ func (b *bench) training() error {
 	}
 	_, err := b.race(b.convert("sparse", sparse.paths...), b.convert("dense etcd, gzip", gzipped...), b.convert("dense", both.paths...),
 		b.convert("audit log", audit.paths...), b.report("report, xz", xzipped...))
+	b.peak = 0 // profiling takes memory of its own
 	return err
 }
 
