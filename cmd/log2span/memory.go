@@ -34,7 +34,7 @@ func limitMemory(bytes int64) {
 	watchHeap.Do(func() { adjust(struct{}{}) })
 }
 
-// leastLimit returns the limit that lets the live heap grow by a third between two collections.
+// leastLimit returns the limit that lets the live heap grow by a quarter between two collections.
 func leastLimit() int64 {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/objects:bytes"},
@@ -45,5 +45,5 @@ func leastLimit() int64 {
 	for _, notOverhead := range samples[2:] {
 		overhead -= notOverhead.Value.Uint64()
 	}
-	return int64(overhead + samples[0].Value.Uint64()*4/3)
+	return int64(overhead + samples[0].Value.Uint64()*5/4)
 }

@@ -64,7 +64,6 @@ type piece struct {
 	interval
 	part *part
 	step string
-	role kube.Role
 	// printed is the duration that the log gives for the step, of which the piece may be a part.
 	printed int64
 
@@ -73,6 +72,7 @@ type piece struct {
 	// culprit is the process at fault, if a rule has found one, and verdict what found it.
 	culprit  *process
 	verdict  *verdict
+	role     kube.Role
 	place    place
 	cause    Cause
 	inferred bool

@@ -88,5 +88,5 @@ func callCost(call, inner *event) (float64, bool) {
 // bits of a float are its base-2 logarithm to within 0.09, which is plenty.
 func logMicros(d int64) float64 {
 	const one = 1023 << 52
-	return float64(math.Float64bits(1+float64(d)/float64(clock.Micro))-one) * (math.Ln2 / (1 << 52))
+	return float64(int64(math.Float64bits(1+float64(d)/float64(clock.Micro)))-one) * (math.Ln2 / (1 << 52))
 }

@@ -67,7 +67,6 @@ func (m *matcher) match(events []*event) {
 func (m *matcher) assign(outers, inners []*event, cost costFunc) {
 	clear(m.pairs)
 	m.pairs = m.pairs[:0]
-	byCost := func(a, b pair) int { return cmp.Compare(a.cost, b.cost) }
 	for _, inner := range inners {
 		if inner.parent != nil {
 			continue
@@ -84,16 +83,11 @@ func (m *matcher) assign(outers, inners []*event, cost costFunc) {
 				continue
 			}
 			if c, ok := cost(outer, inner); ok {
-				m.pairs = append(m.pairs, pair{outer, inner, c})
+				m.keepBest(first, pair{outer, inner, c})
 			}
 		}
-		if own := m.pairs[first:]; len(own) > maxPairs {
-			slices.SortStableFunc(own, byCost)
-			clear(own[maxPairs:])
-			m.pairs = m.pairs[:first+maxPairs]
-		}
 	}
-	slices.SortStableFunc(m.pairs, byCost)
+	slices.SortStableFunc(m.pairs, func(a, b pair) int { return cmp.Compare(a.cost, b.cost) })
 	for _, p := range m.pairs {
 		if p.outer.child == nil && p.inner.parent == nil {
 			link(p.outer, p.inner)
@@ -116,6 +110,21 @@ func (m *matcher) assign(outers, inners []*event, cost costFunc) {
 			}
 		}
 	}
+}
+
+// keepBest adds p to the pairs from first on, which are the best of one line, by cost.
+func (m *matcher) keepBest(first int, p pair) {
+	at := len(m.pairs)
+	for at > first && p.cost < m.pairs[at-1].cost {
+		at--
+	}
+	if at == first+maxPairs {
+		return
+	}
+	if len(m.pairs) == first+maxPairs {
+		m.pairs = m.pairs[:len(m.pairs)-1]
+	}
+	m.pairs = slices.Insert(m.pairs, at, p)
 }
 
 func contains(outer, inner *event) bool {
