@@ -11,6 +11,8 @@ SHOWN := $(if $(filter file,$(origin LOGS)),--trace 4e4548c1 --fields=false,--to
 # The other modules in tools/ only pin other people's programs.
 MODULES := . connector/log2spanconnector tools/image
 
+ALL_TAGS := integration,e2e,profile
+
 # $(call each,COMMAND) runs COMMAND in every module and stops at the first failure.
 each = for m in $(MODULES); do (cd $$m && echo "$$m: $(1)" && $(1)) || exit 1; done
 
@@ -32,7 +34,7 @@ integration: collector ## Also run the tests that need real servers on PATH (.ci
 
 lint: lint-page ## Run go vet, golangci-lint and the page's checks
 	@command -v golangci-lint >/dev/null || { echo "make lint needs golangci-lint v2 on PATH" >&2; exit 1; }
-	@$(call each,$(GO) vet -tags integration,e2e,profile ./...)
+	@$(call each,$(GO) vet -tags $(ALL_TAGS) ./...)
 	@$(call each,golangci-lint run --allow-serial-runners --config '$(CURDIR)/.golangci.yml' ./...)
 
 lint-page: tools/page/node_modules ## Type-check and lint the report page's script (needs Node.js)

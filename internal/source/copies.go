@@ -43,7 +43,7 @@ func (c *copies) tee(log *archivedLog, r io.Reader, read func(io.Reader)) {
 		if c.text != nil {
 			_, _ = c.writer.Write(p[:n]) // c.Write does not fail
 		}
-		whole = err == io.EOF //nolint:errorlint // a wrapped EOF is a failure
+		whole = err == io.EOF // a wrapped EOF is a failure
 		return n, err
 	}))
 	_ = c.writer.Close()

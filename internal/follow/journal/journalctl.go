@@ -52,7 +52,7 @@ func startJournalctl(args []string) (*journalctl, error) {
 	j := &journalctl{entries: make(chan []byte, 1024)}
 	j.stop = func() {
 		cancel()
-		for range j.entries { //nolint:revive // until it has ended
+		for range j.entries { // until it has ended
 		}
 	}
 	go func() {
