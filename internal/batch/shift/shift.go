@@ -13,6 +13,7 @@ import (
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/facts"
 )
 
 // Files with more spans than maxHeldFile are read twice. A pipe cannot be, so
@@ -40,9 +41,7 @@ func Measure(ctx context.Context, cfg batch.Config) (*Plan, error) {
 			p.latest = end
 		}
 		for part := range t.All() {
-			for range part.Root.All() {
-				p.spans++
-			}
+			p.spans += facts.CountSpans(part.Root)
 		}
 		switch {
 		case once && p.spans > maxHeldPipe:
