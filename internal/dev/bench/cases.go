@@ -96,8 +96,19 @@ func (b *bench) dense() error {
 	if w, err = b.generate("dense, both programs", shape{bytes: 200 * mb, apiserver: true}); err != nil {
 		return err
 	}
-	_, err = b.race(b.report("log2span report", w.paths...)) // for its memory
-	return errors.Join(err, b.cores("dense, both programs", w.paths...))
+	return errors.Join(b.cores("dense, both programs", w.paths...), b.denseForMemory(w))
+}
+
+// denseForMemory runs the work that has no target but that on peak memory.
+func (b *bench) denseForMemory(w workload) error {
+	gzipped, gzipErr := compressed(w, "gzip", ".gz")
+	cri, criErr := b.generate("dense, both programs, CRI", shape{bytes: 200 * mb, apiserver: true, cri: true})
+	if err := errors.Join(gzipErr, criErr); err != nil {
+		return err
+	}
+	_, err := b.race(b.convert("log2span, CRI", cri.paths...), b.convert("log2span, bare and gzipped", gzipped...),
+		b.report("log2span report, bare", w.paths...))
+	return err
 }
 
 func (b *bench) cores(title string, paths ...string) error {
@@ -151,7 +162,6 @@ func (b *bench) training() error {
 	}
 	_, err := b.race(b.convert("sparse", sparse.paths...), b.convert("dense etcd, gzip", gzipped...), b.convert("dense", both.paths...),
 		b.convert("audit log", audit.paths...), b.report("report, xz", xzipped...))
-	b.peak = 0 // profiling takes memory of its own
 	return err
 }
 

@@ -11,7 +11,6 @@ import (
 
 // hostile times the inputs that are made to exhaust a parser.
 func (b *bench) hostile() error {
-	defer func(ordinary float64) { b.peak = ordinary }(b.peak) // these have a target of their own
 	const head = `I0304 10:00:02.000460 1 trace.go:236] Trace[%d]: "Get" url:/api/v1/nodes/n (04-Mar-2026 10:00:01.100) (total time: 900ms):` + "\n"
 	const zap = `{"level":"info","ts":"2026-03-04T10:00:01.999100Z","caller":"a.go:1","msg":`
 	const etcdLines = zap + `"apply request took too long","took":"897ms","prefix":"read-only range ","request":"key:\"/registry/minions/n\" limit:%[1]d"}` + "\n" +

@@ -25,7 +25,7 @@ type bench struct {
 	receiver  *receiver
 	files     int
 	spans     int64   // that the last conversion delivered
-	peak      float64 // the most memory that any run on ordinary logs took
+	peak      float64 // the most memory that log2span has taken in the group at hand
 	verdicts  []string
 }
 
@@ -61,21 +61,35 @@ func (b *bench) run(groups []string) (err error) {
 	} else {
 		defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
 	}
+	ordinaryPeak := 0.0
 	for _, group := range []struct {
 		name string
 		run  func() error
+		// ordinary is false where memory has a target of its own, or includes a profiler's.
+		ordinary bool
 	}{
-		{"sparse", b.sparse}, {"dense", b.dense}, {"audit", b.audit}, {"bundles", b.reportOnBundles},
-		{"search", b.markerSearch}, {"growth", b.growth}, {"hostile", b.hostile}, {"training", b.training},
+		{"sparse", b.sparse, true},
+		{"dense", b.dense, true},
+		{"audit", b.audit, true},
+		{"bundles", b.reportOnBundles, true},
+		{"search", b.markerSearch, true},
+		{"growth", b.growth, true},
+		{"hostile", b.hostile, false},
+		{"training", b.training, false},
 	} {
-		if slices.Contains(groups, group.name) {
-			if err := errors.Join(group.run(), b.clean()); err != nil {
-				return err
-			}
+		if !slices.Contains(groups, group.name) {
+			continue
+		}
+		b.peak = 0
+		if err := errors.Join(group.run(), b.clean()); err != nil {
+			return err
+		}
+		if group.ordinary {
+			ordinaryPeak = max(ordinaryPeak, b.peak)
 		}
 	}
-	if b.peak > 0 {
-		b.atMost("any ordinary log: peak MB", b.peak, 100)
+	if ordinaryPeak > 0 {
+		b.atMost("any ordinary log: peak MB", ordinaryPeak, 100)
 	}
 	fmt.Printf("\n%s\n", strings.Join(b.verdicts, "\n"))
 	return nil

@@ -39,11 +39,15 @@ func (b *bench) markerSearch() error {
 			speeds[name] = append(speeds[name], speed)
 		}
 	}
+	addresses, err := scanAddresses(arm)
+	if err != nil {
+		return err
+	}
 	median := func(name string) float64 { return slices.Sorted(slices.Values(speeds[name]))[b.runs/2] }
 	for _, name := range searches {
 		// The difference of two runs leaves out the making of the tables.
-		once, onceErr := instructions(arm, name, 1)
-		twice, twiceErr := instructions(arm, name, 2)
+		once, onceErr := instructions(arm, addresses, name, 1)
+		twice, twiceErr := instructions(arm, addresses, name, 2)
 		if err := errors.Join(onceErr, twiceErr); err != nil {
 			return err
 		}
@@ -84,13 +88,9 @@ func speedOf(program, name string) (float64, error) {
 	return speed / 1000, err
 }
 
-// instructions counts those that package scan executes in that many searches.
+// instructions counts those executed at the addresses in that many searches.
 // QEMU is told to log each on a line of its own.
-func instructions(program, name string, times int) (int, error) {
-	addresses, err := scanAddresses(program)
-	if err != nil {
-		return 0, err
-	}
+func instructions(program, addresses, name string, times int) (int, error) {
 	cmd := benchmarkCommand(name, fmt.Sprint(times, "x"), "qemu-aarch64", "-d", "exec,nochain", "-dfilter", addresses, program)
 	cmd.Env = append(os.Environ(), "QEMU_SINGLESTEP=1", "QEMU_ONE_INSN_PER_TB=1") // its names before and from QEMU 8.1
 	log, err := cmd.StderrPipe()
