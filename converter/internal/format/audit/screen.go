@@ -82,6 +82,7 @@ func (s *screen) Takes(line string, at format.Place) bool {
 	return 0 <= took && took < s.reader.stream.APIMinDuration && succeeded(before)
 }
 
+// endsObject tries the usual end first, since TrimRight is slow for a call on every line.
 func endsObject(line string) bool {
 	return strings.HasSuffix(line, "}\n") || strings.HasSuffix(strings.TrimRight(line, "\r\n"), "}")
 }
