@@ -26,9 +26,13 @@ type Redactor struct {
 // maxRecent bounds the cache of hashes.
 const maxRecent = 8192
 
-// New returns a Redactor. With an empty key, anyone can confirm a guessed name
-// or try every IPv4 address; a secret key prevents that.
+// New returns a Redactor. Whoever knows the key can confirm a guessed name or
+// try every IPv4 address, so an empty key means a random one, which lasts as
+// long as the process.
 func New(key string) *Redactor {
+	if key == "" {
+		key = processKey()
+	}
 	return &Redactor{mac: hmac.New(sha256.New, []byte(key)), recent: make(map[string]string)}
 }
 
