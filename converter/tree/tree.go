@@ -88,6 +88,9 @@ type Event struct {
 	Term int64
 	// Time is in Unix nanoseconds. It is set only in [Trace.During].
 	Time int64
+	// Repeats is how many more times than once it happened, within about a second.
+	// The trace's root then starts with the first time and ends with the last.
+	Repeats int
 }
 
 // An Emitter is the family of programs whose format a trace was printed in.

@@ -128,6 +128,7 @@ func (e *encoder) event(event *tree.Event) {
 	e.string(event.Subject)
 	e.int(event.Term)
 	e.int(event.Time)
+	e.int(int64(event.Repeats))
 }
 
 func (e *encoder) span(s *tree.Span, base int64) {
@@ -262,7 +263,7 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 }
 
 func (d *decoder) event() tree.Event {
-	return tree.Event{Kind: d.string(), Subject: d.string(), Term: d.int(), Time: d.int()}
+	return tree.Event{Kind: d.string(), Subject: d.string(), Term: d.int(), Time: d.int(), Repeats: int(d.int())}
 }
 
 func (d *decoder) span(base int64, depth int) *tree.Span {
