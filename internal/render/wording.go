@@ -8,6 +8,10 @@ const (
 	walMetric     = "etcd_disk_wal_fsync_duration_seconds"
 	commitMetric  = "etcd_disk_backend_commit_duration_seconds"
 	networkMetric = "etcd_network_peer_round_trip_time_seconds"
+	// kube-prometheus-stack drops container_cpu_cfs_throttled_seconds_total, and keeps this one.
+	throttlingMetric = "container_cpu_cfs_throttled_periods_total"
+	// The old name is deprecated in 1.34, which adds the new one, and hidden from 1.37.
+	objectsMetric = "apiserver_resource_objects (apiserver_storage_objects before 1.34)"
 )
 
 // wordings has what is true of a cause in any log. A title's %s is its main subject.
@@ -61,21 +65,21 @@ var wordings = [analysis.Causes]struct{ title, detail, next string }{
 		"The apiserver kept sending calls and etcd logged none of them as slow, though it prints any over 100 ms: it was not running, " +
 			"or the calls did not reach it. An etcd log that was cut short, or that lacks the member in use, looks the same.",
 		"Look on etcd's host for a paused VM or container, CPU throttling or swapping (a gap in its metrics, " +
-			"container_cpu_cfs_throttled_seconds_total, /proc/pressure), then at the network from the apiserver.",
+			throttlingMetric + ", /proc/pressure), then at the network from the apiserver.",
 	},
 	analysis.Paused: {
 		"%s stood still, or got the CPU only in turns",
 		"Nothing began or ended in it, and then requests with no wait in common did so together. Whatever step they were in seems slow.",
-		"Look on its host for a paused VM, CPU throttling or swapping: container_cpu_cfs_throttled_seconds_total, /proc/pressure, go_gc_duration_seconds.",
+		"Look on its host for a paused VM, CPU throttling or swapping: " + throttlingMetric + ", /proc/pressure, go_gc_duration_seconds.",
 	},
 	analysis.LargeRead: {
 		"Large reads: %s", "",
-		"Have the client use an informer, or pages (limit), selectors or resourceVersion=0. apiserver_storage_objects has each resource's count.",
+		"Have the client use an informer, or pages (limit), selectors or resourceVersion=0. " + objectsMetric + " has each resource's count.",
 	},
 	analysis.SlowList: {
 		"Slow lists: %s",
 		"No smaller call to etcd was slow meanwhile, and no line says why these were.",
-		"Check apiserver_storage_objects and apiserver_response_sizes for the resource.",
+		"Check " + objectsMetric + " and apiserver_response_sizes for the resource.",
 	},
 	analysis.Webhook: {
 		"Slow webhook: %s", "",
