@@ -35,7 +35,7 @@ func (c *cutter) paintLayers(cv *canvas, t *tree.Trace) {
 		}
 		p := piece{part: c.parts[0], step: layer.Name, role: kube.StepGet, place: where, cause: firstGuess[where], printed: int64(layer.Duration)}
 		if where == inWebhook {
-			p.webhook = keep(cmp.Or(t.Root.Field(layer.Name), "a "+strings.ReplaceAll(layer.Name, "-", " ")))
+			p.webhook = keep(cmp.Or(facts.WebhookOf(t.Root, layer.Name), "a "+strings.ReplaceAll(layer.Name, "-", " ")))
 		}
 		cv.paintAmount(p, int64(layer.Duration), where == inResponse)
 		c.steps = append(c.steps, step{c.Service, layer.Name, int64(layer.Duration)})

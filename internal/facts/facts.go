@@ -95,7 +95,8 @@ func AuditID(s *tree.Span) string { return s.Field("audit-id") }
 // Key returns the etcd key that a span of either program shows, or "".
 func Key(s *tree.Span) string { return cmp.Or(s.Field("key"), s.Field("range_begin")) }
 
-// IsStream reports whether t lasts for as long as its client likes, as a watch or "kubectl logs -f" does.
+// IsStream reports whether t lasts for as long as its client likes, as a watch,
+// "kubectl logs -f", any upgraded connection or a profile does.
 func IsStream(t *tree.Trace) bool {
 	s := t.Root
 	if t.Emitter != tree.Kubernetes {
@@ -104,8 +105,7 @@ func IsStream(t *tree.Trace) bool {
 	if verb := s.Field("verb"); verb == "WATCH" || verb == "CONNECT" || RoleOf(s) == kube.WatchStream {
 		return true
 	}
-	path, _ := kube.ParseAPIPath(cmp.Or(Path(s), s.Field("url")))
-	return path.IsLongRunning()
+	return s.Field("code") == "101" || s.Field("hijacked") == "true" || kube.IsLongRunning(cmp.Or(Path(s), s.Field("url")))
 }
 
 // A Process is one program on one node of one cluster. It can be compared, and

@@ -39,11 +39,12 @@ func ParseAPIPath(path string) (p APIPath, ok bool) {
 	return p, p.Resource != ""
 }
 
-// IsLongRunning reports whether a request for p lasts for as long as its client likes.
-func (p APIPath) IsLongRunning() bool {
+// IsLongRunning reports whether a request for that path lasts for as long as its client likes.
+func IsLongRunning(path string) bool {
+	p, _ := ParseAPIPath(path)
 	switch p.Subresource {
 	case "log", "exec", "attach", "portforward", "proxy":
 		return true
 	}
-	return strings.HasSuffix(p.Prefix, "/watch")
+	return strings.HasSuffix(p.Prefix, "/watch") || strings.HasPrefix(path, "/debug/pprof/")
 }

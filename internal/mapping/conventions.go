@@ -45,8 +45,35 @@ func (s *Span) addConventions(from *tree.Span) {
 		s.addString(string(semconv.DBSystemNameKey), "etcd")
 	}
 	if from.Error != "" {
-		s.addString(string(semconv.ErrorTypeKey), ErrorType(from.Error))
+		s.addFailure(from)
 	}
+}
+
+// addFailure sets the status and error.type. To the HTTP conventions a 4xx is
+// no error of the server's, and the type of a 5xx is its code.
+func (s *Span) addFailure(from *tree.Span) {
+	class := ErrorType(from.Error)
+	switch code := failureCode(from); {
+	case strings.HasPrefix(code, "4"):
+		return
+	case strings.HasPrefix(code, "5"):
+		class = code
+	}
+	s.Error = clean(from.Error, MaxValue)
+	s.addString(string(semconv.ErrorTypeKey), class)
+}
+
+// failureCode returns the HTTP status with which an API request failed, or "". The error
+// has it first: after a timeout it is the client's 504, while the field is the handler's code.
+func failureCode(s *tree.Span) string {
+	if s.Kind != tree.KindAPI {
+		return ""
+	}
+	code, _, _ := strings.Cut(s.Error, " ")
+	if _, isNumber := parseInt(code); isNumber {
+		return code
+	}
+	return s.Field("code")
 }
 
 // addClient adds a gRPC peer, printed as host:port.

@@ -125,9 +125,8 @@ func (m *Mapper) walk(t *tree.Trace, s *tree.Span, parent tree.SpanID, visit fun
 	// OTLP's times are unsigned.
 	out.Start = max(0, s.Start.At+int64(m.opts.Shift))
 	out.End = max(out.Start, s.End.At+int64(m.opts.Shift))
-	out.Error = clean(s.Error, MaxValue)
 
-	out.Attrs, out.DroppedAttrs = out.Attrs[:0], 0
+	out.Attrs, out.DroppedAttrs, out.Error = out.Attrs[:0], 0, ""
 	m.addOwn(t, s)
 	out.addConventions(s)
 	if s.Kind == tree.KindAPI {

@@ -30,13 +30,27 @@ type Request struct {
 	Code                  int
 	// Failure is a few words of ours on a request that failed whatever its code.
 	Failure string
+	// Throttled is true if the line shows that a 429 came from the server's flow control.
+	Throttled bool
 	// More are further fields, which the caller has found to be harmless.
 	More []tree.Field
 }
 
-// Failed reports whether that status code is the server's failure, and not an answer to the question.
+// Failed reports whether that status code can be the server's failure, and not an answer to the question.
 func Failed(code int) bool {
 	return code >= http.StatusInternalServerError || code == http.StatusTooManyRequests
+}
+
+// Failed reports whether the server failed the request. An eviction gets 429
+// whenever a disruption budget forbids it, as all through a drain, and that is an answer.
+func (r *Request) Failed() bool {
+	if r.Code == http.StatusTooManyRequests && !r.Throttled {
+		path, _, _ := strings.Cut(r.URI, "?")
+		if parts, _ := kube.ParseAPIPath(path); parts.Subresource == "eviction" {
+			return r.Failure != ""
+		}
+	}
+	return Failed(r.Code) || r.Failure != ""
 }
 
 // Span returns the request's span. It shares no memory with the line.
@@ -52,7 +66,7 @@ func (r *Request) Span(start, end tree.Time) *tree.Span {
 	}
 	s := &tree.Span{Kind: tree.KindAPI, Start: start, End: end, Error: r.Failure}
 	s.Operation, s.Role, verb = kube.OperationOf(verb)
-	if Failed(r.Code) && s.Error == "" {
+	if s.Error == "" && r.Failed() {
 		s.Error = strconv.Itoa(r.Code) + " " + http.StatusText(r.Code)
 	}
 	var room [24]tree.Field

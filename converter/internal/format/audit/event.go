@@ -2,7 +2,6 @@ package audit
 
 import (
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -12,7 +11,6 @@ import (
 	"github.com/log2span/log2span/converter/internal/format/apirequest"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/kube"
 )
 
 // The stages. A panic is written instead of ResponseComplete.
@@ -72,7 +70,8 @@ func (r *reader) readEvent(members []jsonscan.Member) *event {
 	e.key = keyOf(request.AuditID, e.start.Unix()%clock.Second/clock.Micro)
 	var room [8]jsonscan.Member
 	inner := membersOf(status, room[:0])
-	request.Code = max(0, clock.Number(textOf(inner, "code")))
+	request.Code = max(0, clock.Number(strings.TrimSuffix(strings.TrimSpace(textOf(inner, "code")), ".0"))) // some exports write 200.0
+	request.Throttled = request.Code == http.StatusTooManyRequests && !citesBudget(inner)
 	switch {
 	case e.stage == panicked:
 		request.Failure = "the handler panicked"
@@ -109,7 +108,14 @@ func (e *event) wanted(request *apirequest.Request) bool {
 	case e.stage == started && request.Code != http.StatusUnauthorized && (request.Code != http.StatusBadRequest || request.Verb == "watch"):
 		return false // only those two are the end of their request, which gets no other event
 	}
-	return e.end.Unix()-e.start.Unix() >= e.reader.stream.APIMinDuration || apirequest.Failed(request.Code) || request.Failure != ""
+	return e.end.Unix()-e.start.Unix() >= e.reader.stream.APIMinDuration || request.Failed()
+}
+
+// citesBudget reports whether a status is that of a refused eviction. Flow control
+// gives a bare code, and older releases keep the status without its message.
+func citesBudget(status []jsonscan.Member) bool {
+	message := textOf(status, "message")
+	return strings.Contains(message, "disruption budget") || message == "" && textOf(status, "status") == "Failure"
 }
 
 // timeOf returns a printed time, which was cut to its last digit. An export can drop trailing zeros, though hardly of both times.
@@ -138,26 +144,6 @@ func textOf(members []jsonscan.Member, key string) string {
 		}
 	}
 	return ""
-}
-
-// readAnnotations returns the layers of latency, and the name of the mutating webhook if only one was called.
-func readAnnotations(annotations []jsonscan.Member) (fields []tree.Field) {
-	webhook, several := "", false
-	for _, m := range annotations {
-		key := jsonscan.Unescape(m.Key)
-		if layer, ok := strings.CutPrefix(key, "apiserver.latency.k8s.io/"); ok && len(layer) <= 64 && format.FieldKey(layer[:min(len(layer), 32)]+":") != "" {
-			if ns, ok := clock.Duration(m.Text()); ok && ns >= 0 {
-				fields = append(fields, tree.Field{Key: kube.LatencyField + layer, Value: strconv.FormatInt(ns, 10)})
-			}
-		} else if strings.HasPrefix(key, "mutation.webhook.admission.k8s.io/") {
-			name := textOf(membersOf(m.Value, nil), "webhook")
-			webhook, several = name, several || (webhook != "" && name != webhook)
-		}
-	}
-	if !several {
-		fields = append(fields, tree.Field{Key: "mutating-webhook", Value: webhook})
-	}
-	return fields
 }
 
 // Add implements format.Record.

@@ -138,7 +138,7 @@ func succeeded(before string) bool {
 	}
 	_, status, _ := strings.Cut(before, `Status":{`)
 	message, code, _ := strings.Cut(status, `"code":`)
-	return len(code) > 3 && !apirequest.Failed(clock.Number(code[:3])) && !strings.Contains(message, "closed early")
+	return len(code) > 3 && clock.Number(code[:3]) > 0 && !apirequest.Failed(clock.Number(code[:3])) && !strings.Contains(message, "closed early")
 }
 
 // Finish implements format.Screen.
