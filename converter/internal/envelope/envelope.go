@@ -69,6 +69,8 @@ type Config struct {
 	// none of the formats', so it can run beside others; where it would need
 	// the lines around one, Unwrap says so.
 	Warn func(at format.Place, cause string)
+	// Log gives the user's time zone, and takes notices. It is set with Warn.
+	Log *format.Stream
 }
 
 // An Unwrapper peels the lines of one stream.
