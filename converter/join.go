@@ -83,6 +83,11 @@ func (j *Joiner) Advance(now time.Time) { j.window.Advance(now.UnixNano()) }
 // Flush decides and emits all that is held. The Joiner stays usable.
 func (j *Joiner) Flush() { j.window.Flush() }
 
+// FlushEvents frees the memory that a flood of events holds, and costs no trace its
+// join: it emits the events whose order does not matter. ahead are further events,
+// which it takes before their turn, without moving the logs' time on.
+func (j *Joiner) FlushEvents(ahead ...*tree.Trace) { j.window.FlushEvents(ahead) }
+
 // Held returns how many traces are waiting.
 func (j *Joiner) Held() int { return j.window.Held() }
 

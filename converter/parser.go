@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"time"
 
 	"github.com/log2span/log2span/converter/internal/envelope"
@@ -55,7 +56,8 @@ type Config struct {
 	// for the year of lines that have none, if no line near them does. Nil means now.
 	Written func() time.Time
 	// Events also emits the lines that have no duration and so make no span, as
-	// traces whose root is of [tree.KindEvent].
+	// traces whose root is of [tree.KindEvent]. Those that are alike and fall in one
+	// second are one trace: see [tree.Event.Repeats].
 	Events bool
 	// Extent adds an event at Close that tells which time the log covers.
 	Extent bool
@@ -86,6 +88,7 @@ func SourceOfPath(path string) tree.Source { return envelope.SourceOfPath(path) 
 // traces late. A Parser is not safe for concurrent use.
 type Parser struct {
 	stream   format.Stream
+	folder   format.Folder
 	readers  []format.Reader
 	writer   *format.Writer
 	unwrap   *envelope.Unwrapper
@@ -109,6 +112,7 @@ type Parser struct {
 // caller's to keep. Both emit and cfg.Warn run within calls to the Parser.
 func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	p := &Parser{file: cfg.File, writer: &format.Writer{Source: cfg.Source}, thorough: headBytes}
+	p.folder.Emit = func(t *tree.Trace) { p.stream.Guard.Outside(func() { emit(t) }) }
 	p.stream = format.Stream{
 		Name: cfg.File, Location: cfg.Location, Quote: cfg.Quote,
 		Emit: func(t *tree.Trace) {
@@ -116,10 +120,9 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 			if p.extent != nil {
 				p.extent.noteTrace(t)
 			}
-			if t.Root.Kind == tree.KindEvent && !cfg.Events {
-				return
+			if t.Root.Kind != tree.KindEvent || cfg.Events {
+				p.folder.Add(t)
 			}
-			p.stream.Guard.Outside(func() { emit(t) })
 		},
 		Report: func(at format.Place, cause string, notice bool) {
 			p.warnings++
@@ -232,7 +235,7 @@ func (p *Parser) Offset() int64 { return p.offset + p.partial.size + int64(len(p
 // Pending returns the offset of the first byte that may belong to a trace not
 // yet emitted. Reading again from there loses nothing.
 func (p *Parser) Pending() int64 {
-	first := min(p.rejoin.Pending(p.unwrap.Pending(p.offset)), p.stream.Pending())
+	first := min(p.rejoin.Pending(p.unwrap.Pending(p.offset)), p.stream.Pending(), p.folder.Pending())
 	for _, e := range p.readers {
 		first = min(first, e.Pending())
 	}
@@ -241,13 +244,14 @@ func (p *Parser) Pending() int64 {
 
 // Flush emits the traces before the offset that wait only for lines that may
 // never come: an etcd trace's companions, a line that shows the zone, the end
-// of an old block. A live reader calls it when the log has gone quiet. Half a
-// line stays, and so does a block without END until a later block has begun.
+// of an old block, more repeats of an event. A live reader calls it when the log has
+// gone quiet. Half a line stays, and so does a block without END until a later block has begun.
 func (p *Parser) Flush(before int64) {
 	for _, e := range p.readers {
 		p.stream.Try(p.place(), func() { e.Release(before) })
 	}
 	p.stream.Release(before)
+	p.folder.Release(before)
 }
 
 // Close ends the stream: it emits all that is held and warns of what was cut.
@@ -261,6 +265,7 @@ func (p *Parser) Close() error {
 		p.stream.Try(p.place(), e.Close)
 	}
 	p.stream.Release(p.offset + 1)
+	p.folder.Release(math.MaxInt64)
 	if p.extent != nil {
 		p.emitExtent()
 	}

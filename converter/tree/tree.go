@@ -22,6 +22,9 @@ type Trace struct {
 	Lines []Line
 	// Event is set if the trace is no request, but something that happened to its process.
 	Event *Event
+	// Repeated has the IDs that the repeats of Event would have had as traces of their
+	// own. A Joiner uses them to count once what two logs show, and then drops them.
+	Repeated []SpanID
 	// During has the events that happened while an outermost trace ran. They become events of its root span.
 	During []Event
 	// ZoneAssumed is true when neither the log nor the caller gave a time
@@ -125,4 +128,9 @@ type Origin struct {
 	// trace's first line and of the byte after its last. Lines of other
 	// traces may lie between them.
 	Start, End int64
+	// Zone is how far east of UTC the line's own timestamp says that it is, or 0.
+	Zone time.Duration
+	// Node and SameAs are what the other logs of a run tell of this one: the name of
+	// its node, and the Log that stands for its process. Either may be empty.
+	Node, SameAs string
 }

@@ -51,7 +51,7 @@ func (tl *timeline) outageOf(p *process, at int64) *outage {
 }
 
 func (tl *timeline) noteRefusal(t *tree.Trace, p *process, e *entry) {
-	at, address := t.Root.End.At, keep(t.Event.Subject)
+	at, address := firstTime(t), keep(t.Event.Subject)
 	e.addDetail(address)
 	if p.service != kube.APIServer {
 		return // an extension server tries every member there has ever been
@@ -61,15 +61,16 @@ func (tl *timeline) noteRefusal(t *tree.Trace, p *process, e *entry) {
 		o = &outage{interval: interval{at, at}, apiserver: p, entry: e}
 		tl.outages = append(last(tl.outages, maxEntries), o)
 	}
-	o.end, o.refusals = max(o.end, at), o.refusals+1
+	o.end, o.refusals = max(o.end, t.Root.End.At), o.refusals+1+t.Event.Repeats
+	o.start = min(o.start, at)
 	if len(o.addresses) < maxMembers && !slices.Contains(o.addresses, address) {
 		o.addresses = append(o.addresses, address)
 	}
 	o.local = t.Root.Field("local") == "true" && len(o.addresses) == 1
 }
 
-func (tl *timeline) noteFailedCall(at int64, p *process) {
-	tl.noteHang(interval{at - 2*second, at}, p)
+func (tl *timeline) noteFailedCall(t *tree.Trace, p *process) {
+	tl.noteHang(interval{firstTime(t) - 2*second, t.Root.End.At}, p)
 }
 
 func (tl *timeline) noteHang(v interval, p *process) {

@@ -31,8 +31,13 @@ type Live struct {
 
 // NewLive returns an analysis that tells counter what it finds.
 func NewLive(counter Counter) *Live {
+	count := func(kind string, times int) {
+		for range times {
+			counter.CountEvent(kind)
+		}
+	}
 	return &Live{analyzer: Analyzer{
-		counter: counter, capacity: liveCapacity, processes: newProcesses(), timeline: newTimeline(counter.CountEvent),
+		counter: counter, capacity: liveCapacity, processes: newProcesses(), timeline: newTimeline(count),
 	}}
 }
 

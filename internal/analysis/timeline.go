@@ -52,23 +52,23 @@ type timeline struct {
 	// latest has the entry that a repeated line adds to, by kind and subject.
 	latest map[[2]string]*entry
 	// count, if set, is told of each event once, and no entry is kept.
-	count func(kind string)
+	count func(kind string, times int)
 
 	leaders  leaders
 	absences []*absence
 	outages  []*outage
 }
 
-func newTimeline(count func(string)) timeline {
+func newTimeline(count func(string, int)) timeline {
 	return timeline{counts: map[string]int{}, latest: map[[2]string]*entry{}, count: count}
 }
 
 // add makes an entry of t, which p logged.
 func (tl *timeline) add(kind, subject string, t *tree.Trace, p *process) *entry {
-	at := t.Main().End.At
+	at, times := firstTime(t), 1+t.Event.Repeats
 	e := &entry{
-		Entry:    Entry{Kind: kind, Subject: subject, File: keepPath(t.Origin.File), Line: t.Origin.Line, Count: 1},
-		interval: interval{at, at}, seenBy: []*process{p},
+		Entry:    Entry{Kind: kind, Subject: subject, File: keepPath(t.Origin.File), Line: t.Origin.Line, Count: times},
+		interval: interval{at, t.Main().End.At}, seenBy: []*process{p},
 	}
 	e.Service = p.service
 	if tl.counts[kind]++; tl.counts[kind] <= maxEntries && tl.count == nil {
@@ -77,7 +77,7 @@ func (tl *timeline) add(kind, subject string, t *tree.Trace, p *process) *entry 
 		tl.omitted++
 	}
 	if tl.count != nil {
-		tl.count(kind)
+		tl.count(kind, times)
 	}
 	return e
 }
@@ -86,18 +86,29 @@ func (tl *timeline) add(kind, subject string, t *tree.Trace, p *process) *entry 
 func (tl *timeline) repeat(kind, subject string, t *tree.Trace, p *process) *entry {
 	key, s := [2]string{kind, subject}, t.Main()
 	e := tl.latest[key]
-	if e == nil || s.End.At-e.end > repeatGap {
+	if e == nil || firstTime(t)-e.end > repeatGap {
 		if len(tl.latest) >= maxProcesses {
 			clear(tl.latest)
 		}
 		e = tl.add(kind, subject, t, p)
 		tl.latest[key] = e
-	} else if e.Count++; tl.count != nil {
-		tl.count(kind)
+	} else if e.Count += 1 + t.Event.Repeats; tl.count != nil {
+		tl.count(kind, 1+t.Event.Repeats)
 	}
 	e.see(p, s.End.At)
-	e.Longest = max(e.Longest, s.Duration())
+	e.start = min(e.start, firstTime(t))
+	if t.Event.Repeats == 0 { // a run's length is not that of any one occurrence
+		e.Longest = max(e.Longest, s.Duration())
+	}
 	return e
+}
+
+// firstTime returns when an event happened, or the first of its repeats.
+func firstTime(t *tree.Trace) int64 {
+	if t.Event.Repeats > 0 {
+		return t.Root.Start.At
+	}
+	return t.Main().End.At
 }
 
 // note takes an event that p logged. It reports whether the line is the first to show a new election.
@@ -117,7 +128,7 @@ func (tl *timeline) note(t *tree.Trace, p *process, ps *processes) (elected bool
 	case kube.EtcdUnreachable:
 		tl.noteRefusal(t, p, tl.repeat(kind, subject, t, p))
 	case kube.EtcdCallFailed:
-		tl.noteFailedCall(s.End.At, p)
+		tl.noteFailedCall(t, p)
 		tl.repeat(kind, subject, t, p).addDetail(keep(s.Field("error")))
 	case kube.Alarm, kube.AlarmDisarmed:
 		tl.repeat(kind, keep(s.Field("alarm")), t, p)

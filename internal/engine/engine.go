@@ -96,8 +96,10 @@ type Engine struct {
 type cluster struct {
 	name   string
 	joiner *converter.Joiner
-	spans  int
-	recent recent
+	// spans and traces are what its joiner holds, apart from events.
+	spans, traces int
+	recent        recent
+	restarts      restarts
 }
 
 // New returns an Engine.
@@ -123,7 +125,10 @@ func (e *Engine) pass() *Stream {
 		e.newest = q
 	}
 	c := e.clusterOf(q.trace)
-	c.spans += q.spans
+	if q.trace.Root.Kind != tree.KindEvent {
+		c.spans, c.traces = c.spans+q.spans, c.traces+1
+	}
+	c.restarts.apply(q.trace)
 	c.recent.note(q.trace)
 	c.joiner.Add(q.trace)
 	if e.newest.trace == nil {
@@ -134,6 +139,9 @@ func (e *Engine) pass() *Stream {
 	e.passed++
 	if len(e.clusters) > 1 && e.passed%every == 0 {
 		e.advanceJoiners(q.end)
+		if e.events > maxSpans/4 {
+			e.flushEvents()
+		}
 		e.limitJoiners(maxSpans)
 	}
 	return q.stream
@@ -179,9 +187,11 @@ func (e *Engine) newCluster(name string) *cluster {
 // release accounts for a trace that leaves a joiner.
 func (e *Engine) release(c *cluster, t *tree.Trace) {
 	n := facts.CountSpans(t.Root)
-	c.spans, e.spans = c.spans-n, e.spans-n
+	e.spans -= n
 	if t.Root.Kind == tree.KindEvent {
 		e.events--
+	} else {
+		c.spans, c.traces = c.spans-n, c.traces-1
 	}
 	if t == e.newest.trace {
 		e.newest.trace = nil
@@ -228,7 +238,9 @@ func nameProcess(t *tree.Trace) {
 
 func (e *Engine) getsSpan(t *tree.Trace) bool {
 	if t.Root.Kind == tree.KindAPI {
-		return t.Root.Duration() >= e.cfg.APIMinDuration || len(t.Joined) > 0
+		// A request that a kill cut off keeps its span.
+		mayBeLong := t.Root.Incomplete && t.Root.End.Max-t.Root.Start.At >= int64(e.cfg.APIMinDuration)
+		return t.Root.Duration() >= e.cfg.APIMinDuration || len(t.Joined) > 0 || mayBeLong
 	}
 	return t.Root.Kind != tree.KindEvent
 }
@@ -280,15 +292,47 @@ func (e *Engine) Flush() {
 	e.FlushJoined()
 }
 
-// Shed lets traces go early until at most that many spans are held.
+// Shed lets traces go early until at most that many spans are held. Events go
+// first, and the few that stay, since their order matters, push no trace out.
 func (e *Engine) Shed(spans int) {
+	if e.spans > spans && e.events > 0 {
+		e.passEvents()
+		e.flushEvents()
+	}
 	early := e.early
-	for e.spans > spans && len(e.queue) > 0 {
+	for e.spans-e.events > spans && len(e.queue) > 0 {
 		e.pass()
 		early++
 	}
 	e.limitJoiners(spans)
 	e.early = max(e.early, early) // they may be the same traces
+}
+
+// passEvents moves the events in the queue to their joiners, ahead of the traces.
+func (e *Engine) passEvents() {
+	var events []*tree.Trace
+	e.queue = slices.DeleteFunc(e.queue, func(q queued) bool {
+		if q.trace.Root.Kind != tree.KindEvent {
+			return false
+		}
+		q.stream.queued--
+		events = append(events, q.trace)
+		return true
+	})
+	heap.Init(&e.queue)
+	slices.SortFunc(events, Compare)
+	for _, t := range events {
+		c := e.clusterOf(t)
+		c.restarts.apply(t)
+		c.recent.note(t)
+		c.joiner.FlushEvents(t)
+	}
+}
+
+func (e *Engine) flushEvents() {
+	for _, c := range e.clusters {
+		c.joiner.FlushEvents()
+	}
 }
 
 // limitJoiners empties the fullest joiners, so that a storm in one cluster costs the others no join.
@@ -302,7 +346,7 @@ func (e *Engine) limitJoiners(spans int) {
 			return
 		}
 		fullest := slices.MaxFunc(e.clusters, func(a, b *cluster) int { return cmp.Compare(a.spans, b.spans) })
-		e.early += fullest.joiner.Held()
+		e.early += fullest.traces
 		fullest.joiner.Flush()
 	}
 }

@@ -63,7 +63,7 @@ func (s *Stream) Add(t *tree.Trace, arrived time.Time) {
 		s.engine.events++
 	}
 	// heap.Push would allocate, to put it in an interface.
-	s.engine.queue = append(s.engine.queue, queued{t, t.Root.End.At, spans, arrived, s})
+	s.engine.queue = append(s.engine.queue, queued{t, Due(t), spans, arrived, s})
 	heap.Fix(&s.engine.queue, len(s.engine.queue)-1)
 }
 

@@ -83,6 +83,10 @@ func (f *follower) leave(t *tree.Trace) *entry {
 // this copy and drop the other, so it stays open for as long as that one does.
 func (f *follower) drop(t *tree.Trace) {
 	e := f.leave(t)
+	if t.Root.Kind == tree.KindEvent { // nothing of it is sent, and the other copy may be gone already
+		f.acknowledge(e)
+		return
+	}
 	kept := headsOf(t) // those of an audit event, if t is its httplog line
 	for _, id := range kept.all() {
 		f.copies[id] = append(f.copies[id], e)

@@ -221,6 +221,11 @@ func (s *stream) emit(t *tree.Trace) {
 	if i := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].offset >= to }); i < len(s.marks) {
 		written = s.marks[i].written
 	}
+	// The runs of a flood overlap without end. Each holds the position at its
+	// first line until it is done, and the position may then lie within it.
+	if t.Event != nil && t.Event.Repeats > 0 {
+		to = from + 1
+	}
 	s.enqueue(t, &s.ledger, entry{from: from, to: to, written: written, done: done})
 }
 

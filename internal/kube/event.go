@@ -49,6 +49,16 @@ func Describes(kind string) bool {
 	return kind == MemberDescribed || kind == VotersListed || kind == LogEnded
 }
 
+// Folds reports whether the repeats of that kind of event may become a count. Those whose order matters may not.
+func Folds(kind string) bool {
+	switch kind {
+	case MemberStarted, MemberStopped, MemberUnreachable, MemberReachable, LeaderTransfer, QuorumLost, AlarmDisarmed,
+		APIServerStarted, APIServerStopped:
+		return false
+	}
+	return !Describes(kind) && !IsElection(kind)
+}
+
 var eventKinds = byName(map[string][]string{
 	SlowFdatasync:   {"slow fdatasync"},
 	LateHeartbeat:   {"leader failed to send out heartbeat on time"},

@@ -18,7 +18,7 @@ const maxSharing = 64
 
 // auditKey returns a trace's audit-id as far as a block prints it.
 func auditKey(e *entry) string {
-	if e.isEtcd || e.t.Root.Kind == tree.KindEvent {
+	if e.isEtcd {
 		return ""
 	}
 	id := facts.AuditID(e.t.Root)

@@ -67,6 +67,10 @@ type Window struct {
 	spans                   int
 	lateRun                 int
 
+	runs, ordered eventQueue
+	eventIDs      eventIDs
+	arrivals      int64
+
 	sources sources
 	audits  audits
 	loose   []*entry // blocks that are not a handler's
@@ -79,8 +83,8 @@ type Window struct {
 // An entry is a trace in the window. Once it is emitted the trace is the
 // caller's, and t is nil.
 type entry struct {
-	t        *tree.Trace
-	end      int64
+	t *tree.Trace
+	turn
 	ids      [2]tree.SpanID // of its root and its main span
 	spans    int
 	source   *source
@@ -105,11 +109,19 @@ func New(cfg Config) *Window {
 // Add takes a trace.
 func (w *Window) Add(t *tree.Trace) {
 	facts.State(t)
-	e := &entry{t: t, end: t.Root.End.At, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: facts.CountSpans(t.Root), isEtcd: t.Emitter == tree.Etcd}
+	if t.Root.Kind == tree.KindEvent {
+		w.addEvent(t)
+		return
+	}
+	w.arrivals++
+	e := &entry{t: t, turn: turn{t.Root.End.At, w.arrivals}, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: facts.CountSpans(t.Root), isEtcd: t.Emitter == tree.Etcd}
 	if w.isCopy(e) {
 		return
 	}
-	w.checkTime(e.end)
+	// An unfinished request is known only minutes after its end, and says nothing of the logs' time.
+	if !facts.IsUnfinished(t) {
+		w.checkTime(e.end)
+	}
 	e.source = w.sources.of(t)
 	w.insert(e)
 	w.noteLoose(e)
@@ -119,16 +131,26 @@ func (w *Window) Add(t *tree.Trace) {
 	}
 }
 
+// addEvent takes an event. One that is late leaves at once: it is no sign that an older log has begun.
+func (w *Window) addEvent(t *tree.Trace) {
+	end := t.Root.End.At
+	if end >= w.now-w.cfg.Length {
+		w.checkTime(end)
+	}
+	w.holdEvent(t)
+	w.Advance(end)
+}
+
 // shed emits the oldest quarter of the window. The marks keep their order, so
 // that a call still meets the request that ended just after it.
 func (w *Window) shed() {
-	held := w.Held()
+	held := w.traces()
 	quarter := func(n int) int64 { return w.queue[w.head+(held-1)*n/4].end + 1 }
 	m := marks{emit: quarter(1), decide: quarter(2), prepare: quarter(3)}
 	m.epochEnd = m.decide
 	w.Shortest = min(cmp.Or(w.Shortest, w.cfg.Length), max(1, m.prepare-m.decide))
 	w.process(m)
-	w.Early += held - w.Held()
+	w.Early += held - w.traces()
 }
 
 // checkTime takes the window's time back if a trace shows that to be wrong.
@@ -142,7 +164,7 @@ func (w *Window) checkTime(end int64) {
 		return
 	}
 	misdated := w.jumpedFrom != 0 && w.sinceJump <= maxMisdated && clock.Abs(end-w.jumpedFrom) <= w.cfg.Length
-	if !misdated && w.Held() > 0 && w.lateRun < maxLateRun {
+	if !misdated && w.traces() > 0 && w.lateRun < maxLateRun {
 		w.Late++
 		w.lateRun++
 		return
@@ -169,9 +191,7 @@ func (w *Window) isCopy(e *entry) bool {
 		dropped, held.t, held.ids, held.spans, held.source = held.t, e.t, e.ids, e.spans, w.sources.of(e.t)
 		w.remember(held)
 	}
-	if dropped.Root.Kind != tree.KindEvent {
-		w.Duplicates++
-	}
+	w.Duplicates++
 	if w.cfg.Duplicate != nil {
 		w.cfg.Duplicate(dropped)
 	}
@@ -227,8 +247,10 @@ func (w *Window) Advance(now int64) {
 // Flush emits all that is held.
 func (w *Window) Flush() { w.process(w.marksAt(math.MaxInt64)) }
 
-// Held returns how many traces are held.
-func (w *Window) Held() int { return len(w.queue) - w.head }
+// Held returns how many traces and events are held.
+func (w *Window) Held() int { return w.traces() + len(w.runs) + len(w.ordered) }
+
+func (w *Window) traces() int { return len(w.queue) - w.head }
 
 // marks are the times before which a trace must have ended to pass each mark.
 type marks struct {
@@ -261,13 +283,15 @@ func (w *Window) process(m marks) {
 	}
 	for ; w.head < w.decided && w.queue[w.head].end < m.emit; w.head++ {
 		e := w.queue[w.head]
+		w.emitEvents(e.turn)
 		w.queue[w.head] = nil
 		w.forget(e)
 		if e.parent == nil && e.t != nil {
 			w.emit(e)
 		}
 	}
-	if w.Held() == 0 {
+	w.emitEvents(turn{end: m.emit})
+	if w.traces() == 0 {
 		w.waits, w.loose = waitIndex{}, nil
 	}
 }
@@ -302,7 +326,7 @@ func (w *Window) prepare(e *entry) {
 		}
 		return
 	}
-	if e.t.Root.Kind == tree.KindRecord || e.t.Root.Kind == tree.KindEvent {
+	if e.t.Root.Kind == tree.KindRecord {
 		return
 	}
 	if e.isAPI() {

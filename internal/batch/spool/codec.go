@@ -98,6 +98,9 @@ func (e *encoder) traceBody(t *tree.Trace) {
 	e.count(t.Origin.Line)
 	e.int(t.Origin.Start)
 	e.int(t.Origin.End - t.Origin.Start)
+	e.int(int64(t.Origin.Zone))
+	e.string(t.Origin.Node)
+	e.string(t.Origin.SameAs)
 	e.bool(t.ZoneAssumed)
 	e.bool(t.YearAssumed)
 	e.bytes(t.Parent[:])
@@ -106,6 +109,10 @@ func (e *encoder) traceBody(t *tree.Trace) {
 	e.bool(t.Event != nil)
 	if t.Event != nil {
 		e.event(t.Event)
+	}
+	e.count(len(t.Repeated))
+	for i := range t.Repeated {
+		e.bytes(t.Repeated[i][:])
 	}
 	e.count(len(t.Lines))
 	for _, l := range t.Lines {
@@ -248,6 +255,7 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 	t.Origin.Line = int(d.int())
 	t.Origin.Start = d.int()
 	t.Origin.End = t.Origin.Start + d.int()
+	t.Origin.Zone, t.Origin.Node, t.Origin.SameAs = time.Duration(d.int()), d.string(), d.string()
 	t.ZoneAssumed, t.YearAssumed = d.bool(), d.bool()
 	d.bytes(t.Parent[:])
 	t.Evidence = d.string()
@@ -255,6 +263,10 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 	if d.bool() {
 		t.Event = new(d.event())
 	}
+	t.Repeated = list(d, func() (id tree.SpanID) {
+		d.bytes(id[:])
+		return id
+	})
 	t.Lines = list(d, func() tree.Line { return tree.Line{Number: int(d.int()), Text: d.string()} })
 	t.During = list(d, d.event)
 	t.Root = d.span(0, depth)

@@ -195,7 +195,7 @@ func (l *line) Add(at *format.Context) {
 // calls only sockets and a tracing backend with gRPC, but another program may call anything.
 func isEtcd(address string, byKubeAPIServer bool) bool {
 	isOther := address == "" || strings.HasSuffix(address, ":4317") || strings.ContainsAny(address, "/@") || strings.HasSuffix(address, ".sock")
-	return strings.HasSuffix(address, ":2379") || strings.HasSuffix(address, "kine.sock") || byKubeAPIServer && !isOther
+	return strings.HasSuffix(address, ":2379") || strings.Contains(address, "kine.sock") || byKubeAPIServer && !isOther
 }
 
 func (l *line) emit(service string) {
@@ -216,7 +216,7 @@ func (l *line) emit(service string) {
 	if l.field.Key != "" {
 		s.Fields = []tree.Field{l.field}
 	}
-	if slices.Contains([]string{"127.0.0.1:2379", "localhost:2379", "[::1]:2379"}, l.subject) || strings.HasSuffix(l.subject, ".sock") {
+	if slices.Contains([]string{"127.0.0.1:2379", "localhost:2379", "[::1]:2379"}, l.subject) || strings.Contains(l.subject, ".sock") {
 		s.Fields = append(s.Fields, tree.Field{Key: "local", Value: "true"})
 	}
 	format.Identify(s, when, 0, l.kind, l.subject)

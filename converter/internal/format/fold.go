@@ -1,0 +1,155 @@
+package format
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// maxRuns bounds the open runs of one log. An event that finds no room goes on alone.
+const maxRuns = 4096
+
+// A Folder makes one trace, a run, of the events that are alike and fall in one
+// second of the clock. The seconds are fixed, so a run does not depend on where
+// reading began.
+type Folder struct {
+	// Emit takes the runs, and every other trace.
+	Emit func(*tree.Trace)
+
+	open  []*run // in the order in which they began
+	byKey map[string]*run
+	// earliest and latest are the least and the greatest second among the open runs.
+	earliest, latest int64
+	key              []byte
+}
+
+type run struct {
+	trace  *tree.Trace
+	key    string
+	second int64
+}
+
+// Add takes a log's next trace.
+func (f *Folder) Add(t *tree.Trace) {
+	second := t.Root.End.At / clock.Second
+	isEvent := t.Root.Kind == tree.KindEvent
+	folds := isEvent && kube.Folds(t.Event.Kind)
+	// A run waits a second longer, since lines are printed slightly out of order.
+	switch {
+	case len(f.open) == 0:
+	case isEvent && !folds: // no run reaches across a start, a stop or the like
+		f.Release(math.MaxInt64)
+	case second > f.earliest+1:
+		f.close(func(r *run) bool { return second > r.second+1 })
+	case folds && second < f.latest-1: // the log runs newest first, or another has begun
+		f.close(func(r *run) bool { return second < r.second-1 })
+	}
+	if !folds {
+		f.Emit(t)
+		return
+	}
+	f.key = appendLikeness(f.key[:0], t, second)
+	if r := f.byKey[string(f.key)]; r != nil {
+		r.add(t)
+	} else {
+		f.begin(t, second)
+	}
+}
+
+func (f *Folder) begin(t *tree.Trace, second int64) {
+	if len(f.open) == maxRuns {
+		f.Emit(t)
+		return
+	}
+	if len(f.open) == 0 {
+		f.byKey, f.earliest, f.latest = map[string]*run{}, second, second
+	}
+	r := &run{trace: t, key: string(f.key), second: second}
+	f.open, f.byKey[r.key] = append(f.open, r), r
+	f.earliest, f.latest = min(f.earliest, second), max(f.latest, second)
+}
+
+func (r *run) add(t *tree.Trace) {
+	root, origin := r.trace.Root, &r.trace.Origin
+	r.trace.Event.Repeats++
+	r.trace.Repeated = append(r.trace.Repeated, t.Root.ID)
+	if t.Root.Start.At < root.Start.At {
+		root.Start = t.Root.Start
+	}
+	if t.Root.End.At > root.End.At {
+		root.End = t.Root.End
+	}
+	origin.Start, origin.End = min(origin.Start, t.Origin.Start), max(origin.End, t.Origin.End)
+}
+
+// Release emits the runs whose lines all lie before the offset.
+func (f *Folder) Release(before int64) {
+	f.close(func(r *run) bool { return r.trace.Origin.End <= before })
+}
+
+// Pending returns the offset of the first line of an open run, or math.MaxInt64.
+func (f *Folder) Pending() int64 {
+	first := int64(math.MaxInt64)
+	for _, r := range f.open {
+		first = min(first, r.trace.Origin.Start)
+	}
+	return first
+}
+
+// close emits the runs that are over, in the order of their ends.
+func (f *Folder) close(over func(*run) bool) {
+	var closed []*tree.Trace
+	f.earliest, f.latest = math.MaxInt64, math.MinInt64
+	f.open = slices.DeleteFunc(f.open, func(r *run) bool {
+		if !over(r) {
+			f.earliest, f.latest = min(f.earliest, r.second), max(f.latest, r.second)
+			return false
+		}
+		closed = append(closed, r.trace)
+		delete(f.byKey, r.key)
+		return true
+	})
+	if len(f.open) == 0 {
+		f.open, f.byKey = nil, nil // a flood's worth of room
+	}
+	slices.SortStableFunc(closed, func(a, b *tree.Trace) int { return cmp.Compare(a.Root.End.At, b.Root.End.At) })
+	for _, t := range closed {
+		f.Emit(t)
+	}
+}
+
+// requestFields are those in which failed requests must be alike. A run has the other fields of its first.
+var requestFields = []string{"code", "verb", "resource", "subresource", "user", "user-agent", "client"}
+
+// appendLikeness appends what is equal in the events of one run.
+func appendLikeness(key []byte, t *tree.Trace, second int64) []byte {
+	add := func(texts ...string) {
+		for _, text := range texts {
+			key = append(binary.AppendUvarint(key, uint64(len(text))), text...)
+		}
+	}
+	key = binary.AppendVarint(binary.AppendVarint(key, second), t.Event.Term)
+	from := &t.Source
+	add(t.Event.Kind, t.Event.Subject, t.Root.Error, t.Origin.Log, from.Service, from.Host, from.Namespace, from.Pod, from.Container, from.Member)
+	if t.Event.Kind != kube.RequestFailed {
+		for _, field := range t.Root.Fields {
+			add(field.Key, field.Value)
+		}
+		return key
+	}
+	for _, name := range requestFields {
+		add(t.Root.Field(name))
+	}
+	// The path tells a health check from discovery, and one API group from another.
+	url := t.Root.Field("url")
+	if path, ok := kube.ParseAPIPath(url); ok {
+		url = path.Prefix
+	}
+	add(url)
+	return key
+}
