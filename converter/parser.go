@@ -143,7 +143,7 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	}
 	p.searcher = p.newSearcher()
 	p.unwrap = envelope.New(envelope.Config{
-		Readers: p.readers, Markers: markers, Deliver: p.deliver, Whole: p.searcher.whole, Warn: p.stream.Warn,
+		Readers: p.readers, Markers: markers, Deliver: p.deliver, Whole: p.searcher.whole, Warn: p.stream.Warn, Log: &p.stream,
 	})
 	p.rejoin.Whole = p.searcher.whole
 	p.rejoin.Line = func(text string, at format.Place) { p.readLine(text, at, 0) }
