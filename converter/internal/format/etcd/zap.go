@@ -83,7 +83,7 @@ func (z *zapEntry) event() *event {
 		e.process = z.member
 	}
 	switch {
-	case e == nil && z.isZap && !strings.Contains(z.message, "Trace["): // or else a logger that wraps klog
+	case e == nil && z.isZap && !strings.Contains(z.message, "Trace[") && !strings.HasPrefix(z.message, "Slow SQL"): // or else a logger that wraps klog or kine
 		return &event{kind: otherLine, ts: z.ts}
 	case e != nil && z.ts.Local != 0:
 		e.ts = z.ts
