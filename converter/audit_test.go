@@ -248,12 +248,14 @@ func TestAuditEventsOnOneLine(t *testing.T) {
 func TestQuotedLines(t *testing.T) {
 	const (
 		block = `Trace[7]: "Get" url:/api (04-Mar-2026 10:00:01.100) (total time: 900ms):` + "\nTrace[7]: [900ms] [900ms] END"
+		read  = `{"level":"warn","ts":"2026-03-04T10:00:01.35Z","caller":"a/b.go:1","msg":"apply request took too long","took":"1s","request":"key:\"a\" ","k":[1]}`
 		slow  = `{"level":"warn","ts":"2026-03-04T10:00:01.35Z","caller":"a/b.go:1","msg":"apply request took too long","took":"1s","request":"authenticate:<name:\"a\" `
 	)
 	for log, want := range map[string]string{
 		"I0304 10:00:02.000460       1 trace.go:236] " + block: block,
-		slow + `size:1>","k":[1]}`:                             slow + `size:1>","k":[1]}`,
-		slow + `password:\"hunter2\" >"}`:                      slow + "password:…",
+		slow + `>","k":[1]}`:              slow + `>",…}`,
+		read:                              read,
+		slow + `password:\"hunter2\" >"}`: slow + "password:…",
 		auditEvent{uri: "/api?x=hunter2", end: time.Second, bodies: `,"requestObject":{}`}.String(): `{…,"auditID":"a1","stage":"ResponseComplete",` +
 			`"requestURI":"/api?…","verb":"get","user":{"username":"ana"},…,"userAgent":"demo/1","responseStatus":{…,"code":200},` +
 			`"requestReceivedTimestamp":"2026-03-04T10:00:00.000000Z","stageTimestamp":"2026-03-04T10:00:01.000000Z",…}`,

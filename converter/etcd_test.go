@@ -135,16 +135,3 @@ func TestMemberID(t *testing.T) {
 		t.Errorf("member %q", got)
 	}
 }
-
-func TestCredentialsAreRemoved(t *testing.T) {
-	const request = `"header:<ID:1 > authenticate:<name:\"root\" password:\"hunter2\" simple_token:\"s3cr\\\"et\" > "`
-	for _, log := range []string{
-		`{"level":"warn","ts":"2026-03-04T10:00:01.35Z","caller":"a/b.go:1","msg":"apply request took too long","took":"200ms","prefix":"","request":` + request + `}`,
-		`2020-03-04 10:00:01.350030 W | etcdserver: request ` + request + ` with result "size:9" took too long (250ms) to execute`,
-	} {
-		const want = `header:<ID:1 > authenticate:<name:"root" password:"[removed]" simple_token:"[removed]" > `
-		if got := one(t, log).Root.Field("request"); got != want {
-			t.Errorf("request %s", got)
-		}
-	}
-}

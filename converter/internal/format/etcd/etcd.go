@@ -51,6 +51,8 @@ type event struct {
 	text        string // the line, if it is to be quoted
 	process     string // which of several members in one test printed it
 	note        string // why the line is broken
+	secretAt    string // the label in text from which on nothing may be quoted
+	private     bool   // the request is an auth request, or held a secret
 	applied     bool   // a slowLine that times the applying of a raft entry
 	puts        bool   // the request has a put, or the trace ran one
 	readOnly    bool   // a transaction that cannot write
@@ -74,7 +76,7 @@ func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.V
 	entry.read(members)
 	e := entry.event()
 	if e != nil && r.stream.Quote {
-		return r.verdict(e, format.QuoteObject(members, format.Printed))
+		return r.verdict(e, e.quoteObject(members))
 	}
 	return r.verdict(e, "")
 }

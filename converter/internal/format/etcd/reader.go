@@ -182,7 +182,7 @@ func (r *reader) emit(top *event, p *pool) {
 	}
 	var lines []tree.Line
 	for line := top; line != nil && r.stream.Quote; line = line.child {
-		lines = append(lines, format.Quote(line.place.Line, beforeCredentials(line.text)))
+		lines = append(lines, line.quote())
 	}
 	slices.SortFunc(lines, func(a, b tree.Line) int { return a.Number - b.Number })
 	merge(top)

@@ -1,7 +1,6 @@
 package etcd
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -93,46 +92,28 @@ func (e *event) describeSlow() {
 }
 
 // readRequest returns the field that has the request in protobuf's text
-// format, takes any credential out of it, and adds the request's first key.
+// format, takes any secret out of it, and adds the request's first key.
 func (e *event) readRequest(field string) string {
 	s := &e.span
+	request := e.removeSecrets(s.Field(field))
+	s.Error = beforeSecrets(s.Error)
 	for i := range s.Fields {
-		if s.Fields[i].Key != field {
-			continue
-		}
-		request := withoutCredentials(s.Fields[i].Value)
-		s.Fields[i].Value = request
-		if _, rest, ok := strings.Cut(request, `key:"`); ok {
-			if n := jsonscan.StringEnd(rest, 0); n > 0 {
-				e.key = jsonscan.Unescape(rest[:n])
-				e.binaryKey = !utf8.ValidString(e.key)
-			}
-		}
-		if e.key != "" && !format.HasField(s.Fields, "key") {
-			s.Fields = append(s.Fields, tree.Field{Key: "key", Value: e.key})
-		}
-		e.puts = strings.Contains(request, "request_put:")
-		return request
-	}
-	return ""
-}
-
-// withoutCredentials blanks the tokens and passwords of auth requests.
-func withoutCredentials(request string) string {
-	if !strings.Contains(request, "token:") && !strings.Contains(request, "assword:") {
-		return request
-	}
-	return credential.ReplaceAllString(request, `$1"[removed]"`)
-}
-
-var credential = regexp.MustCompile(`((?:token|[pP]assword):) *"(?:[^"\\]|\\.)*"?`)
-
-// beforeCredentials cuts a whole line where those begin, however often it has escaped them.
-func beforeCredentials(line string) string {
-	for _, label := range [...]string{"token:", "assword:"} {
-		if before, _, found := strings.Cut(line, label); found {
-			line = before + label + "…"
+		switch f := &s.Fields[i]; f.Key {
+		case field:
+			f.Value = request
+		case "response", "error": // in a line that a crash cut short, these run on into the next
+			f.Value = beforeSecrets(f.Value)
 		}
 	}
-	return line
+	if _, rest, ok := strings.Cut(request, `key:"`); ok {
+		if n := jsonscan.StringEnd(rest, 0); n > 0 {
+			e.key = jsonscan.Unescape(rest[:n])
+			e.binaryKey = !utf8.ValidString(e.key)
+		}
+	}
+	if e.key != "" && !format.HasField(s.Fields, "key") {
+		s.Fields = append(s.Fields, tree.Field{Key: "key", Value: e.key})
+	}
+	e.puts = strings.Contains(request, "request_put:")
+	return request
 }
