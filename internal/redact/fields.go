@@ -18,7 +18,7 @@ var (
 	uuid         = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 	memberID     = regexp.MustCompile(`^[0-9a-f]{1,16}$`)
 	memberIDs    = regexp.MustCompile(`^[0-9a-f ]+$`)
-	release      = regexp.MustCompile(`^v?\d+\.\d+\.\d+([+-][\w.+-]+)?$`)
+	release      = regexp.MustCompile(`^(v?\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)\.\d+)?(?:\+(?:k3s|rke2r|k0s)\d*)?)([+-].*)?$`)
 	identifier   = regexp.MustCompile(`^\*?[A-Za-z][\w.-]*$`)
 	resourceType = regexp.MustCompile(`^(\*?[\w.-]+|[\w.-]*/\w+, (Resource|Kind)=\w+|\{[\w.-]* \w+ \w+\})$`)
 	grpcMethod   = regexp.MustCompile(`^/\w+pb\.\w+/\w+$`)
@@ -61,9 +61,11 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 		return keepIf(uuid)
 	case "resource", "type":
 		return keepIf(resourceType)
-	case "api-group", "group", "api-version", "subresource", "scope", "verb", "method", "operation",
+	case "api-group", "group", "api-version", "scope", "verb", "method", "operation",
 		"resourceVersionMatch", "req_type", "writer", "alarm":
 		return keepIf(identifier)
+	case "subresource":
+		return r.subresource(v)
 	case "response type":
 		return keepIf(grpcMethod)
 	case "protocol":
@@ -77,7 +79,7 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 	case "apf_pl", "apf_fs":
 		return keepIf(builtInFlow)
 	case "version":
-		return keepIf(release)
+		return r.version(v)
 	case "voters":
 		return keepIf(memberIDs)
 	case "resourceVersion", "resource-version", "began", "every-request", "local":
@@ -98,6 +100,18 @@ func (r *Redactor) address(s string) string {
 		return r.name(host) + ":" + port
 	}
 	return r.name(s)
+}
+
+// version keeps a public release's number. A suffix can name the company that built it.
+func (r *Redactor) version(s string) string {
+	switch m := release.FindStringSubmatch(s); {
+	case m == nil:
+		return r.name(s)
+	case m[2] == "":
+		return s
+	default:
+		return m[1] + "-" + r.name(m[2])
+	}
 }
 
 // userAgent keeps Kubernetes' own programs and any version. The suffix names

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -19,22 +20,41 @@ func (r *Redactor) url(path string) string {
 		return path
 	}
 	p, ok := kube.ParseAPIPath(path)
-	if !ok || !apiPrefix.MatchString(p.Prefix) || !plural.MatchString(p.Resource) {
+	if !ok || !apiPrefix.MatchString(p.Prefix) {
 		return r.names(path)
+	}
+	// In the metrics APIs that autoscalers read, the resource can be a metric, named after a queue or a topic.
+	isMetric := strings.HasPrefix(p.Prefix, "/apis/external.metrics.k8s.io/") ||
+		strings.HasPrefix(p.Prefix, "/apis/custom.metrics.k8s.io/") && !builtIn[p.Resource] && p.Resource != "metrics"
+	if isMetric || !plural.MatchString(p.Resource) {
+		p.Resource = r.name(p.Resource)
 	}
 	out := p.Prefix
 	if p.Namespace != "" {
 		out += "/namespaces/" + r.name(p.Namespace)
 	}
-	if !subresources[p.Subresource] {
-		p.Subresource = r.name(p.Subresource)
-	}
-	for _, part := range []string{p.Resource, r.name(p.Name), p.Subresource, r.names(p.Rest)} {
+	for _, part := range []string{p.Resource, r.name(p.Name), r.subresource(p.Subresource), r.names(p.Rest)} {
 		if part != "" {
 			out += "/" + part
 		}
 	}
 	return out
+}
+
+func (r *Redactor) subresource(s string) string {
+	if subresources[s] {
+		return s
+	}
+	return r.name(s)
+}
+
+// hiddenInURL reports whether f repeats a part of url that is gone from hidden, its redacted form.
+func hiddenInURL(f tree.Field, url, hidden string) bool {
+	switch f.Key {
+	case "resource", "api-group", "api-version":
+		return strings.Contains(url, f.Value) && !slices.Contains(strings.Split(hidden, "/"), f.Value)
+	}
+	return false
 }
 
 // key keeps the resource type of a Kubernetes key:

@@ -79,12 +79,19 @@ func (r *Redactor) span(s *tree.Span, from tree.Emitter) *tree.Span {
 	}
 	out.Error = r.text(s.Error)
 	out.Fields, out.Children = nil, nil
+	url, hiddenURL := s.Field("url"), ""
+	if url != "" {
+		hiddenURL = r.url(url)
+	}
 	for _, f := range s.Fields {
-		key := f.Key
+		key, value := f.Key, r.field(f, from)
+		if hiddenInURL(f, url, hiddenURL) {
+			value = r.name(f.Value)
+		}
 		if !fieldKey.MatchString(key) {
 			key = r.name(key)
 		}
-		out.Fields = append(out.Fields, tree.Field{Key: key, Value: r.field(f, from)})
+		out.Fields = append(out.Fields, tree.Field{Key: key, Value: value})
 	}
 	for _, c := range s.Children {
 		out.Children = append(out.Children, r.span(c, from))
