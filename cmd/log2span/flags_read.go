@@ -37,7 +37,7 @@ func (f *readFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&f.Join.Wait, "join-wait", converter.DefaultWait, "the `DURATION` that a trace waits for its partners, in the logs' time")
 	flags.BoolVar(&f.Join.AlignClocks, "align-clocks", false, "move etcd's times onto the apiserver's clock")
 	flags.StringVar(&f.Cluster, "cluster", "", "the `NAME` of the cluster, exported as k8s.cluster.name; all logs are then taken to be its own")
-	flags.BoolVar(&f.Redact, "redact", false, "replace object names, users and addresses with stable hashes")
+	flags.BoolVar(&f.Redact, "redact", false, "replace object names, users and addresses with hashes, keyed with $LOG2SPAN_REDACT_KEY or else at random")
 }
 
 // check validates the flags and sets location.

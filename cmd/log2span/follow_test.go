@@ -25,6 +25,7 @@ func followOnce(t *testing.T, args ...string) outcome {
 }
 
 func TestFollowGivesWhatConvertGives(t *testing.T) {
+	t.Setenv("LOG2SPAN_REDACT_KEY", "shared")
 	for _, flags := range [][]string{nil, {"--redact", "--timezone=+08:00", "--min-duration=600ms", "--resource=k8s.cluster.name=a"}} {
 		receiver := otlptest.Start(t, otlptest.Config{})
 		converted := execute(t, nil, append([]string{"convert", samples, "-o", "-"}, flags...)...).want(t, exitOK)

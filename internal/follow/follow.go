@@ -144,6 +144,12 @@ func start(cfg Config) (*follower, error) {
 	}
 	f.status.CaughtUp = f.started
 	f.Join.Wait, f.Join.Duplicate = cmp.Or(f.Join.Wait, converter.DefaultWait), f.drop
+	if f.Redact && f.RedactKey == "" { // a replay must give the hashes that were sent before
+		if f.RedactKey, err = store.RedactKey(); err != nil {
+			f.close()
+			return nil, err
+		}
+	}
 	f.engine = engine.New(engine.Config{Options: f.Options, Emit: f.take, Warn: f.warn})
 
 	saved, err := store.Load()

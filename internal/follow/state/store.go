@@ -32,6 +32,8 @@ type Store struct {
 	dir   string
 	lock  *flock.Flock
 	saved []byte
+	// newKey is a redaction key that Save has yet to write.
+	newKey string
 }
 
 // Open creates dir if need be, and locks it until Close or the end of the
@@ -125,13 +127,16 @@ func decode(data []byte) (*State, error) {
 // Save replaces the stored state, so that a crash or a power cut leaves either
 // the old one or the new. It touches nothing if the two are the same.
 func (s *Store) Save(state *State) error {
+	if err := s.saveKey(); err != nil {
+		return err
+	}
 	body, err := json.Marshal(state)
 	if err != nil || bytes.Equal(body, s.saved) {
 		return err
 	}
 	data, err := json.Marshal(envelope{version, crc32.ChecksumIEEE(body), body})
 	if err == nil {
-		err = s.replace(append(data, '\n'))
+		err = s.replace(fileName, append(data, '\n'))
 	}
 	if err != nil {
 		s.saved = nil
@@ -141,12 +146,12 @@ func (s *Store) Save(state *State) error {
 	return nil
 }
 
-func (s *Store) replace(data []byte) error {
+func (s *Store) replace(name string, data []byte) error {
 	if err := s.acquire(); err != nil {
 		return err
 	}
 	// The lock makes a fixed name safe, and crashes then leave no litter.
-	path := filepath.Join(s.dir, fileName)
+	path := filepath.Join(s.dir, name)
 	f, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
