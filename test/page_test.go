@@ -282,6 +282,20 @@ func TestPageCopiesMarkdown(t *testing.T) {
 	copied("#copy-request", "## 2.36s Patch pods", "process raft request |", `    Trace[938277041]: "Patch"`)
 }
 
+func TestPageCopiesNoLink(t *testing.T) {
+	log := `Trace[7]: "Get" url:/api/v1/pods,user-agent:www.example.com+ana@example.com (04-Mar-2026 10:00:01.100) (total time: 900ms):` +
+		"\nTrace[7]: [900ms] [900ms] END\n"
+	path := t.TempDir() + "/apiserver.log"
+	writeFile(t, path, log)
+	b := openPage(t, makePage(t, nil, path))
+	b.do("Browser.grantPermissions", params{"permissions": []string{"clipboardReadWrite", "clipboardSanitizedWrite"}})
+	b.click("#copy")
+	b.waitFor("$('#copy').innerText == 'Copied'")
+	if got := eval[string](b, "navigator.clipboard.readText()"); !strings.Contains(got, "www&#46;example.com+ana&#64;&#8288;example.com") {
+		t.Errorf("the client is missing, or would become a link:\n%s", got)
+	}
+}
+
 func TestPageByKeyboard(t *testing.T) {
 	b := openPage(t, makePage(t, nil, sampleLog))
 	b.resize(1280, 500)

@@ -60,9 +60,9 @@ func TestBaseline(t *testing.T) {
 }
 
 func TestMarkdownKeepsLogTextAsText(t *testing.T) {
-	log := block(`"Create" url:/api/v1/pods`, 900, `["Call validating webhook" webhook:<img>[a](http://b)|@c 899ms (10:00:10.101)]`)
+	log := block(`"Create" url:/api/v1/pods`, 900, `["Call validating webhook" webhook:<img>[a](http://b)|@c(www.d.com)WWW.e.com 899ms (10:00:10.101)]`)
 	out := execute(t, strings.NewReader(log), "report", "--markdown", "-", faults+"leader-killed/*.log.gz").want(t, exitOK).stdout
-	for _, raw := range []string{"<img>", "[a]", "http://", "@c", ")|"} {
+	for _, raw := range []string{"<img>", "[a]", "http://", "@c", "&#64;c", "www.", "WWW.", ")|"} {
 		if strings.Contains(out, raw) {
 			t.Errorf("%s is not escaped", raw)
 		}

@@ -2,14 +2,19 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
-// escaper makes text from a log stay text in Markdown. An entity for "@" keeps a ticket from notifying anyone.
+// escaper makes text from a log stay text in Markdown. Mentions and mail addresses are
+// found after entities are decoded, so "@" is followed by a word joiner, which is invisible.
 var escaper = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "#", `\#`, "$", `\$`,
-	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "&#64;", "://", "&#58;//",
+	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "&#64;&#8288;", "://", "&#58;//",
 )
+
+// www is the start of a link that has no scheme.
+var www = regexp.MustCompile(`(?i)(www)\.`)
 
 type markdown struct{ strings.Builder }
 
@@ -17,7 +22,7 @@ type markdown struct{ strings.Builder }
 func (m *markdown) line(format string, values ...string) {
 	args := make([]any, len(values))
 	for i, v := range values {
-		args[i] = escaper.Replace(v)
+		args[i] = www.ReplaceAllString(escaper.Replace(v), "$1&#46;")
 	}
 	fmt.Fprintf(m, format+"\n", args...)
 }

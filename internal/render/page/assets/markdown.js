@@ -16,7 +16,11 @@ import {totalHeadings} from './totals.js';
  * Makes text from a log stay text: no markup, no link, and no mention of anyone.
  * @param {string} text
  */
-const escaped = (text) => text.replace(/[<>&@]|:(?=\/\/)/g, (c) => `&${c.charCodeAt(0)};`).replace(/[\\`*_[\]|~#$]/g, '\\$&').replace(/&(\d+);/g, '&#$1;');
+const escaped = (text) => text
+  .replaceAll('@', '@\u2060') // a word joiner, since mentions and mail addresses are found after entities are decoded
+  .replace(/[<>&@\u2060]|:(?=\/\/)|(?<=www)\./gi, (c) => `&${c.charCodeAt(0)};`)
+  .replace(/[\\`*_[\]|~#$]/g, '\\$&')
+  .replace(/&(\d+);/g, '&#$1;');
 
 /**
  * @param {string} title
