@@ -32,7 +32,8 @@ auditLog:
 
 redact:
   enabled: false
-  # A Secret whose key keys the hashes. Without one, anyone can confirm a guessed name.
+  # A Secret of your own whose key keys the hashes. Without one, the chart makes a random key for all nodes and keeps it
+  # over upgrades. "helm template" and Argo CD cannot read that back and make a new one each time, so with them name one.
   secretName: ""
   key: key
 

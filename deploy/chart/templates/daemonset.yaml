@@ -2,6 +2,10 @@
 {{- $audit := .Values.auditLog }}
 {{- $auditDir := ternary (dir $audit.path) $preset.auditDir (ne $audit.path "") }}
 {{- $auditLog := ternary (base $audit.path) $preset.auditLog (ne $audit.path "") }}
+{{- $redactKey := .Values.redact }}
+{{- with include "log2span.ownKeySecret" . }}
+  {{- $redactKey = dict "secretName" . "key" "key" }}
+{{- end }}
 {{- if and .Values.tls.secretName (hasPrefix "http://" .Values.endpoint) }}
   {{- fail "tls.secretName is set, but the endpoint begins with http://, which means no TLS" }}
 {{- end -}}
@@ -87,7 +91,7 @@ spec:
             - {name: OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE, value: /tls/tls.crt}
             - {name: OTEL_EXPORTER_OTLP_CLIENT_KEY, value: /tls/tls.key}
             {{- end }}
-            {{- range $name, $from := dict "OTEL_EXPORTER_OTLP_HEADERS" .Values.headers "LOG2SPAN_REDACT_KEY" .Values.redact }}
+            {{- range $name, $from := dict "OTEL_EXPORTER_OTLP_HEADERS" .Values.headers "LOG2SPAN_REDACT_KEY" $redactKey }}
             {{- if $from.secretName }}
             - name: {{ $name }}
               valueFrom:
