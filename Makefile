@@ -3,7 +3,7 @@
 GO      ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LOGS    ?= $(wildcard testdata/ha/k8s-1.34-default/cp-*)
-RELEASE ?= b8355fc
+RELEASE ?= 7bd468d
 
 # Of the sample logs, the demo shows an audited request with etcd's call inside it.
 SHOWN := $(if $(filter file,$(origin LOGS)),--trace 4e4548c1 --fields=false,--top 1)
