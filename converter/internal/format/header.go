@@ -72,6 +72,14 @@ type years struct {
 	dated          int64
 	waiting        []undated
 	gaveUp, warned bool
+	guess          guess
+}
+
+// A guess is the date of the last day that was asked for. It is kept since Written may cost a system call.
+type guess struct {
+	day      KlogTime
+	midnight int64
+	ok       bool
 }
 
 type undated struct {
@@ -106,7 +114,12 @@ func (s *Stream) EmitYearless(t *tree.Trace, logged KlogTime, stamp int64) {
 
 // Guess returns k as a local time in the year before the log was written, give or take a zone.
 func (s *Stream) Guess(k KlogTime) (local int64, ok bool) {
-	return k.Near(s.Written().UnixNano() - 181*clock.Day)
+	g := &s.years.guess
+	if day := (KlogTime{Month: k.Month, Day: k.Day}); day != g.day {
+		g.day = day
+		g.midnight, g.ok = day.Near(s.Written().UnixNano() - 181*clock.Day)
+	}
+	return g.midnight + k.SinceMidnight, g.ok
 }
 
 func (s *Stream) emitAt(u undated, local, stamp int64) {

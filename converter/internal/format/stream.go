@@ -61,6 +61,21 @@ type Age struct {
 	Lines int64
 
 	checked, idleSince int64
+	// marked is Lines when the log had reached markedAt, and old is Lines at the mark before.
+	marked, markedAt, old int64
+}
+
+// Old returns the count of Lines up to which the log has since gone on for a quarter of a minute.
+// Where a format's lines are few, to wait for more of them would keep a trace until its
+// partners in the same log have left the join. A Reader calls it once in each Expire.
+func (a *Age) Old(s *Stream) int64 {
+	if a.markedAt == 0 || clock.Abs(s.Reached-a.markedAt) > 15*clock.Second {
+		if a.markedAt != 0 {
+			a.old = a.marked
+		}
+		a.marked, a.markedAt = a.Lines, s.Reached
+	}
+	return a.old
 }
 
 // Idle reports whether the format has had no line while the log went on for

@@ -270,10 +270,10 @@ func (r *reader) NeedsNextLine() bool { return r.continuing != nil }
 
 // Expire implements format.Reader.
 func (r *reader) Expire() {
-	idle := r.age.Idle(r.stream)
+	idle, old := r.age.Idle(r.stream), r.age.Old(r.stream)
 	r.closeWhere(func(b *block) bool {
 		silent := r.age.Lines - b.seen
-		return idle || silent > patience || (silent > patienceOld && b.head != nil && b.head.layout == layoutB)
+		return idle || silent > patience || ((silent > patienceOld || b.seen <= old) && b.head != nil && b.head.layout == layoutB)
 	})
 }
 
