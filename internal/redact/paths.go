@@ -19,6 +19,9 @@ func (r *Redactor) url(path string) string {
 	if path == "/readyz" || path == "/livez" || path == "/healthz" {
 		return path
 	}
+	if profile, ok := strings.CutPrefix(path, "/debug/pprof/"); ok { // which shows that it is long by design
+		return "/debug/pprof/" + r.names(profile)
+	}
 	p, ok := kube.ParseAPIPath(path)
 	if !ok || !apiPrefix.MatchString(p.Prefix) {
 		return r.names(path)

@@ -124,10 +124,13 @@ func (r *Redactor) name(s string) string {
 func (r *Redactor) Name(s string) string { return r.name(s) }
 
 // names hashes each part of a path such as "namespace/name".
-func (r *Redactor) names(path string) string {
-	parts := strings.Split(path, "/")
+func (r *Redactor) names(path string) string { return r.each(path, "/") }
+
+// each hashes the names of a list one by one, so that they match the same names elsewhere.
+func (r *Redactor) each(list, separator string) string {
+	parts := strings.Split(list, separator)
 	for i, p := range parts {
 		parts[i] = r.name(p)
 	}
-	return strings.Join(parts, "/")
+	return strings.Join(parts, separator)
 }

@@ -25,6 +25,7 @@ func TestFields(t *testing.T) {
 			{"url", "/api/v1/nodes/«n1»/proxy/«logs»/«alice»"},
 			{"url", "/api/v1/nodes/«n1»/«alice»"},
 			{"url", "/«users»/«alice»"},
+			{"url", "/debug/pprof/«profile»"}, {"hijacked", "true"}, {"mutating-webhooks", "«a.example.com»,«b.example.com»"},
 			{"subresource", "status"}, {"subresource", "«acme_orders»"},
 			{"version", "v1.30.1"}, {"version", "v1.31.0-rc.1"}, {"version", "v1.30.1+k3s1"}, {"version", "«acme»"},
 			{"key", "/pods/«shop»/«web-1»"},
