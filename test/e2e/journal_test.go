@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,18 +21,25 @@ import (
 type k3s struct {
 	*testing.T
 	receiver *otlptest.Receiver
+	journald *child.Process
 	traces   int
 	began    time.Time // of its log, which has ten traces a second
 }
 
 func startJournal(t *testing.T) *k3s {
 	writeFile(t, "/etc/systemd/journald.conf", "[Journal]\nStorage=persistent\nRateLimitIntervalSec=0\nReadKMsg=no\nAudit=\n")
-	start(t, "/lib/systemd/systemd-journald")
-	eventually(t, "journald runs", func() error {
+	k := &k3s{T: t, began: time.Now().Add(-time.Hour), receiver: otlptest.Start(t, otlptest.Config{})}
+	k.startJournald()
+	return k
+}
+
+func (k *k3s) startJournald() {
+	k.journald = start(k.T, "/lib/systemd/systemd-journald")
+	eventually(k.T, "journald runs", func() error {
 		_, err := try("systemd-cat", "echo", "ready")
 		return err
 	})
-	return &k3s{T: t, began: time.Now().Add(-time.Hour), receiver: otlptest.Start(t, otlptest.Config{})}
+	run(k.T, "journalctl", "--flush") // as every boot does, to move the journal to the disk
 }
 
 // log writes n traces of two spans each, and returns once the journal has them.
@@ -53,8 +61,9 @@ func (k *k3s) log(n int) {
 	})
 }
 
-func (k *k3s) follow() *child.Process {
-	return start(k.T, built+"/log2span", append(k.receiver.Flags(), "follow", "--no-join", "--state=/var/lib/log2span", "--journal=SYSLOG_IDENTIFIER=k3s")...)
+func (k *k3s) follow(flags ...string) *child.Process {
+	always := []string{"follow", "--no-join", "--state=/var/lib/log2span", "--journal=SYSLOG_IDENTIFIER=k3s"}
+	return start(k.T, built+"/log2span", slices.Concat(k.receiver.Flags(), always, flags)...)
 }
 
 // delivered returns the spans at the receiver, without repeats, once there are so many.
@@ -98,7 +107,7 @@ func TestJournalLosesNothing(t *testing.T) {
 
 		writeFile(t, "/run/k3s.json", run(t, "journalctl", "--identifier=k3s", "--output=json")+"\n")
 		otlptest.Same(t, got, otlptest.ParseJSON(t, []byte(run(t, built+"/log2span", "convert", "/run/k3s.json", "--output", "-"))))
-		if pieces := count("/var/lib/log2span/journal/*"); pieces > 3 || !follower.EndedCleanly() {
+		if pieces := count("/var/lib/log2span/journal/*.log"); pieces > 3 || !follower.EndedCleanly() {
 			t.Errorf("the copy has %d files; %v", pieces, follower.Err())
 		}
 	})

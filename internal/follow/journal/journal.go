@@ -10,14 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 )
 
 const (
 	pieceBytes = 4 << 20
-	// A journalctl that has been left waiting for this long is started again, which shows whether its place has been vacuumed.
-	stale      = 10 * time.Second
-	retryEvery = 5 * time.Second
 	pieceName  = "journal-2006-01-02T15-04-05.000.log"
 )
 
@@ -26,49 +24,79 @@ func Path(stateDir string) string { return filepath.Join(stateDir, "journal", "j
 
 // A Copy is not safe for concurrent use.
 type Copy struct {
-	args    []string
-	fromEnd bool
-	lost    func(cause string)
-
-	live *os.File
-	size int64
-	// cursor is that of the last entry in the copy. If resuming, journalctl's first should have it.
-	cursor   string
-	resuming bool
-
-	source          *journalctl
-	fault           error
-	started, pumped time.Time
+	reader reader
+	live   *os.File
+	size   int64
 }
 
 // Open continues the copy in a state folder. With none there, it begins with this boot or, if fromEnd, now.
 func Open(stateDir string, units []string, fromEnd bool, lost func(cause string)) (*Copy, error) {
-	c, path := &Copy{args: Args(units), fromEnd: fromEnd, lost: lost}, Path(stateDir)
+	boot, err := thisBoot()
+	if err != nil {
+		return nil, err
+	}
+	c, path := &Copy{reader: reader{args: Args(units), boot: boot, lost: lost}}, Path(stateDir)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
 	if err := c.openLive(path); err != nil {
 		return nil, err
 	}
-	for _, name := range append([]string{path}, c.rotated()...) {
-		text, err := os.ReadFile(name)
-		if err != nil {
-			return nil, errors.Join(err, c.live.Close())
-		}
-		text = text[:bytes.LastIndexByte(text, '\n')+1] // a crash can leave half a line
-		if name == path {
-			c.size = int64(len(text))
-		}
-		if len(text) > 0 {
-			c.cursor = cursorOf(text[bytes.LastIndexByte(text[:len(text)-1], '\n')+1:])
-			break
-		}
-	}
-	if err := errors.Join(c.live.Truncate(c.size), c.start()); err != nil {
+	if err := c.resume(fromEnd); err != nil {
 		c.Close()
 		return nil, err
 	}
 	return c, nil
+}
+
+// resume starts the reader after the last entry of the copy.
+func (c *Copy) resume(fromEnd bool) error {
+	r := &c.reader
+	for _, name := range append([]string{c.live.Name()}, c.rotated()...) {
+		text, err := os.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		text, _, _ = bytes.Cut(text, []byte{0})         // a loss of power can leave zeros for what was not synced
+		text = text[:bytes.LastIndexByte(text, '\n')+1] // a crash can leave half a line
+		if name == c.live.Name() {
+			c.size = int64(len(text))
+		}
+		if len(text) > 0 {
+			r.last = placeOf(text[bytes.LastIndexByte(text[:len(text)-1], '\n')+1:])
+			break
+		}
+	}
+	err := c.live.Truncate(c.size)
+	if err == nil && r.last.Cursor == "" {
+		err = c.begin(fromEnd)
+	}
+	if err != nil {
+		return err
+	}
+	r.inEarlierBoots = r.last.Boot != r.boot && (r.last.Cursor != "" || r.since != 0)
+	return r.start()
+}
+
+// begin records where a copy with no entry starts, so that a later run starts there too, even in another boot.
+func (c *Copy) begin(fromEnd bool) error {
+	if fromEnd {
+		entry, err := c.reader.newest()
+		if err != nil {
+			return err
+		}
+		if len(entry) > 0 {
+			c.reader.last = placeOf(entry)
+			return c.write(entry)
+		}
+	}
+	path := filepath.Join(filepath.Dir(c.live.Name()), "since")
+	text, _ := os.ReadFile(path) // if it is missing or damaged, this is the first start
+	if since, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		c.reader.since = since
+		return nil
+	}
+	return os.WriteFile(path, strconv.AppendInt(nil, time.Now().Unix(), 10), 0o600)
 }
 
 func (c *Copy) openLive(path string) error {
@@ -91,68 +119,9 @@ func (c *Copy) rotated() (paths []string) {
 	return paths
 }
 
-func (c *Copy) start() (err error) {
-	from := []string{"--follow", "--no-tail"}
-	if c.cursor != "" {
-		from = append(from, "--cursor="+c.cursor)
-	} else if c.fromEnd {
-		from[1] = "--lines=1" // for its cursor
-	}
-	c.resuming, c.started, c.pumped = c.cursor != "", time.Now(), time.Now()
-	c.source, err = startJournalctl(append(from, c.args...))
-	return err
-}
-
-func (c *Copy) stop(why error) {
-	if c.source != nil {
-		c.source.stop()
-	}
-	c.source, c.fault = nil, why
-}
-
 // Pump adds the entries that are ready, and reports whether there were any. It goes on after an error.
 func (c *Copy) Pump() (bool, error) {
-	if time.Since(c.pumped) > stale {
-		c.stop(c.fault)
-	}
-	if c.source == nil && time.Since(c.started) > retryEvery {
-		c.fault = c.start()
-	}
-	c.pumped = time.Now()
-	var text, last []byte
-	for ready := c.source != nil; ready && len(text) < pieceBytes/4; {
-		select {
-		case entry, running := <-c.source.entries:
-			if !running {
-				c.stop(c.source.err)
-				ready = false
-			} else if c.isNew(entry) {
-				text, last = append(text, entry...), entry
-			}
-		default:
-			ready = false
-		}
-	}
-	if last != nil {
-		if err := c.write(text); err != nil {
-			c.stop(err) // the entries are read again from the cursor
-			return false, err
-		}
-		c.cursor = cursorOf(last)
-	}
-	return last != nil, c.fault
-}
-
-func (c *Copy) isNew(entry []byte) bool {
-	if !c.resuming {
-		return true
-	}
-	c.resuming = false
-	if cursorOf(entry) == c.cursor {
-		return false
-	}
-	c.lost("the journal no longer has the last entry that was read, so later ones may be gone too")
-	return true
+	return c.reader.read(pieceBytes/4, c.write)
 }
 
 func (c *Copy) write(text []byte) error {
@@ -205,6 +174,6 @@ func (c *Copy) Prune(needed int64) {
 
 // Close ends journalctl.
 func (c *Copy) Close() {
-	c.stop(nil)
+	c.reader.stop(nil)
 	_ = c.live.Close() // what is not written is still in the journal
 }

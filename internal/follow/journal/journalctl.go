@@ -31,13 +31,15 @@ func Args(units []string) []string {
 
 // A journalctl is one running process.
 type journalctl struct {
-	// entries is closed when it has ended, and err then says why.
-	entries chan []byte
-	err     error
-	stop    func()
+	// entries is closed when it has ended. Then err says so, and succeeded is true if its exit code was 0.
+	entries   chan []byte
+	err       error
+	succeeded bool
+	stop      func()
 }
 
-func startJournalctl(args []string) (*journalctl, error) {
+// startJournalctl passes on the entries that are not of the boot skipBoot, which may be "".
+func startJournalctl(args []string, skipBoot string) (*journalctl, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cmd, said := exec.CommandContext(ctx, "journalctl", args...), new(bytes.Buffer)
 	cmd.Stderr = said
@@ -62,19 +64,25 @@ func startJournalctl(args []string) (*journalctl, error) {
 			if err != nil {
 				break
 			}
-			j.entries <- line
+			if skipBoot == "" || placeOf(line).Boot != skipBoot {
+				j.entries <- line
+			}
 		}
 		err := cmd.Wait()
+		j.succeeded = err == nil
 		j.err = fmt.Errorf("journalctl ended (%v): %s", err, bytes.TrimSpace(said.Bytes())) //nolint:errorlint // it can be nil
 	}()
 	return j, nil
 }
 
-// cursorOf returns the cursor of an entry, or "" if it is none.
-func cursorOf(line []byte) string {
-	var entry struct {
-		Cursor string `json:"__CURSOR"`
-	}
-	_ = json.Unmarshal(line, &entry) // the cursor stays empty
-	return entry.Cursor
+// A place says which entry of the journal one is. journalctl prints both fields, whichever it is asked for.
+type place struct {
+	Cursor string `json:"__CURSOR"`
+	Boot   string `json:"_BOOT_ID"`
+}
+
+// placeOf returns the place of an entry, or the zero value if the line is none.
+func placeOf(line []byte) (p place) {
+	_ = json.Unmarshal(line, &p) // it stays empty
+	return p
 }
