@@ -14,8 +14,10 @@ func TestDoctor(t *testing.T) {
 		etcd, apiserver = "var/log/pods/kube-system_etcd-cp1_1/etcd/0.log", "var/log/pods/kube-system_kube-apiserver-cp1_1/kube-apiserver/0.log"
 		audit, process  = "var/log/kubernetes/audit/audit.log", "proc/7/cmdline"
 		audited         = "kube-apiserver\x00--audit-policy-file=p\x00--audit-log-path\x00/var/log/kubernetes/audit/audit.log"
+		toStdout        = "kube-apiserver\x00--audit-policy-file=p\x00--audit-log-path=-"
 	)
 	recorded := func(name string) string { return gunzip(t, readFile(t, faults+"leader-killed/"+name+".log.gz")) }
+	fastEvent := strings.Join(strings.SplitAfter(recorded("audit"), "\n")[:2], "")
 	type files = map[string]string
 	both := files{etcd: recorded("etcd"), apiserver: recorded("apiserver")}
 	for name, c := range map[string]struct {
@@ -30,6 +32,12 @@ func TestDoctor(t *testing.T) {
 		"an audit log":              {both, files{process: audited, audit: recorded("audit")}, exitOK, "all is in place"},
 		"the same, seen from a pod": {both, files{audit: recorded("audit")}, exitOK, "all is in place"},
 		"an audit log elsewhere":    {both, files{process: audited}, exitOK, "Add the audit log"},
+		"a policy of level None":    {both, files{process: audited, audit: ""}, exitOK, "level None"},
+		"None, seen from a pod":     {both, files{"var/lib/rancher/rke2/server/logs/audit.log": ""}, exitOK, "level None"},
+		"None, and no other log":    {nil, files{process: audited, audit: ""}, exitFailure, "level None"},
+		"None, to stdout":           {both, files{process: toStdout}, exitOK, "level None"},
+		"audit events on stdout":    {both, files{process: toStdout, apiserver: recorded("apiserver") + recorded("audit")}, exitOK, "all is in place"},
+		"only fast audit events":    {both, files{process: audited, audit: fastEvent}, exitOK, "all is in place"},
 		"a silent apiserver alone":  {files{apiserver: recorded("apiserver")}, nil, exitFailure, "Name etcd's log"},
 	} {
 		root := t.TempDir()

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -61,6 +60,8 @@ type doctor struct {
 	node     node
 	checks   []Check
 	readable []string
+	// emptyAudit is true if an audit log was found with no event.
+	emptyAudit bool
 }
 
 func (d *doctor) note(s Severity, change, format string, args ...any) {
@@ -159,6 +160,8 @@ func (d *doctor) checkPrograms(r *analysis.Report) {
 		d.note(OK, "", "the datastore's log is among them")
 	case seesRequests || len(d.Journal) > 0: // a unit may have been quiet of late
 		d.note(Limited, "If etcd runs on other machines, follow its log there.", "no line of etcd's was seen")
+	case d.emptyAudit:
+		d.note(Fatal, recordRequests, "none of these logs can have a trace")
 	default:
 		d.note(Fatal, "Name etcd's log or an audit log, or let the apiserver print requests with -v=2.", "none of these logs can have a trace")
 	}
@@ -169,16 +172,10 @@ func (d *doctor) checkPrograms(r *analysis.Report) {
 
 // checkRequests reports whether slow API requests can be seen.
 func (d *doctor) checkRequests(r *analysis.Report) bool {
-	audit := d.node.auditLog()
-	shown := slices.ContainsFunc(r.Coverage, func(c analysis.Coverage) bool { return c.Service == kube.APIServer && c.ShowsRequests })
-	audited := audit == "-" || slices.ContainsFunc(d.readable, func(path string) bool { return filepath.Base(path) == filepath.Base(audit) })
-	switch {
-	case audit != "" && !audited:
-		d.note(Limited, "Add the audit log to what is followed: in the chart, auditLog.path.", "the apiserver writes an audit log, %s, which is not among these", audit)
-	case audit != "":
-		d.note(OK, "", "the apiserver writes an audit log")
+	if d.checkAudit(r) {
 		return true
 	}
+	shown := slices.ContainsFunc(r.Coverage, showsRequests)
 	switch {
 	case shown:
 		d.note(OK, "", "the apiserver's logs show its slow requests")
@@ -188,7 +185,7 @@ func (d *doctor) checkRequests(r *analysis.Report) bool {
 		d.note(Limited, "Add the apiserver's log, or its audit log.", "no line of an apiserver's was seen")
 		return false
 	case d.node.flags != nil:
-		d.note(Limited, showRequests, "the apiserver runs with no audit log and below -v=2, so from Kubernetes 1.31 no request is logged")
+		d.note(Limited, showRequests, "no audit event was seen and the apiserver runs below -v=2, so from Kubernetes 1.31 its requests are not shown")
 		return false
 	default:
 		d.note(Limited, showRequests, "no request is in the apiserver's log, and its flags cannot be seen from here")
