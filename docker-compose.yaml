@@ -2,7 +2,7 @@
 # Tempo and Grafana as well:              docker compose --profile tempo up
 # Your own logs instead of the samples:   LOGS=/path/to/logs docker compose up
 #
-# Nothing here asks for a password, so ports are published on loopback only.
+# Only Grafana asks for a password, and it is the default one, so ports are published on loopback only.
 name: log2span
 
 x-convert: &convert
@@ -52,10 +52,8 @@ services:
   grafana:
     profiles: [tempo]
     image: grafana/grafana:13.0.1
+    # Log in as admin, with the password admin. Grafana supports anonymous users only as viewers, who may not use Explore.
     environment:
-      GF_AUTH_ANONYMOUS_ENABLED: "true"
-      GF_AUTH_ANONYMOUS_ORG_ROLE: Admin # a viewer may not use Explore
-      GF_AUTH_DISABLE_LOGIN_FORM: "true"
       GF_ANALYTICS_REPORTING_ENABLED: "false"
     volumes:
       - ./deploy/compose/grafana-datasources.yaml:/etc/grafana/provisioning/datasources/tempo.yaml:ro
