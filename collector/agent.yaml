@@ -14,6 +14,7 @@ receivers:
     resource:
       k8s.cluster.name: "${env:CLUSTER}"
     include_file_path: true
+    include_file_record_number: true # so that lines sent again after a crash are read once
     preserve_trailing_whitespaces: true # a runtime may cut a long line after a space
     poll_interval: 1s # a gateway pays more for a request than for its lines
     start_at: beginning
@@ -33,6 +34,7 @@ receivers:
         replace_with: ',"requestReceivedTimestamp":'
     max_log_size: 64MiB # they can also hold a whole list
     include_file_path: true
+    include_file_record_number: true
     poll_interval: 1s
     start_at: beginning
     storage: file_storage
@@ -66,6 +68,7 @@ extensions:
   file_storage:
     directory: ${env:STATE_DIR:-/var/lib/otelcol-log2span}
     create_directory: true
+    fsync: true # or a power cut can damage the stored positions
 
 service:
   extensions: [file_storage]

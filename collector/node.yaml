@@ -16,6 +16,7 @@ receivers:
     # No operator is needed: the connector reads the runtime's lines as they
     # are, and takes the pod and the node from the path.
     include_file_path: true
+    include_file_record_number: true # so that lines sent again after a crash are read once
     preserve_trailing_whitespaces: true # a runtime may cut a long line after a space
     start_at: beginning
     storage: file_storage
@@ -26,6 +27,7 @@ processors:
 
 connectors:
   log2span:
+    storage: file_storage
     max_held_spans: 100000
 
 exporters:
@@ -40,6 +42,7 @@ extensions:
   file_storage:
     directory: ${env:STATE_DIR:-/var/lib/otelcol-log2span}
     create_directory: true
+    fsync: true # or a power cut can lose what was acknowledged
 
 service:
   extensions: [file_storage]

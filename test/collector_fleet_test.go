@@ -29,7 +29,7 @@ func startFleet(t testing.TB, root string, backends [2]string, changes ...string
 	var f fleet
 	addrs := freeAddrs(t, len(backends))
 	for i, addr := range addrs {
-		f.gateways[i] = startCollector(t, "gateway.yaml", []string{"LISTEN=" + addr, "OTLP_ENDPOINT=" + backends[i]}, changes...)
+		f.gateways[i] = startCollector(t, "gateway.yaml", []string{"LISTEN=" + addr, "OTLP_ENDPOINT=" + backends[i]}, append(changes, lastRun)...)
 	}
 	env := []string{"CLUSTER=none", "POD_LOGS=" + root + "/*", "GATEWAYS=[" + strings.Join(addrs, ", ") + "]"}
 	f.agent = startCollector(t, "agent.yaml", env, clusterFromPath)
@@ -108,7 +108,7 @@ func TestCollectorsPickUpTheAuditLog(t *testing.T) {
 	env, records := []string{"CLUSTER=prod-1", "NODE_NAME=cp-1", "AUDIT_LOGS=" + dir, "POD_LOGS=" + t.TempDir()}, strings.Count(log, "\n")
 	for _, config := range []string{"node.yaml", "gateway.yaml"} {
 		backend, listen := otlptest.Start(t, otlptest.Config{}), freeAddrs(t, 1)[0]
-		c := startCollector(t, config, append(env, "LISTEN="+listen, "OTLP_ENDPOINT="+backend.URL), "exporters::otlp_grpc::sending_queue::enabled: false")
+		c := startCollector(t, config, append(env, "LISTEN="+listen, "OTLP_ENDPOINT="+backend.URL), lastRun)
 		args := []string{dir}
 		if config == "gateway.yaml" {
 			startCollector(t, "agent.yaml", append(env, "GATEWAYS=["+listen+"]"))

@@ -24,6 +24,9 @@ import (
 
 const collectorBinary = checkout + "/bin/otelcol-log2span"
 
+// lastRun has a shutdown deliver everything, where the shipped configurations keep it for the next start.
+const lastRun = `{connectors::log2span::flush_on_shutdown: true, exporters::otlp_grpc::sending_queue::enabled: false}`
+
 // A collector is a running otelcol-log2span.
 type collector struct {
 	*child.Process

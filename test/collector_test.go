@@ -67,8 +67,7 @@ func TestCollectorGivesTheSpansOfConvert(t *testing.T) {
 				if countJoined(want) == 0 {
 					t.Fatal("convert joined nothing, so parents across logs would go unchecked")
 				}
-				// With no queue on disk, a shutdown leaves nothing for the next start.
-				node := startNode(t, pods, backend.URL, nil, "exporters::otlp_grpc::sending_queue::enabled: false")
+				node := startNode(t, pods, backend.URL, nil, lastRun)
 				node.await("every line", func() bool { return node.count("records") == records })
 				node.shutDown()
 				otlptest.Same(t, backend.Spans(), want)
@@ -95,8 +94,7 @@ func TestCollectorTakesWhatOperatorsParsed(t *testing.T) {
 			pods, backend := t.TempDir(), otlptest.Start(t, otlptest.Config{})
 			records := writePods(t, t.TempDir(), plain)
 			writePods(t, pods, test.logs)
-			node := startNode(t, pods, backend.URL, nil,
-				"exporters::otlp_grpc::sending_queue::enabled: false", "receivers::file_log::operators: "+test.operators)
+			node := startNode(t, pods, backend.URL, nil, lastRun, "receivers::file_log::operators: "+test.operators)
 			node.await("every line", func() bool { return node.count("records") == records })
 			node.shutDown()
 			got, want := backend.Spans(), convertCluster(t, "prod-1", pods)
@@ -124,33 +122,34 @@ func TestCollectorOutlastsItsBackend(t *testing.T) {
 	otlptest.Same(t, backend.Spans(), want)
 }
 
-func TestCollectorLosesNothingAtARestart(t *testing.T) {
+// The first run has only etcd's log, and the second the apiserver's.
+func TestCollectorJoinsAcrossARestart(t *testing.T) {
 	pods, backend, state := t.TempDir(), otlptest.Start(t, otlptest.Config{}), []string{"STATE_DIR=" + t.TempDir()}
-	records, want := writePods(t, pods, pairedLogs(t, pairedSets[0])), convertCluster(t, "prod-1", pods)
-	backend.Stop()
-	node := startNode(t, pods, backend.URL, state)
-	node.await("every line", func() bool { return node.count("records") == records })
-	node.shutDown()
-
-	backend.Restart()
-	node = startNode(t, pods, backend.URL, state)
-	node.await("every span", func() bool { return len(backend.Spans()) >= len(want) })
-	if again := node.count("records"); again != 0 {
-		t.Errorf("%d lines were read again", again)
+	logs := pairedLogs(t, pairedSets[0])
+	const patient = "connectors::log2span::max_lag: 5m" // a busy test machine must not make a stream look idle
+	for _, run := range []struct {
+		program string
+		changes []string
+	}{{"etcd", []string{patient}}, {"kube-apiserver", []string{patient, lastRun}}} {
+		records := writePods(t, pods, controlPlane{run.program: logs[run.program]})
+		node := startNode(t, pods, backend.URL, state, run.changes...)
+		node.await("the new lines, and no others", func() bool { return node.count("records") == records })
+		node.shutDown()
 	}
-	node.shutDown()
-	otlptest.Same(t, backend.Spans(), want)
+	otlptest.Same(t, backend.Spans(), convertCluster(t, "prod-1", pods))
 }
 
-// This holds the manual to its word.
-func TestCollectorSaysWhatACrashWouldLose(t *testing.T) {
-	pods, backend := t.TempDir(), otlptest.Start(t, otlptest.Config{})
-	writePods(t, pods, pairedLogs(t, pairedSets[0]))
-	spans := len(convertCluster(t, "prod-1", pods))
-	node := startNode(t, pods, backend.URL, nil, "connectors::log2span: {join_wait: 1h, max_lag: 4s}")
-	node.await("every span to be held", func() bool { return node.count("spans_held") == spans })
-	node.Kill()
-	if got := len(backend.Spans()); got != 0 {
-		t.Errorf("%d spans arrived that were said to be held", got)
+func TestCollectorNeedsStorageOrConsentToLoss(t *testing.T) {
+	validate := func(change string) (string, error) {
+		cmd := command(collectorBinary, "validate", "--config", checkout+"/collector/gateway.yaml", "--config", "yaml:connectors::log2span: "+change)
+		cmd.Env = append(cmd.Env, "OTLP_ENDPOINT=127.0.0.1:1", "STATE_DIR="+t.TempDir())
+		said, err := cmd.CombinedOutput()
+		return string(said), err
+	}
+	if said, err := validate("{storage: null}"); err == nil || !strings.Contains(said, "accept_loss") {
+		t.Errorf("with no storage: %v: %s", err, said)
+	}
+	if said, err := validate("{storage: null, accept_loss: true}"); err != nil {
+		t.Errorf("with accept_loss: %v: %s", err, said)
 	}
 }

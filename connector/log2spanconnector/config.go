@@ -6,6 +6,7 @@ import (
 	"time"
 	_ "time/tzdata" // Collector images often have no zone files
 
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/log2span/log2span/converter"
@@ -14,6 +15,15 @@ import (
 
 // Config is the connector's section of the Collector's configuration.
 type Config struct {
+	// Storage is the storage extension that keeps what has been acknowledged and
+	// not yet delivered, so that a crash or a restart loses no span and no join.
+	Storage *component.ID `mapstructure:"storage"`
+	// AcceptLoss lets the connector run without Storage, and so lose what it holds in a crash.
+	AcceptLoss bool `mapstructure:"accept_loss"`
+	// FlushOnShutdown sends all that is held at a shutdown, where the next start would
+	// go on with its joins. It is for a last run. Without Storage that is always done.
+	FlushOnShutdown bool `mapstructure:"flush_on_shutdown"`
+
 	// ClusterAttribute is the resource attribute that names the cluster. Traces
 	// are joined only if they have the same value, and never if they have none.
 	// Empty means that all logs are of one cluster.
@@ -32,8 +42,8 @@ type Config struct {
 	MinDuration time.Duration `mapstructure:"min_duration"`
 	// APIMinDuration is the length from which a request in an audit log or an httplog line gets a span.
 	APIMinDuration time.Duration `mapstructure:"api_min_duration"`
-	// Redact replaces names with stable hashes, keyed with RedactKey. Of a log's
-	// resource it keeps only the cluster attribute.
+	// Redact replaces names with stable hashes, keyed with RedactKey or else with
+	// a random key that is stored. Of a log's resource it keeps only the cluster attribute.
 	Redact    bool                `mapstructure:"redact"`
 	RedactKey configopaque.String `mapstructure:"redact_key"`
 
@@ -62,6 +72,8 @@ func (c *Config) Validate() error {
 		broken bool
 		text   string
 	}{
+		{c.Storage == nil && !c.AcceptLoss, "set storage to the ID of a storage extension, such as file_storage; " +
+			"or set accept_loss to true if a crash may lose the spans of the last minutes"},
 		{c.JoinWait <= 0, "join_wait must be above 0; to turn the join off, set join to false"},
 		{c.AlignClocks && !c.Join, "align_clocks needs join, which is what measures the offset"},
 		{c.MinDuration < 0 || c.APIMinDuration < 0, "min_duration and api_min_duration cannot be negative"},
@@ -107,8 +119,8 @@ func (c *Config) location() (*time.Location, error) {
 // tick is how often time is moved on.
 func (c *Config) tick() time.Duration { return min(c.MaxLag/10, time.Second) }
 
-// companionWait is the least that a line waits for its companions, and half the most.
-func (c *Config) companionWait() time.Duration { return c.MaxLag / 4 }
+// companionWait is the least that a line waits for its companions, and half the most. It is in whole ticks.
+func (c *Config) companionWait() time.Duration { return (c.MaxLag/4 + c.tick() - 1).Truncate(c.tick()) }
 
 // cutOff is the silence after which the rest of an open block is given up.
 func (c *Config) cutOff() time.Duration { return max(6*c.MaxLag, time.Minute) }
@@ -120,3 +132,11 @@ func (c *Config) overdue() time.Duration { return 30 * c.MaxLag }
 // forget is the silence after which a stream is dropped, and with it what its
 // earlier lines showed: the member's ID, the zone.
 func (c *Config) forget() time.Duration { return max(c.overdue(), time.Hour) }
+
+// stuck is the longest that a stream which keeps sending may leave a block
+// open. Until it is closed, no later logs of its cluster can leave the storage.
+func (c *Config) stuck() time.Duration { return max(c.overdue(), 10*time.Minute) }
+
+// keep is how long logs stay stored after their traces have left. A request that is
+// still held may have begun a JoinWait before they did.
+func (c *Config) keep() time.Duration { return c.JoinWait + replayContext }

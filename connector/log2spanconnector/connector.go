@@ -2,6 +2,8 @@ package log2spanconnector
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,25 +17,27 @@ import (
 
 	"github.com/log2span/log2span/connector/log2spanconnector/internal/metadata"
 	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/internal/engine"
 )
 
 // An environment is what all clusters and streams of one connector share.
 type environment struct {
 	cfg      *Config
+	options  engine.Options
 	location *time.Location
 	log      *zap.Logger
 	metrics  *metadata.TelemetryBuilder
+	store    *store
 	outbox   *outbox
 
 	// elapsed is the clock of every wait. It is wall time, less the time in
 	// which the next component held up the logs: then a silent stream is not
-	// idle, and a lagging one has no chance to catch up.
+	// idle, and a lagging one has no chance to catch up. For the same reason
+	// it goes on after a restart from where it stood.
 	elapsed atomic.Int64
 	// held counts the spans in all clusters, and holders the clusters with any.
 	held, holders atomic.Int64
 }
-
-func (e *environment) now() time.Duration { return time.Duration(e.elapsed.Load()) }
 
 // warn reports a trace that could not be converted whole.
 func (e *environment) warn(p converter.Problem) {
@@ -43,7 +47,10 @@ func (e *environment) warn(p converter.Problem) {
 
 type logsToTraces struct {
 	*environment
+	id    component.ID
 	fleet fleet
+	// resumeAt is the wall time until which the clock stands still after a restart.
+	resumeAt time.Time
 
 	stopTimer     context.CancelFunc
 	timer         sync.WaitGroup
@@ -52,16 +59,20 @@ type logsToTraces struct {
 
 func (*logsToTraces) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
-func (c *logsToTraces) Start(context.Context, component.Host) error {
+func (c *logsToTraces) Start(starting context.Context, host component.Host) error {
+	if c.cfg.Storage != nil {
+		if err := c.restore(starting, host); err != nil {
+			return errors.Join(fmt.Errorf("storage %s: %w", c.cfg.Storage, err), c.store.close(starting))
+		}
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	c.stopTimer = cancel
 	c.timer.Go(func() { c.keepTime(ctx) })
 	return nil
 }
 
-// ConsumeLogs first sends the spans that are ready, and reads the logs only
-// after that. So with an error that may be retried it has read none of them,
-// and the retry neither repeats the lines of an open block nor doubles a span.
+// ConsumeLogs first sends the spans that are ready, and stores and reads the logs
+// only after that. So a failure of the next component reaches the sender.
 func (c *logsToTraces) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	err := c.outbox.send(ctx)
 	if err != nil && !consumererror.IsPermanent(err) {
@@ -73,7 +84,11 @@ func (c *logsToTraces) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	for _, group := range logs.ResourceLogs().All() {
 		key := c.clusterOf(group.Resource())
 		var records int64
-		c.fleet.with(key, func(cl *cluster) { records = cl.read(group) })
+		var unstored error
+		c.fleet.with(key, func(cl *cluster) { records, unstored = cl.accept(group) })
+		if unstored != nil {
+			return unstored
+		}
 		c.metrics.ConnectorLog2spanRecords.Add(ctx, records)
 		if !key.known {
 			c.noteNoCluster(ctx, records)
@@ -105,28 +120,45 @@ func (c *logsToTraces) noteNoCluster(ctx context.Context, records int64) {
 func (c *logsToTraces) keepTime(ctx context.Context) {
 	ticker := time.NewTicker(c.cfg.tick())
 	defer ticker.Stop()
-	for {
+	for ticks := 0; ; ticks++ {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		if !c.outbox.stalled() {
-			c.elapsed.Add(int64(c.cfg.tick()))
-			c.fleet.age()
+		if !c.outbox.stalled() && !time.Now().Before(c.resumeAt) {
+			c.fleet.age(c.advance(c.cfg.tick()))
+		} else {
+			c.advance(0)
 		}
 		// The outbox logs a failure, and the next caller meets it if it lasts.
 		onEachCore(func() { _ = c.outbox.send(ctx) })
+		if ticks%asideTicks == 0 {
+			_ = c.outbox.sendAside(ctx)
+		}
+		c.store.sync()
 	}
 }
 
-// Shutdown decides and sends all that is held.
-func (c *logsToTraces) Shutdown(ctx context.Context) error {
+// advance moves the clock on, and returns it. It is stored first, so that no stored entry is ahead of it.
+func (c *logsToTraces) advance(by time.Duration) time.Duration {
+	now := time.Duration(c.elapsed.Load()) + by
+	c.store.queue(changes{clockKey: toJSON(storedClock{now, time.Now().UTC()})})
+	c.elapsed.Store(int64(now))
+	return now
+}
+
+// Shutdown leaves what is held in the storage, for the next start to go on with.
+// To send it now would cut the joins with lines that are still to come.
+func (c *logsToTraces) Shutdown(ctx context.Context) (err error) {
+	defer c.metrics.Shutdown()
 	if c.stopTimer != nil {
 		c.stopTimer()
 		c.timer.Wait()
 	}
-	c.fleet.close()
-	defer c.metrics.Shutdown()
-	return c.outbox.close(ctx)
+	if c.stopTimer != nil && (c.cfg.Storage == nil || c.cfg.FlushOnShutdown) {
+		c.fleet.close()
+		err = c.outbox.flush(ctx)
+	}
+	return errors.Join(err, c.store.close(ctx))
 }

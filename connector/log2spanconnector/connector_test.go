@@ -25,6 +25,7 @@ func BenchmarkConnector(b *testing.B) {
 	for b.Loop() {
 		c, err := create(b.Context(), connectortest.NewNopSettings(metadata.Type), defaultConfig(), count)
 		require.NoError(b, err)
+		require.NoError(b, c.Start(b.Context(), nil))
 		for _, logs := range batches {
 			require.NoError(b, c.ConsumeLogs(b.Context(), logs))
 		}

@@ -41,7 +41,7 @@ func create(_ context.Context, set connector.Settings, config component.Config, 
 	if err != nil {
 		return nil, err
 	}
-	env := &environment{cfg: cfg, location: location, log: set.Logger, metrics: metrics}
-	env.outbox = &outbox{next: next, log: set.Logger, metrics: metrics, warn: env.warn}
-	return &logsToTraces{environment: env, fleet: fleet{environment: env, clusters: map[clusterKey]*cluster{}}}, nil
+	env := &environment{cfg: cfg, options: cfg.options(), location: location, log: set.Logger, metrics: metrics, store: newStore(set.Logger)}
+	env.outbox = newOutbox(env, next)
+	return &logsToTraces{environment: env, id: set.ID, fleet: fleet{environment: env, clusters: map[clusterKey]*cluster{}}}, nil
 }

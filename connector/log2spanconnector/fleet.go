@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 )
@@ -25,6 +26,9 @@ type fleet struct {
 	mu       sync.Mutex
 	clusters map[clusterKey]*cluster
 	uses     uint64
+	// stored has the IDs of the clusters in the storage, which include those that are being flushed.
+	stored []uint64
+	nextID uint64
 }
 
 // with calls work on a cluster, alone.
@@ -56,8 +60,10 @@ func (f *fleet) find(key clusterKey) (cl, evicted *cluster) {
 			}
 			delete(f.clusters, evicted.key)
 		}
-		cl = newCluster(f.environment, key)
-		f.clusters[key] = cl
+		cl = newCluster(f.environment, f.nextID, walHead{Name: key.name, Known: key.known})
+		f.clusters[key], f.stored = cl, append(f.stored, f.nextID)
+		f.store.queue(changes{clustersKey: toJSON(f.stored), headKey(f.nextID): toJSON(cl.wal.head)})
+		f.nextID++
 		f.metrics.ConnectorLog2spanClusters.Add(context.Background(), 1)
 	}
 	f.uses++
@@ -74,12 +80,17 @@ func (f *fleet) retire(cl *cluster) {
 	if f.clusters[cl.key] == cl {
 		delete(f.clusters, cl.key)
 	}
+	f.stored = slices.DeleteFunc(f.stored, func(id uint64) bool { return id == cl.wal.cluster })
+	c := cl.wal.deleteBefore(cl.wal.next())
+	c[headKey(cl.wal.cluster)], c[clustersKey] = nil, toJSON(f.stored)
+	f.store.queue(c)
 }
 
 // age lets every cluster act on the time that has passed.
-func (f *fleet) age() {
+func (f *fleet) age(now time.Duration) {
 	f.each(func(cl *cluster) {
-		cl.age()
+		cl.age(now)
+		cl.checkpoint()
 		if cl.empty() {
 			f.retire(cl)
 		}
@@ -92,6 +103,10 @@ func (f *fleet) each(work func(*cluster)) {
 	f.mu.Lock()
 	all := slices.Collect(maps.Values(f.clusters))
 	f.mu.Unlock()
+	inParallel(all, work)
+}
+
+func inParallel(all []*cluster, work func(*cluster)) {
 	var taken atomic.Int64
 	onEachCore(func() {
 		for n := int(taken.Add(1)); n <= len(all); n = int(taken.Add(1)) {

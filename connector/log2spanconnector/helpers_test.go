@@ -138,12 +138,29 @@ type rig struct {
 
 	mu    sync.Mutex
 	fault func(context.Context) error
+	// judge, if set, may refuse spans for what they are. Set it before the first logs.
+	judge func(ptrace.Traces) error
 }
 
+// start returns a connector with a storage of its own, which sends all that it holds when it is stopped.
 func start(t *testing.T, change func(*Config)) *rig {
+	t.Helper()
+	r := build(t, func(c *Config) {
+		c.FlushOnShutdown = true
+		if change != nil {
+			change(c)
+		}
+	})
+	require.NoError(t, r.Start(t.Context(), newDisk()))
+	return r
+}
+
+// build returns a connector that has yet to be started on a disk.
+func build(t *testing.T, change func(*Config)) *rig {
 	t.Helper()
 	r := &rig{t: t, telemetry: componenttest.NewTelemetry()}
 	cfg := defaultConfig().(*Config)
+	cfg.Storage = &diskID
 	if change != nil {
 		change(cfg)
 	}
@@ -155,7 +172,6 @@ func start(t *testing.T, change func(*Config)) *rig {
 	require.NoError(t, err)
 	r.Logs, err = NewFactory().CreateLogsToTraces(t.Context(), set, cfg, next)
 	require.NoError(t, err)
-	require.NoError(t, r.Start(t.Context(), componenttest.NewNopHost()))
 	t.Cleanup(func() {
 		r.failWith(nil)
 		require.NoError(t, r.Shutdown(context.Background()))
@@ -172,6 +188,11 @@ func (r *rig) receive(ctx context.Context, traces ptrace.Traces) error {
 	if fault != nil {
 		if err := fault(ctx); err != nil {
 			traces.MoveTo(ptrace.NewTraces())
+			return err
+		}
+	}
+	if r.judge != nil {
+		if err := r.judge(traces); err != nil {
 			return err
 		}
 	}

@@ -24,19 +24,26 @@ type merger struct {
 	key    clusterKey
 	engine *engine.Engine
 	stream *engine.Stream
-	// origins has every trace that the engine holds.
-	origins  map[*tree.Trace]*origin
-	ready    []part
-	analysis *analysis.Live
+	// now is the connector's clock, as far as the cluster has acted on it.
+	now time.Duration
+	// parts has every trace that the engine holds.
+	parts map[*tree.Trace]part
+	// ready has the requests that are to be handed to finished.
+	ready    [][]part
+	finished func([][]part)
+	// While the write-ahead log is read again, nothing is counted or handed on.
+	replaying bool
+	past      past
+	analysis  *analysis.Live
 
 	// What the metrics have been told.
 	told                  converter.JoinReport
 	toldSpans, toldEvents int
 }
 
-func newMerger(env *environment, key clusterKey) *merger {
-	m := &merger{environment: env, key: key}
-	options := env.cfg.options()
+func newMerger(env *environment, key clusterKey, finished func([][]part)) *merger {
+	m := &merger{environment: env, key: key, finished: finished, now: time.Duration(env.elapsed.Load())}
+	options := env.options
 	options.Join.Off = options.Join.Off || !key.known
 	options.Join.Duplicate = func(t *tree.Trace) { m.take(t) }
 	m.engine = engine.New(engine.Config{Options: options, Overdue: env.cfg.overdue() - env.cfg.MaxLag, Emit: m.emit, Warn: m.warn})
@@ -46,29 +53,29 @@ func newMerger(env *environment, key clusterKey) *merger {
 }
 
 // clock returns the connector's time, as the engine takes it.
-func (m *merger) clock() time.Time { return time.Unix(0, 0).Add(m.now()) }
+func (m *merger) clock() time.Time { return time.Unix(0, 0).Add(m.now) }
 
-func (m *merger) add(t *tree.Trace, from *origin) {
-	if m.origins == nil {
-		m.origins = map[*tree.Trace]*origin{}
+func (m *merger) add(t *tree.Trace, from *origin, entry uint64) {
+	if m.parts == nil {
+		m.parts = map[*tree.Trace]part{}
 	}
-	m.origins[t] = from
+	m.parts[t] = part{from: from, entry: entry, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}}
 	m.stream.Add(t, m.clock())
 }
 
-func (m *merger) take(t *tree.Trace) *origin {
-	from := m.origins[t]
-	delete(m.origins, t)
-	if len(m.origins) == 0 {
-		m.origins = nil // a map does not shrink after a burst
+func (m *merger) take(t *tree.Trace) part {
+	p := m.parts[t]
+	delete(m.parts, t)
+	if len(m.parts) == 0 {
+		m.parts = nil // a map does not shrink after a burst
 	}
-	return from
+	return p
 }
 
 func (m *merger) emit(request engine.Request) {
-	var origins []*origin
+	var parts []part
 	for t := range request.Read.All() {
-		origins = append(origins, m.take(t))
+		parts = append(parts, m.take(t))
 	}
 	if m.key.known { // the events of unknown clusters would be taken for one's
 		engine.Try(request.Read, m.warn, func() { m.analysis.Add(request.Read, request.Kept, m.clock()) })
@@ -78,8 +85,22 @@ func (m *merger) emit(request engine.Request) {
 	}
 	for i, t := range slices.Collect(request.Shown.All()) {
 		t.Joined = nil // each part is mapped alone, with its own resource
-		m.ready = append(m.ready, newPart(t, origins[i]))
+		parts[i].trace = t
 	}
+	m.ready = append(m.ready, parts)
+	m.dropPast(len(m.ready) - 1)
+}
+
+// dropPast takes out of the ready requests, from an index on, what an earlier run has put in the outbox.
+func (m *merger) dropPast(from int) {
+	kept := m.ready[:from]
+	for _, parts := range m.ready[from:] {
+		if parts = slices.DeleteFunc(parts, m.past.has); len(parts) > 0 {
+			kept = append(kept, parts)
+		}
+	}
+	clear(m.ready[len(kept):])
+	m.ready = kept
 }
 
 // age passes on the traces that have waited long enough.
@@ -92,12 +113,16 @@ func (m *merger) age() {
 
 // CountEvent implements analysis.Counter.
 func (m *merger) CountEvent(kind string) {
-	m.metrics.ConnectorLog2spanEvents.Add(context.Background(), 1, metric.WithAttributes(attribute.String("kind", kind)))
+	if !m.replaying {
+		m.metrics.ConnectorLog2spanEvents.Add(context.Background(), 1, metric.WithAttributes(attribute.String("kind", kind)))
+	}
 }
 
 // CountSlowTime implements analysis.Counter.
 func (m *merger) CountSlowTime(cause analysis.Cause, d time.Duration) {
-	m.metrics.ConnectorLog2spanSlowTime.Add(context.Background(), max(0, d.Seconds()), metric.WithAttributes(attribute.String("cause", cause.String())))
+	if !m.replaying {
+		m.metrics.ConnectorLog2spanSlowTime.Add(context.Background(), max(0, d.Seconds()), metric.WithAttributes(attribute.String("cause", cause.String())))
+	}
 }
 
 // shed keeps the connector within MaxHeldSpans. Only clusters that hold more
@@ -117,8 +142,10 @@ func (m *merger) publish() {
 	if spans == 0 && m.toldSpans == 0 && len(m.ready) == 0 {
 		return
 	}
-	m.outbox.put(m.ready)
-	m.ready = nil
+	if len(m.ready) > 0 && !m.replaying {
+		m.finished(m.ready)
+		m.ready = nil
+	}
 	m.held.Add(int64(spans - m.toldSpans))
 	m.holders.Add(int64(min(spans, 1) - min(m.toldSpans, 1)))
 	events := m.engine.Events()
@@ -132,7 +159,7 @@ func (m *merger) publish() {
 // count adds what the engine has done since the last call to the metrics.
 func (m *merger) count() {
 	add := func(counter metric.Int64Counter, n int) {
-		if n > 0 {
+		if n > 0 && !m.replaying {
 			counter.Add(context.Background(), int64(n))
 		}
 	}

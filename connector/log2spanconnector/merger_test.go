@@ -207,7 +207,7 @@ func TestJoinSettings(t *testing.T) {
 func TestALogSentTwiceGivesEachSpanOnce(t *testing.T) {
 	r := start(t, nil)
 	r.send("a", "apiserver.log", block...)
-	r.send("a", "apiserver.log", block...)
+	r.send("a", "copy.log", block...)
 	r.stop()
 	r.has("a", expected(t, converter.JoinConfig{}, block))
 	assert.Equal(t, 1, r.metric("traces_duplicate"))

@@ -7,6 +7,10 @@ status:
   stability:
     beta: [logs_to_traces]
 
+tests:
+  config:
+    accept_loss: true
+
 telemetry:
   metrics:
     connector_log2span_clusters:
@@ -54,13 +58,13 @@ telemetry:
     connector_log2span_spans_dropped:
       enabled: true
       stability: development
-      description: Spans that the next component refused for good, or had not taken by the end of shutdown.
+      description: Spans that the next component refused for good or, without storage, had not taken by the end of shutdown.
       unit: "{span}"
       sum: {value_type: int, monotonic: true}
     connector_log2span_spans_held:
       enabled: true
       stability: development
-      description: Spans that wait for a lagging stream, a join or the next component. A crash loses them.
+      description: Spans that wait for a lagging stream, a join or the next component.
       unit: "{span}"
       sum: {value_type: int, monotonic: false}
     connector_log2span_spans_sent:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -67,6 +68,51 @@ func TestRetriedLogsAreReadOnce(t *testing.T) {
 	})
 }
 
+// manyBlocks returns n requests of one instant. Their URLs end in their numbers.
+func manyBlocks(n int) (lines []string) {
+	for i := range n {
+		own := strings.NewReplacer("Trace[7]", fmt.Sprintf("Trace[%d]", i), "nodes/a", fmt.Sprint("nodes/", i))
+		lines = append(lines, strings.Split(own.Replace(strings.Join(block, "\n")), "\n")...)
+	}
+	return lines
+}
+
+func TestARequestThatAlwaysFailsHoldsUpNoOther(t *testing.T) {
+	apiserver, etcd := pair(t)
+	blocks := manyBlocks(300)
+	bad := blocks[3*170 : 3*171]
+	badID := expected(t, converter.JoinConfig{}, bad)[0].trace
+	for _, refusal := range []error{errDown, consumererror.NewPermanent(errDown)} {
+		synctest.Test(t, func(t *testing.T) {
+			d := newDisk()
+			r := startOn(t, d, nil)
+			r.judge = func(traces ptrace.Traces) error {
+				for _, group := range traces.ResourceSpans().All() {
+					if group.ScopeSpans().At(0).Spans().At(0).TraceID().String() == badID {
+						return refusal
+					}
+				}
+				return nil
+			}
+			r.send("a", "apiserver.log", blocks...)
+			time.Sleep(2 * time.Minute)
+			r.has("a", expected(t, converter.JoinConfig{}, blocks[:3*170], blocks[3*171:]))
+			r.send("later", "apiserver.log", apiserver...)
+			r.send("later", "etcd.log", etcd...)
+			time.Sleep(10 * time.Minute)
+			r.has("later", joined(t, apiserver, etcd))
+			if consumererror.IsPermanent(refusal) {
+				assert.Equal(t, 2, r.metric("spans_dropped"))
+				return
+			}
+			assert.Equal(t, 2, r.metric("spans_held"))
+			r = startOn(t, r.crash(d), nil)
+			time.Sleep(time.Minute)
+			r.has("a", expected(t, converter.JoinConfig{}, bad))
+		})
+	}
+}
+
 // While logs cannot get in, their silence says nothing.
 func TestAnOutageCostsNoJoin(t *testing.T) {
 	apiserver, etcd := pair(t)
@@ -79,7 +125,9 @@ func TestAnOutageCostsNoJoin(t *testing.T) {
 				}
 				return errDown
 			})
-			r.send("other", "apiserver.log", block...)
+			// It takes more requests than can be set aside to hold up the logs.
+			other := manyBlocks(2 * maxAside)
+			r.send("other", "apiserver.log", other...)
 			time.Sleep(82 * time.Second)
 			r.send("a", "etcd.log", etcd...)
 			time.Sleep(10 * time.Minute)
@@ -88,14 +136,14 @@ func TestAnOutageCostsNoJoin(t *testing.T) {
 			r.send("a", "apiserver.log", apiserver...)
 			time.Sleep(2 * time.Minute)
 			r.has("a", joined(t, apiserver, etcd))
-			r.has("other", expected(t, converter.JoinConfig{}, block))
+			r.has("other", expected(t, converter.JoinConfig{}, other))
 		})
 	}
 }
 
-// overflowing returns a connector with the spans of block ready to send.
+// overflowing returns a connector without storage that has the spans of block ready to send.
 func overflowing(t *testing.T) *rig {
-	r := start(t, func(c *Config) { c.MaxHeldSpans, c.Timezone = 1, "UTC" })
+	r := start(t, func(c *Config) { c.MaxHeldSpans, c.Timezone, c.Storage, c.AcceptLoss = 1, "UTC", nil, true })
 	r.send("first", "apiserver.log", block...)
 	return r
 }

@@ -18,6 +18,14 @@ func timeOf(record plog.LogRecord) time.Time {
 	return time.Time{}
 }
 
+// numberOf returns the number of a record in its file, from 1, or 0 if the receiver does not tell it.
+func numberOf(record plog.LogRecord) int {
+	if number, ok := record.Attributes().Get("log.file.record_number"); ok {
+		return int(number.Int())
+	}
+	return 0
+}
+
 // textOf returns a record as the parser reads it: the line as it was logged if
 // the record still has that, and else what it was parsed into, as JSON.
 func textOf(record plog.LogRecord) string {

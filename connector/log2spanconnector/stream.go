@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +19,9 @@ import (
 
 // A streamKey tells apart the logs of one cluster.
 type streamKey struct{ resource, file string }
+
+// log names the stream to its parser. The joiner keeps a clock for each name, and every node has the same paths.
+func (k streamKey) log() string { return k.file + " " + k.resource }
 
 // An origin is the resource that a stream's records came with. It never changes.
 type origin struct {
@@ -39,9 +43,21 @@ type stream struct {
 	mark   int64
 	marked time.Duration
 
+	// unsettled has the entries of the write-ahead log from which the parser may yet emit, or else the last.
+	unsettled []entryStart
+	// lastBatch is the fingerprint of the last batch that began with this stream.
+	lastBatch uint64
+
 	// records counts those of the file, as the parser does. line is the last
 	// one's line if the receiver tells it, and else 0.
 	records, line int
+}
+
+// An entryStart is the offset at which an entry's records begin in a stream, and when they came.
+type entryStart struct {
+	entry  uint64
+	offset int64
+	at     time.Duration
 }
 
 func newStream(c *cluster, key streamKey, group plog.ResourceLogs, file string) *stream {
@@ -53,14 +69,13 @@ func newStream(c *cluster, key streamKey, group plog.ResourceLogs, file string) 
 	}
 	s := &stream{cluster: c, key: key, file: file, marked: c.now()}
 	cfg := converter.Config{
-		// The joiner keeps a clock for each name, and every node has the same paths.
-		File:   key.file + " " + key.resource,
-		Source: sourceOf(group.Resource().Attributes(), file), Location: c.location, Warn: s.warn,
+		File: key.log(), Source: sourceOf(group.Resource().Attributes(), file), Location: c.location, Warn: s.warn,
 	}
-	options := c.cfg.options()
-	s.parser = converter.NewParser(options.Parser(cfg), func(t *tree.Trace) {
+	cfg.Source.Member = c.members[cfg.File]
+	s.parser = converter.NewParser(c.options.Parser(cfg), func(t *tree.Trace) {
 		s.traced = true
-		c.merger.add(t, from)
+		c.noteMember(cfg.File, t)
+		c.merger.add(t, from, s.unsettled[s.entryAt(t.Origin.Start)].entry)
 	})
 	s.parser.NextFile(file)
 	return s
@@ -73,11 +88,25 @@ func (s *stream) open(file string) {
 	}
 }
 
+// begin says that the next records are of that entry.
+func (s *stream) begin(entry uint64) {
+	s.unsettled = append(s.unsettled, entryStart{entry, s.parser.Offset(), s.cluster.now()})
+}
+
+// entryAt returns the index in unsettled of the entry that holds an offset.
+func (s *stream) entryAt(offset int64) int {
+	return max(0, sort.Search(len(s.unsettled), func(i int) bool { return s.unsettled[i].offset > offset })-1)
+}
+
+// firstUnsettled returns the first entry from which the parser may yet emit, if it holds any lines.
+func (s *stream) firstUnsettled() (first entryStart, holds bool) {
+	s.unsettled = slices.Delete(s.unsettled, 0, s.entryAt(s.parser.Pending()))
+	return s.unsettled[0], s.pending()
+}
+
 func (s *stream) write(record plog.LogRecord) {
 	s.records++
-	if line, ok := record.Attributes().Get("log.file.record_number"); ok {
-		s.line = int(line.Int())
-	}
+	s.line = cmp.Or(numberOf(record), s.line)
 	s.parser.WriteRecord(textOf(record), timeOf(record))
 }
 
@@ -88,7 +117,8 @@ func (s *stream) useful() bool { return s.traced || s.pending() }
 
 // flush lets go of the traces that have waited long enough for other lines.
 func (s *stream) flush(now time.Duration) {
-	if now-s.marked < s.cluster.cfg.companionWait() {
+	// At fixed times, so that a replay flushes where the first reading did.
+	if wait := s.cluster.cfg.companionWait(); now/wait == s.marked/wait {
 		return
 	}
 	if s.parser.Pending() < s.mark {
@@ -98,6 +128,9 @@ func (s *stream) flush(now time.Duration) {
 }
 
 func (s *stream) warn(p converter.Problem) {
+	if s.cluster.merger.replaying {
+		return // it has been reported, or comes of beginning in the middle of a block
+	}
 	// Reading may have begun in the middle of the file, so the parser's count is not the line.
 	place := zap.Int("record", p.Line)
 	if line := s.line - (s.records - p.Line); p.File == s.file && p.Line <= s.records && line > 0 {

@@ -16,22 +16,22 @@ import (
 
 // A part is one trace of a request, with the resource of the log it came from.
 type part struct {
-	trace        *tree.Trace
-	from         *origin
-	spans, bytes int // bytes is about its size on the wire
+	trace *tree.Trace // as it is shown, once its request is finished
+	from  *origin
+	// entry is where it begins in the write-ahead log.
+	entry uint64
+	// ids are those of its root and its main span. They differ for an etcd call, which has a line of its own.
+	ids [2]tree.SpanID
 }
 
-func newPart(t *tree.Trace, from *origin) part {
-	const spanBytes, fieldBytes = 256, 32
-	p := part{trace: t, from: from}
-	for s := range t.Root.All() {
-		p.spans++
-		p.bytes += spanBytes + len(s.Operation) + len(s.Error)
-		for _, f := range s.Fields {
-			p.bytes += fieldBytes + len(f.Key) + len(f.Value)
-		}
+func requestOf(parts []part, warn func(converter.Problem)) request {
+	traces := tracesOf(parts, warn)
+	otlp, err := new(ptrace.ProtoMarshaler).MarshalTraces(traces)
+	if err != nil {
+		warn(converter.Problem{File: parts[0].trace.Origin.File, Line: parts[0].trace.Origin.Line, Cause: "this trace was skipped, because " + err.Error()})
+		return request{}
 	}
-	return p
+	return request{otlp: otlp, spans: traces.SpanCount()}
 }
 
 // tracesOf copies the spans of package spanmap into the Collector's types.

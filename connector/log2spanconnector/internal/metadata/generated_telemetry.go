@@ -117,13 +117,13 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	errs = errors.Join(errs, err)
 	builder.ConnectorLog2spanSpansDropped, err = builder.meter.Int64Counter(
 		"otelcol_connector_log2span_spans_dropped",
-		metric.WithDescription("Spans that the next component refused for good, or had not taken by the end of shutdown. [Development]"),
+		metric.WithDescription("Spans that the next component refused for good or, without storage, had not taken by the end of shutdown. [Development]"),
 		metric.WithUnit("{span}"),
 	)
 	errs = errors.Join(errs, err)
 	builder.ConnectorLog2spanSpansHeld, err = builder.meter.Int64UpDownCounter(
 		"otelcol_connector_log2span_spans_held",
-		metric.WithDescription("Spans that wait for a lagging stream, a join or the next component. A crash loses them. [Development]"),
+		metric.WithDescription("Spans that wait for a lagging stream, a join or the next component. [Development]"),
 		metric.WithUnit("{span}"),
 	)
 	errs = errors.Join(errs, err)

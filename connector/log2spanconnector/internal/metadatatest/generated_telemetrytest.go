@@ -136,7 +136,7 @@ func AssertEqualConnectorLog2spanSlowTime(t *testing.T, tt *componenttest.Teleme
 func AssertEqualConnectorLog2spanSpansDropped(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_connector_log2span_spans_dropped",
-		Description: "Spans that the next component refused for good, or had not taken by the end of shutdown. [Development]",
+		Description: "Spans that the next component refused for good or, without storage, had not taken by the end of shutdown. [Development]",
 		Unit:        "{span}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,
@@ -152,7 +152,7 @@ func AssertEqualConnectorLog2spanSpansDropped(t *testing.T, tt *componenttest.Te
 func AssertEqualConnectorLog2spanSpansHeld(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_connector_log2span_spans_held",
-		Description: "Spans that wait for a lagging stream, a join or the next component. A crash loses them. [Development]",
+		Description: "Spans that wait for a lagging stream, a join or the next component. [Development]",
 		Unit:        "{span}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,
