@@ -33,6 +33,8 @@ type machine struct {
 	Release int
 	Boot    string
 	Entries []fakeEntry
+	// Damaged is the message of an entry at which journalctl fails.
+	Damaged string
 
 	t    *testing.T
 	dir  string
@@ -62,6 +64,9 @@ func fakeJournalctl(dir string) {
 		shown = shown[max(0, len(shown)-1):]
 	}
 	for _, e := range shown {
+		if e.Message == m.Damaged {
+			os.Exit(1)
+		}
 		_ = json.NewEncoder(os.Stdout).Encode(e)
 	}
 	if follows {
@@ -111,8 +116,10 @@ func (m *machine) follow(fromEnd bool, want string) {
 	m.must(err)
 	defer c.Close()
 	for began := time.Now(); ; time.Sleep(time.Millisecond) {
-		_, err := c.Pump()
-		m.must(err)
+		if _, err := c.Pump(); m.Damaged == "" {
+			m.must(err)
+		}
+		c.reader.started = time.Time{} // so that another attempt need not wait
 		got := m.copied()
 		if len(got) >= len(want) && !c.reader.inEarlierBoots || time.Since(began) > 20*time.Second {
 			if got != want {
@@ -208,6 +215,15 @@ func TestCopyGoesOnThroughBoots(t *testing.T) {
 			m.Entries = nil
 			m.log("b")
 			m.follow(false, "ab")
+		}},
+		"the last boot's file is damaged": {gaps: 1, story: func(m *machine) {
+			m.log("a")
+			m.follow(false, "a")
+			m.log("bc")
+			m.reboot()
+			m.log("d")
+			m.Damaged = "c"
+			m.follow(false, "abd")
 		}},
 		"part of the last boot was vacuumed": {gaps: 1, story: func(m *machine) {
 			m.log("a")

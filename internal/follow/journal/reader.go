@@ -12,6 +12,8 @@ const (
 	// A journalctl that has been left waiting for this long is started again, which shows whether its place has been vacuumed.
 	stale      = 10 * time.Second
 	retryEvery = 5 * time.Second
+	// A file that a crash has damaged can fail at the same entry for ever. After so many attempts, this boot goes first.
+	maxFailures = 3
 )
 
 // bootIDPath is where journalctl, too, learns which boot this is. Tests change it.
@@ -40,6 +42,8 @@ type reader struct {
 	since int64
 	// inEarlierBoots is true during the first step.
 	inEarlierBoots bool
+	// failures counts the attempts at that step that have failed since the last new entry.
+	failures int
 	// resuming is true while journalctl's next entry should be last.
 	resuming bool
 
@@ -103,20 +107,30 @@ func (r *reader) read(limit int, keep func(text []byte) error) (bool, error) {
 			r.stop(err)
 			return false, err
 		}
-		r.last = placeOf(last)
+		r.last, r.failures = placeOf(last), 0
 	}
-	switch {
-	case ended && r.inEarlierBoots && r.source.succeeded:
-		if r.resuming {
-			r.reportGap()
+	if ended {
+		source := r.source
+		r.stop(source.err)
+		if r.inEarlierBoots {
+			r.leaveEarlierBoots(source)
 		}
-		r.stop(nil)
-		r.inEarlierBoots = false
-		r.fault = r.start()
-	case ended:
-		r.stop(r.source.err)
 	}
 	return last != nil, r.fault
+}
+
+// leaveEarlierBoots goes on to this boot, unless the journalctl that ended has failed and is worth another attempt.
+func (r *reader) leaveEarlierBoots(ended *journalctl) {
+	if !ended.succeeded {
+		if r.failures++; r.failures < maxFailures {
+			return
+		}
+		r.lost("the rest of earlier boots cannot be read, and is skipped: " + ended.err.Error())
+	} else if r.resuming {
+		r.reportGap()
+	}
+	r.inEarlierBoots = false
+	r.fault = r.start()
 }
 
 // ready returns the new entries that journalctl has printed, the last of them, and whether it has ended.
