@@ -1,17 +1,47 @@
-# Each alert is silent for the first 20 minutes of its series, and then fires.
+# Each alert is silent for the first 20 minutes of its series, and then fires. The named tests try the limits.
 rule_files: [alerts.yaml]
+evaluation_interval: 15s
 tests:
   - interval: 1m
     input_series:
-      - {series: 'log2span_events_total{instance="cp-1",kind="etcd-unreachable"}', values: 0x20 50x20}
+      - {series: 'log2span_events_total{instance="cp-1",kind="etcd-unreachable"}', values: 0x20 400+100x20}
     alert_rule_test:
       - {alertname: EtcdUnreachable, eval_time: 20m}
       - alertname: EtcdUnreachable
-        eval_time: 22m
+        eval_time: 25m
         exp_alerts:
           - exp_labels: {instance: cp-1, kind: etcd-unreachable, severity: critical}
             exp_annotations:
               summary: An apiserver on cp-1 keeps failing to connect to etcd.
+      - {alertname: EtcdUnreachable, eval_time: 45m}
+  - name: an outage with one attempt to connect in 150 s keeps firing
+    interval: 30s
+    input_series:
+      - {series: 'log2span_events_total{instance="cp-1",kind="etcd-unreachable"}', values: 0x9 1x4 2x4 3x4 4x4 5x4 6x4}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[599s])
+        eval_time: 19m30s
+        exp_samples:
+          - {labels: '{alertname="EtcdUnreachable",alertstate="firing",instance="cp-1",kind="etcd-unreachable",severity="critical"}', value: 40}
+  - name: a restart of 15 s that two scrapes share, with its slow requests, fires nothing
+    interval: 15s
+    input_series:
+      - {series: 'log2span_events_total{kind="etcd-unreachable"}', values: 0x80 300 400x160}
+      - {series: 'log2span_slow_seconds_total{cause="member-down"}', values: 0x80 10 25x160}
+    promql_expr_test: &nothing-fires
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 1h, exp_samples: []}
+  - name: the same with a scrape a minute
+    interval: 1m
+    input_series:
+      - {series: 'log2span_events_total{kind="etcd-unreachable"}', values: 0x20 300 400x40}
+      - {series: 'log2span_slow_seconds_total{cause="member-down"}', values: 0x20 10 25x40}
+    promql_expr_test: *nothing-fires
+  - name: three changes of leader and two slow syncs fire nothing
+    interval: 1m
+    input_series:
+      - {series: 'log2span_events_total{kind="leader-changed"}', values: 0x20 1x4 2x4 3x30}
+      - {series: 'log2span_events_total{kind="slow-fdatasync"}', values: 0x20 2x40}
+    promql_expr_test: *nothing-fires
   - interval: 1m
     input_series:
       - {series: 'log2span_events_total{instance="cp-1",kind="alarm"}', values: 0x20 1x20}

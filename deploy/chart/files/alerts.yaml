@@ -4,7 +4,10 @@ groups:
   - name: control-plane
     rules:
       - alert: EtcdUnreachable
-        expr: increase(log2span_events_total{kind="etcd-unreachable"}[5m]) > 10
+        # The number of failures says nothing: a restart of etcd brings hundreds. They must go on for about
+        # a minute, which is "for" less the range. The range bridges gRPC's longest pause between attempts, 144 s.
+        expr: increase(log2span_events_total{kind="etcd-unreachable"}[3m]) > 0
+        for: 4m
         labels: {severity: critical}
         annotations:
           summary: An apiserver on {{ $labels.instance }} keeps failing to connect to etcd.
@@ -14,12 +17,13 @@ groups:
         annotations:
           summary: etcd has raised an alarm, and refuses writes.
       - alert: EtcdLeaderChangesOften
-        expr: increase(log2span_events_total{kind="leader-changed"}[1h]) > 3
+        # Not "> 3": increase extrapolates, so the three changes of a rolling restart come to a little more.
+        expr: increase(log2span_events_total{kind="leader-changed"}[1h]) >= 4
         labels: {severity: warning}
         annotations:
           summary: etcd changed leader over three times in an hour.
       - alert: EtcdSlowDisk
-        expr: increase(log2span_events_total{kind="slow-fdatasync"}[15m]) > 2
+        expr: increase(log2span_events_total{kind="slow-fdatasync"}[15m]) >= 3
         labels: {severity: warning}
         annotations:
           summary: WAL syncs on {{ $labels.instance }} take over a second.
