@@ -3,6 +3,8 @@ package envelope
 import (
 	"bufio"
 	"encoding/csv"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/jsonscan"
@@ -12,10 +14,11 @@ import (
 // and spreadsheets put a title or a query above it.
 const headerLines = 32
 
-// A table reads CSV once a header has named a column of messages. Without a
-// header the lines are still found, as quoted text behind an unknown prefix.
+// A table reads CSV once a header has named a column of messages, or the
+// fields of an audit event. Without a header the lines are still found, as quoted text behind an unknown prefix.
 type table struct {
-	columns []string
+	columns []jsonscan.Member // with no values
+	isAudit bool              // a row is an audit event
 	comma   rune
 	depth   int
 	buffer  *bufio.Reader
@@ -24,24 +27,50 @@ type table struct {
 	bytes int
 }
 
-// noteHeader reports whether text is the header of a table of log lines.
-func (t *table) noteHeader(l *line, text string) bool {
-	if l.place.Line > headerLines || len(text) > 16<<10 || t.columns != nil {
+// noteHeader reports whether text is the header of a table, given a test of the names of its columns.
+func (t *table) noteHeader(l *line, text string, wanted func([]jsonscan.Member) bool) bool {
+	if l.place.Line > headerLines || len(text) > 64<<10 || t.columns != nil {
 		return false
 	}
 	for _, t.comma = range ",;\t" {
-		cells := t.split(text)
-		for _, cell := range cells {
-			if len(cells) > 1 && (roleOf(strings.TrimSpace(cell)) == roleMessage || cell == "AuditId") {
-				t.columns, t.depth = cells, l.depth
-				for i := range cells {
-					cells[i] = strings.TrimSpace(cells[i])
-				}
-				return true
-			}
+		var columns []jsonscan.Member
+		for _, cell := range t.split(text) {
+			// Cloud Logging spreads a parsed line over columns such as jsonPayload.msg.
+			columns = append(columns, jsonscan.Member{Key: strings.TrimPrefix(strings.TrimSpace(cell), "jsonPayload.")})
+		}
+		if len(columns) > 1 && wanted(columns) {
+			t.columns, t.depth, t.isAudit = columns, l.depth, namesEvent(columns) && !namesMessage(columns)
+			return true
 		}
 	}
 	return false
+}
+
+func namesMessage(columns []jsonscan.Member) bool {
+	return slices.ContainsFunc(columns, func(c jsonscan.Member) bool {
+		return roleOf(c.Key) == roleMessage && !strings.Contains(strings.ToLower(c.Key), "response")
+	})
+}
+
+func namesEvent(columns []jsonscan.Member) bool {
+	prefix, ok := auditPrefix(columns)
+	if !ok {
+		return false
+	}
+	// Prose can end in one such name, and JSON has a value after each.
+	known := 0
+	for _, c := range columns {
+		if _, isKey := auditKeys[strings.TrimPrefix(string(fold(nil, c.Key)), prefix)]; isKey && !strings.Contains(c.Key, `":`) {
+			known++
+		}
+	}
+	return known >= 3
+}
+
+// peelAuditHeader reads the header of a table of audit events. It holds a marker,
+// so a later layer would take it for a prefix and quoted text.
+func peelAuditHeader(u *Unwrapper, l *line) bool {
+	return !u.stateless && u.table.noteHeader(l, l.text, namesEvent)
 }
 
 func (t *table) split(row string) []string {
@@ -50,7 +79,7 @@ func (t *table) split(row string) []string {
 	}
 	t.buffer.Reset(strings.NewReader(row))
 	r := csv.NewReader(t.buffer)
-	r.Comma, r.LazyQuotes = t.comma, true
+	r.Comma, r.LazyQuotes, r.TrimLeadingSpace = t.comma, true, t.comma != '\t'
 	cells, _ := r.Read() // with lazy quotes only an empty row fails
 	return cells
 }
@@ -122,6 +151,10 @@ func (t *table) readRow(u *Unwrapper, lines []line) {
 		row, l.place.End = strings.Join(texts, "\n"), lines[len(lines)-1].place.End
 	}
 	cells := t.split(row)
+	if len(cells) != len(t.columns) && t.isAudit && len(cells) > 1 && !beginsJSON(row) {
+		u.warnOfRow(&l, len(cells), len(t.columns))
+		return
+	}
 	if len(cells) != len(t.columns) {
 		// Not a row after all, or a damaged one: read its lines as plain text.
 		l.depth++
@@ -131,9 +164,14 @@ func (t *table) readRow(u *Unwrapper, lines []line) {
 	members := make([]jsonscan.Member, 0, len(cells))
 	for i, cell := range cells {
 		if cell != "" {
-			// Cloud Logging spreads a parsed line over columns such as jsonPayload.msg.
-			members = append(members, jsonscan.Member{Key: strings.TrimPrefix(t.columns[i], "jsonPayload."), Value: jsonscan.Plain(cell)})
+			members = append(members, jsonscan.Member{Key: t.columns[i].Key, Value: jsonscan.Plain(cell)})
 		}
 	}
-	u.walkMembers(&l, members, true)
+	if !t.isAudit || cells[0] != t.columns[0].Key || cells[1] != t.columns[1].Key { // joined files repeat the header
+		u.walkMembers(&l, members, true)
+	}
+}
+
+func (u *Unwrapper) warnOfRow(l *line, values, columns int) {
+	u.warn(l.place, fmt.Sprintf("an audit event was skipped: its row has %d values, but the table has %d columns", values, columns))
 }

@@ -28,6 +28,8 @@ type document struct {
 	lines    int  // newlines since first that text no longer holds
 	kept     int  // length of text after the last batch
 	lastLine int
+	// afterRecord is true if the last element of the open array was an object or an array.
+	afterRecord bool
 }
 
 func (d *document) begin(u *Unwrapper, l *line) {
@@ -126,6 +128,10 @@ func (d *document) feed(u *Unwrapper, text string, indent int) (rest string, rea
 	for i := 0; i < len(text); i++ {
 		var t token
 		t, i = d.next(text, i)
+		afterRecord := d.afterRecord
+		if t != otherToken {
+			d.afterRecord = t == closing
+		}
 		switch {
 		case t == syntaxError:
 			d.keep(u, text[from:i])
@@ -143,7 +149,7 @@ func (d *document) feed(u *Unwrapper, text string, indent int) (rest string, rea
 			d.keep(u, text[from:i+1])
 			d.read(u)
 			d.text, d.refused, d.lines, d.kept, read = d.text[:0], false, 0, 0, true
-		case t == elementComma && len(d.text)+i-from > 2*d.kept+batchBytes:
+		case t == elementComma && len(d.text)+i-from > 2*d.kept+d.batchSize(afterRecord):
 			d.keep(u, text[from:i])
 			d.readBatch(u)
 			from, read = i+1, true
@@ -153,6 +159,16 @@ func (d *document) feed(u *Unwrapper, text string, indent int) (rest string, rea
 		d.keep(u, text[from:])
 	}
 	return "", read
+}
+
+// batchSize returns how much text must be there for a batch to end at the comma at
+// hand. A comma within a row, or in a list of plain values, is likely inside a
+// record, and serves only if no other comes.
+func (d *document) batchSize(afterRecord bool) int {
+	if inRow := len(d.frames) > 1 && d.frames[len(d.frames)-2].isArray; inRow || !afterRecord {
+		return 4 * batchBytes
+	}
+	return batchBytes
 }
 
 func (d *document) keep(u *Unwrapper, text string) {
@@ -180,7 +196,7 @@ func (d *document) read(u *Unwrapper) {
 		v.Kind = jsonscan.Array
 	}
 	first := d.first
-	first.place.Line += d.lines
+	first.place.Line, first.resumed = first.place.Line+d.lines, d.kept > 0
 	// Strings in the document may begin JSON of their own.
 	held := *d
 	*d = document{}

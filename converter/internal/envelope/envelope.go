@@ -21,6 +21,7 @@ type layer func(u *Unwrapper, l *line) bool
 func layers() []layer {
 	return []layer{
 		peelJSON,
+		peelAuditHeader,
 		peelTitle,
 		peelTimestamp,
 		peelSyslog,
@@ -32,10 +33,12 @@ func layers() []layer {
 }
 
 // Markers find the lines that matter without showing a format's marker: CRI
-// fragments, journald's byte arrays, grep's colours, and the titles of sections.
+// fragments, journald's byte arrays, grep's colours, the titles of sections, and
+// audit events whose ID an export has renamed or left out.
 var Markers = []string{
 	"stderr P ", "stdout P ", `"MESSAGE":[`, "\x1b[m\x1b[K",
 	"logs for container", "] <==\n", "] <==\r", "log <==", "==> ku",
+	"auditid", "audit_id", endKey,
 }
 
 const (
@@ -53,7 +56,8 @@ type line struct {
 	stamp    int64
 	ownStamp bool
 	depth    int
-	indent   int // of text, as it was found
+	indent   int  // of text, as it was found
+	resumed  bool // text is the rest of a document whose first records have been read
 }
 
 // A Config is what an Unwrapper works with.
@@ -97,6 +101,7 @@ type Unwrapper struct {
 	table     table
 	entry     journalEntry
 	section   section
+	dates     dates
 	// afterDocument counts down the lines that are read after a pretty-printed
 	// record. Another may follow, whose first lines hold no marker.
 	afterDocument int
@@ -192,8 +197,12 @@ func (u *Unwrapper) leftover(l *line, text string) {
 			return
 		}
 	}
-	if !u.table.noteHeader(l, text) && hasNumberAfter(text, "Trace[") {
+	switch {
+	case u.table.noteHeader(l, text, namesMessage):
+	case hasNumberAfter(text, "Trace["):
 		u.Warn(l.place, "a line of a Trace[...] block was skipped: it is cut short or damaged")
+	case namesEventTime(text):
+		u.Warn(l.place, "audit events seem to be here, but were skipped: only JSON, and CSV with its header in the first 32 lines, can be read")
 	}
 }
 
@@ -275,6 +284,9 @@ func (u *Unwrapper) Pending(otherwise int64) int64 {
 	if u.entry.members != nil {
 		otherwise = min(otherwise, u.entry.first.place.Start)
 	}
+	if held := u.dates.undated; len(held) > 0 {
+		otherwise = min(otherwise, held[0].line.place.Start)
+	}
 	return otherwise
 }
 
@@ -287,7 +299,8 @@ func (u *Unwrapper) Close() {
 		u.document.finish(u)
 		u.fragments.finishAll(u)
 	}
-	u.table = table{}
+	u.giveUpUndated()
+	u.table, u.dates = table{}, dates{}
 }
 
 // EndLine says that the last line was cut, so JSON that it left open is too.
@@ -296,7 +309,8 @@ func (u *Unwrapper) EndLine() { u.document.finish(u) }
 // NextFile forgets what was true of the last file only.
 func (u *Unwrapper) NextFile() {
 	u.table.finishRow(u)
-	u.table, u.section = table{}, section{}
+	u.giveUpUndated()
+	u.table, u.section, u.dates = table{}, section{}, dates{}
 }
 
 // Reset forgets the lines that are held, after a panic has left them in doubt.

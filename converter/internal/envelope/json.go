@@ -148,8 +148,11 @@ func (u *Unwrapper) walkMembers(outer *line, members []jsonscan.Member, whole bo
 	r := record{members: members}
 	// etcd's own lines begin so, and have no envelope's keys unless a shipper added objects.
 	// Nor has an audit event.
-	isAudit := len(members) > 3 && members[0].Key == "kind" && members[3].Key == "auditID"
-	if !isAudit && (len(members) < 3 || members[0].Key != "level" || members[1].Key != "ts" || members[len(members)-1].Kind == jsonscan.Object) {
+	isEtcd := len(members) >= 3 && members[0].Key == "level" && members[1].Key == "ts" && members[len(members)-1].Kind != jsonscan.Object
+	if !isEtcd && !isPlainAuditEvent(members) {
+		if u.peelRows(outer, members) || whole && u.peelExportedEvent(outer, members) {
+			return
+		}
 		if l = u.inner(outer); l == nil {
 			return
 		}

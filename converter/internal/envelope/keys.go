@@ -28,7 +28,7 @@ const (
 // roleOf knows the keys of Docker, journald, Fluent Bit, Vector, Filebeat,
 // CloudWatch, Cloud Logging, Azure Monitor, Loki and Elasticsearch.
 func roleOf(key string) role {
-	key = strings.ToLower(key)
+	key = strings.ReplaceAll(strings.ToLower(key), " ", "")
 	if n := strings.LastIndexByte(key, '.'); n >= 0 {
 		last := key[n+1:]
 		if last == "name" || last == "path" { // as in kubernetes.pod.name
@@ -41,7 +41,7 @@ func roleOf(key string) role {
 		return roleMessage
 	case "time", "ts", "tsns", "timestamp", "date", "_time", "__realtime_timestamp":
 		return roleTime
-	case "@timestamp", "timegenerated", "timegenerated [utc]":
+	case "@timestamp", "timegenerated", "timegenerated[utc]":
 		return roleUTCTime
 	case "host", "hostname", "_hostname", "host.name", "node", "node_name", "nodename", "node.name", "computer", "pod_node_name":
 		return roleHost

@@ -4,7 +4,9 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // peelUnknown finds something recognisable behind a prefix that no layer
@@ -16,15 +18,19 @@ func peelUnknown(u *Unwrapper, l *line) bool {
 		return false
 	}
 	start := innerEnvelope(text, anchor)
+	earliest := func(at int) {
+		if at > 0 && (start <= 0 || at < start) {
+			start = at
+		}
+	}
+	earliest(format.FindKlogHeader(text)) // which several formats share
+	for _, e := range u.Readers {
+		earliest(e.Find(text))
+	}
 	if quote := openQuote(text, anchor); quote >= 0 && (start <= 0 || quote < start) {
 		l.notePrefix(text[:quote])
 		u.peel(l, unquote(text[quote+1:]))
 		return true
-	}
-	for _, e := range u.Readers {
-		if at := e.Find(text); at > 0 && (start <= 0 || at < start) {
-			start = at
-		}
 	}
 	if start <= 0 {
 		return false
@@ -53,7 +59,7 @@ func (u *Unwrapper) anchor(text string) int {
 	return -1
 }
 
-// innerEnvelope returns where a CRI record or JSON begins before the anchor, or -1.
+// innerEnvelope returns where a CRI record, JSON or a line of logrus begins before the anchor, or -1.
 func innerEnvelope(text string, anchor int) int {
 	for i := 1; i < anchor; i++ {
 		switch text[i] {
@@ -62,6 +68,10 @@ func innerEnvelope(text string, anchor int) int {
 				if _, _, _, ok := cutCRI(rest[1:]); ok {
 					return i
 				}
+			}
+		case 't':
+			if text[i-1] == ' ' && strings.HasPrefix(text[i:], `time="2`) {
+				return i
 			}
 		case '{':
 			if beginsJSON(text[i:]) {
@@ -129,7 +139,7 @@ func unquote(s string) string {
 }
 
 // notePrefix takes from an unknown prefix a time that has a zone, and names in
-// the form of stern: "[namespace] pod container".
+// the form of stern, "[namespace] pod container", or of aws logs tail, "stream".
 func (l *line) notePrefix(prefix string) {
 	var names []string
 	for word := range strings.FieldsSeq(prefix[:min(len(prefix), 512)]) {
@@ -138,6 +148,9 @@ func (l *line) notePrefix(prefix string) {
 		} else {
 			names = append(names, word)
 		}
+	}
+	if len(names) == 1 && isName(names[0]) && kube.Component(names[0]) != "" {
+		l.noteName(roleStreamName, names[0])
 	}
 	if len(names) < 2 || len(names) > 3 || !strings.HasSuffix(prefix, " ") {
 		return
