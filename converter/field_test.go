@@ -24,6 +24,11 @@ func checkFieldCases(t *testing.T, dir string) {
 			ServiceNot    string `json:"service_not"`
 			Fields        map[string]string
 		}
+		API []struct {
+			AuditID  string `json:"audit_id"`
+			Start    string
+			Duration time.Duration `json:"duration_ns"`
+		}
 		Records []struct {
 			Op, Start string
 			Duration  time.Duration `json:"duration_ns"`
@@ -35,13 +40,23 @@ func checkFieldCases(t *testing.T, dir string) {
 	for file, want := range expected {
 		t.Run(file, func(t *testing.T) {
 			got := map[string]*tree.Trace{}
-			var records []string
+			var records, requests, wantRequests []string
 			for _, trace := range convert(t, readFile(t, dir+"/"+file), converter.Config{}).traces {
-				if trace.Main().Kind == tree.KindTrace {
+				switch start := trace.Root.Start.UTC().Format("2006-01-02T15:04:05.000000Z"); trace.Main().Kind {
+				case tree.KindTrace:
 					got[trace.Main().Number] = trace
-				} else {
-					records = append(records, fmt.Sprint(trace.Root.Operation, trace.Root.Start.UTC().Format("2006-01-02T15:04:05.000000Z"), trace.Root.Duration()))
+				case tree.KindAPI:
+					start = trace.Root.Start.UTC().Round(time.Microsecond).Format("2006-01-02T15:04:05.000000Z")
+					requests = append(requests, fmt.Sprint(trace.Root.Field("audit-id"), start, trace.Root.Duration()))
+				default:
+					records = append(records, fmt.Sprint(trace.Root.Operation, start, trace.Root.Duration()))
 				}
+			}
+			for _, w := range want.API {
+				wantRequests = append(wantRequests, fmt.Sprint(w.AuditID, w.Start, w.Duration))
+			}
+			if want.API != nil && !slices.Equal(requests, wantRequests) {
+				t.Errorf("got the requests %q, want %q", requests, wantRequests)
 			}
 			for _, w := range want.Records {
 				if !slices.Contains(records, fmt.Sprint(w.Op, w.Start, w.Duration)) {
@@ -87,4 +102,5 @@ func checkFieldCases(t *testing.T, dir string) {
 func TestFieldCases(t *testing.T) {
 	checkFieldCases(t, "testdata/field")
 	checkFieldCases(t, "testdata/field2")
+	checkFieldCases(t, "testdata/field3")
 }

@@ -99,14 +99,15 @@ func capnslogRequest(ts clock.Stamp, message string) *event {
 	return e
 }
 
-// bareMessage recognises the timed messages that capnslog hands to journald,
+// bareMessage recognises the messages that capnslog hands to journald,
 // with no date or level and, from some packages, no prefix.
 func bareMessage(text string) (message string, ok bool) {
-	for _, pkg := range [...]string{"etcdserver: ", "wal: ", "mvcc: "} {
+	for _, pkg := range [...]string{"etcdserver: ", "wal: ", "mvcc: ", "rafthttp: "} {
 		text = strings.TrimPrefix(text, pkg)
 	}
 	for _, opening := range [...]string{
 		"sync duration of ", "apply entries took too long [", compaction + " at ", "failed to send out heartbeat on time (",
+		"the clock difference against peer ",
 	} {
 		if strings.HasPrefix(text, opening) {
 			return text, true

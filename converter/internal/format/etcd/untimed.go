@@ -16,7 +16,7 @@ import (
 var untimedMarkers = []string{
 	"g etcd server", "an etcd server", "starting member", "g local member", "etcd Version", "published local", "published {",
 	"added-peer-id", "voters=(", "me inactive", "ame active", "signal; shut", "signal, shut", "MsgTimeoutNow", "transfer starting",
-	"alarm raised", "raising alarm", "to an alarm", "alarm disarmed", "clock drift", "quorum is not",
+	"alarm raised", "raising alarm", "to an alarm", "alarm disarmed", "clock drift", "clock difference", "quorum is not",
 }
 
 // untimed returns an event of that kind. The rest are keys and values in turn; "member" is its subject.
@@ -92,6 +92,8 @@ func capnslogUntimed(ts clock.Stamp, message string) *event {
 		return untimed(ts, kube.MemberReachable, "member", between(message, " ", " "))
 	case begins("received ") && strings.Contains(message, " signal, shutting down"):
 		return untimed(ts, kube.MemberStopped)
+	case begins("the clock difference against peer "):
+		return untimed(ts, kube.ClockDrift, "member", between(message, " peer ", " "))
 	case begins("alarm raised"):
 		return untimed(ts, kube.Alarm, "alarm", alarmIn(message))
 	}

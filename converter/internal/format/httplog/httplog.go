@@ -14,11 +14,13 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 )
 
-const marker = "httplog.go:"
+// ownCaller is the usual file in a line's header. The line is printed by a deferred
+// call, so the header can name any other, such as wrap.go or panic.go.
+const ownCaller = "httplog.go:"
 
 // Format describes httplog's lines.
 var Format = format.Format{
-	Markers: []string{marker},
+	Markers: []string{ownCaller, " verb=", `"srcIP`, "] GET /", "] POST /", "] PUT /", "] PATCH /", "] DELETE /", "] HEAD /", "] OPTIONS /"},
 	New:     func(s *format.Stream) format.Reader { return &reader{stream: s} },
 }
 
@@ -45,24 +47,32 @@ type line struct {
 //	GET /x: (1.2s) 200 [demo/1 10.0.0.7:40112]                                              (up to 1.17)
 func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
 	logged, message, ok := format.CutKlogHeader(text)
-	if !ok || !strings.Contains(text[:len(text)-len(message)], marker) {
+	if !ok {
 		return nil, format.Foreign
 	}
+	isOwn := strings.Contains(text[:len(text)-len(message)], ownCaller)
 	var room [16]jsonscan.Member
 	var pairs []jsonscan.Member
 	if message = strings.TrimPrefix(message, `"HTTP" `); strings.HasPrefix(message, "verb=") {
 		pairs, _ = jsonscan.Pairs(message, room[:0])
-	} else if pairs = pairsOfOldForm(message, room[:0]); pairs == nil {
-		return nil, format.Noise
+	} else {
+		pairs = pairsOfOldForm(message, room[:0])
+	}
+	// Every form begins with these three, which tell it from other lines about a request.
+	if pairs == nil || !isOwn && (len(pairs) < 3 || pairs[1].Key != "URI" || pairs[2].Key != "latency") {
+		return nil, format.Foreign
 	}
 	return r.read(pairs, line{logged: logged})
 }
 
 func pairsOfOldForm(message string, into []jsonscan.Member) []jsonscan.Member {
 	verb, rest, _ := strings.Cut(message, " ")
+	if !strings.HasPrefix(rest, "/") || verb != strings.ToUpper(verb) {
+		return nil
+	}
 	uri, rest, found := strings.Cut(rest, ": (")
 	latency, rest, _ := strings.Cut(rest, ") ")
-	if !found || !strings.HasPrefix(uri, "/") {
+	if !found || strings.Contains(uri, " ") {
 		return nil
 	}
 	add := func(key, value string) { into = append(into, jsonscan.Member{Key: key, Value: jsonscan.Plain(value)}) }
@@ -73,7 +83,7 @@ func pairsOfOldForm(message string, into []jsonscan.Member) []jsonscan.Member {
 	if _, caller, ok := strings.Cut(rest, "["); ok {
 		caller = strings.TrimSuffix(caller, "]")
 		n := strings.LastIndexByte(caller, ' ')
-		add("userAgent", caller[:max(0, n)])
+		add("userAgent", strings.Trim(caller[:max(0, n)], "[]")) // the oldest releases print a list
 		add("srcIP", caller[n+1:])
 	}
 	return into
@@ -131,7 +141,7 @@ func (r *reader) read(pairs []jsonscan.Member, l line) (format.Record, format.Ve
 		case "srcIP":
 			request.Client, _, _ = net.SplitHostPort(m.Text()) // empty if it is no address
 		default:
-			if strings.HasPrefix(m.Key, "fl_") || strings.HasPrefix(m.Key, "apf_") {
+			if m.Key == "hijacked" || strings.HasPrefix(m.Key, "fl_") || strings.HasPrefix(m.Key, "apf_") {
 				request.More = append(request.More, tree.Field{Key: m.Key, Value: m.Text()})
 			}
 		}
@@ -140,17 +150,12 @@ func (r *reader) read(pairs []jsonscan.Member, l line) (format.Record, format.Ve
 	return new(l), format.Whole
 }
 
-// Find implements format.Reader.
-func (r *reader) Find(text string) int {
-	if !strings.Contains(text, marker) {
-		return -1
-	}
-	return format.FindKlogHeader(text)
-}
-
 // Add implements format.Record.
 func (l *line) Add(at *format.Context) {
 	stream := l.reader.stream
+	if named := format.ComponentOf(at.Writer.Source); named != "" && !strings.HasSuffix(named, "server") {
+		return // the kubelet and the controllers print such lines of their own endpoints
+	}
 	if l.latency < 0 {
 		stream.Warn(at.Place, "an httplog line was skipped: its latency is missing or not valid")
 		return

@@ -61,16 +61,28 @@ func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
 	if !strings.HasPrefix(text, marker) {
 		return nil, format.Foreign
 	}
-	return r.parse(text, lastField(text, " started="), lastField(text, " duration="))
+	return r.parse(text, lastField(text, "started"), lastField(text, "duration"))
 }
 
-func lastField(text, label string) string {
-	n := strings.LastIndex(text, label)
-	if n < 0 {
-		return ""
+// Find implements format.Reader. vCluster prints the message again through its own logger.
+func (r *reader) Find(text string) int {
+	for _, opening := range [...]string{marker + " (started: ", marker + ": "} {
+		if at := strings.Index(text, opening); at >= 0 {
+			return at
+		}
 	}
-	value, _, _ := strings.Cut(text[n+len(label):], " ")
-	return strings.Trim(value, `"`)
+	return -1
+}
+
+// lastField returns a field that follows the message, as logrus or zap's console encoding prints it.
+func lastField(text, key string) string {
+	for _, label := range [...]string{" " + key + "=", `"` + key + `": `} {
+		if n := strings.LastIndex(text, label); n >= 0 {
+			value, _, _ := strings.Cut(text[n+len(label):], " ")
+			return strings.Trim(value, `",}`)
+		}
+	}
+	return ""
 }
 
 // parse reads either form of the message:
