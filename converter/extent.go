@@ -43,14 +43,15 @@ type program struct {
 }
 
 func (e *extent) noteLines(text []byte) {
-	for line := range bytes.Lines(text[:min(len(text), extentBytes)]) {
+	head := text[:min(len(text), extentBytes)]
+	for line := range bytes.Lines(head) {
 		if e.first != (lineTime{}) {
 			break
 		}
 		e.first = timeOfLine(string(line))
 	}
 	tail := text[max(0, len(text)-extentBytes):]
-	e.requests = e.requests || bytes.Contains(tail, []byte("httplog.go:")) || bytes.Contains(tail, []byte("stageTimestamp"))
+	e.requests = e.requests || kube.HasHTTPLog(tail) || namesAuditTime(tail) || namesAuditTime(head)
 	for len(tail) > 0 {
 		start := bytes.LastIndexByte(tail[:len(tail)-1], '\n') + 1
 		if at := timeOfLine(string(tail[start:])); at != (lineTime{}) {
@@ -59,6 +60,10 @@ func (e *extent) noteLines(text []byte) {
 		}
 		tail = tail[:start]
 	}
+}
+
+func namesAuditTime(text []byte) bool {
+	return bytes.Contains(text, []byte("stageTimestamp")) || bytes.Contains(text, []byte("StageReceivedTime"))
 }
 
 func timeOfLine(line string) lineTime {
@@ -129,6 +134,8 @@ func (p *Parser) silentProgram() []program {
 // emitExtent emits an event for each program, at the end of what its log covers.
 func (p *Parser) emitExtent() {
 	e := *p.extent
+	// An audit log shows its requests only if their times could be read.
+	e.requests = e.requests && (p.warnings == 0 || p.stream.Dated() != 0 || len(e.programs) > 0)
 	programs := e.programs
 	if len(programs) == 0 {
 		programs = p.silentProgram()
@@ -141,6 +148,9 @@ func (p *Parser) emitExtent() {
 		times := []int64{one.first, one.last}
 		if !shared {
 			times = append(times, p.unix(e.first), p.unix(e.last))
+		}
+		if slices.Max(times) <= 0 { // an export, whose lines begin with no time
+			times = append(times, p.stream.Dated())
 		}
 		if times = slices.DeleteFunc(times, func(at int64) bool { return at <= 0 }); len(times) == 0 {
 			continue

@@ -69,11 +69,16 @@ func (a *argument) add(in *input) *argument {
 	return a
 }
 
+// explanation says why a log has no trace.
+func (l *logResult) explanation() string {
+	return diagnose.Reading{Bytes: l.bytes, Lines: l.others + l.events, Warnings: len(l.warnings)}.Correct(l.verdict)
+}
+
 func (r *report) explain(name string, a *argument) {
 	none, others := "no traces", 0
 	byVerdict := map[string][]string{}
 	for _, l := range a.logs {
-		byVerdict[l.verdict] = append(byVerdict[l.verdict], l.name)
+		byVerdict[l.explanation()] = append(byVerdict[l.explanation()], l.name)
 		others += l.others
 	}
 	if others > 0 {
@@ -83,7 +88,7 @@ func (r *report) explain(name string, a *argument) {
 	case a.empty:
 		r.printf("%s: %s: %s", name, none, diagnose.Empty)
 	case len(a.logs) == 1 && a.logs[0].name == name:
-		r.printf("%s: %s: %s", name, none, a.logs[0].verdict)
+		r.printf("%s: %s: %s", name, none, a.logs[0].explanation())
 	default:
 		r.printf("%s: %s: it holds %s and %s", name, none, text.Count(len(a.logs), "log"), text.Count(a.passedOver, "other file"))
 		for _, verdict := range slices.Sorted(maps.Keys(byVerdict)) {

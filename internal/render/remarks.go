@@ -32,10 +32,12 @@ func (d *Document) Headline() string {
 		return "An outage in " + files + ", " + period(d.Findings[0].Start, d.Findings[0].End) + " UTC"
 	case d.Input.Filtered > 0:
 		return "No slow request in " + files + " passes the filters."
+	case len(d.Coverage) == 0 && d.Input.Damaged > 0:
+		return "These logs cannot show whether requests were slow, since lines were skipped."
 	case len(d.Coverage) == 0 && len(d.Symptoms)+len(d.Timeline) > 0:
 		return "No line of etcd or kube-apiserver in " + files + ", only of other programs."
 	case len(d.Coverage) == 0:
-		return "Nothing was read: " + files + ", and no line of etcd or kube-apiserver."
+		return "Nothing was read: " + files + ", and no usable line of etcd or kube-apiserver."
 	case !slices.ContainsFunc(d.Coverage, func(c analysis.Coverage) bool { return c.ShowsRequests }):
 		return "These logs cannot show whether requests were slow."
 	}

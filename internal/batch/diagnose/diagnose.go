@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // HeadSize is how much of the start of a log [Explain] wants.
@@ -21,7 +23,13 @@ const (
 
 	audit = "it seems to be a Kubernetes audit log, in which no request took 100 ms or more; " +
 		"--api-min-duration 0 converts every request"
-	noDuration = "it seems to be an audit log of GKE or in the legacy format, and neither gives a request's duration; " +
+	auditUntimed = "it seems to be a Kubernetes audit log, but it may not show how long requests took: " +
+		"that needs events of the stage ResponseComplete, with requestReceivedTimestamp and stageTimestamp"
+	skipped     = "it seems to be a log of requests to an apiserver, but not all of them could be timed, so it cannot show that none was slow"
+	quiet       = "its lines of etcd, kine or Kubernetes were read, but none of them is a trace"
+	unknownHead = "nothing in it could be read, and its first 8 KiB show no sign of etcd or kube-apiserver"
+	unread      = "some of its lines could not be read"
+	noDuration  = "it seems to be an audit log of GKE or in the legacy format, and neither gives a request's duration; " +
 		"use the JSON format or, on GKE, the apiserver's own log"
 	// ways ends what is said of an apiserver that may print no requests.
 	ways = ". To see slow requests, give its audit log, which a managed cluster can turn on and which may be on already (--audit-log-path); " +
@@ -65,6 +73,10 @@ func Explain(head []byte) string {
 		}
 	}
 	has := func(s string) bool { return bytes.Contains(text, []byte(s)) }
+	lower := bytes.ToLower(text)
+	hasFolded := func(s string) bool { return bytes.Contains(lower, []byte(s)) }
+	// An apiserver's own log has audit IDs too.
+	isAudit := hasFolded("auditid") && (hasFolded("requesturi") || hasFolded("stage") || has("audit.k8s.io/"))
 	switch {
 	case len(head) == 0 || len(head) < 8 && len(bytes.TrimSpace(text)) == 0:
 		return Empty
@@ -72,9 +84,11 @@ func Explain(head []byte) string {
 		return otlp
 	case has(`AUDIT: id="`), has("protoPayload") && has("io.k8s."):
 		return noDuration
-	case has("auditID"), has("AuditId"):
+	case isAudit && has("ResponseComplete") && (hasFolded("stagetimestamp") || hasFolded("stagereceivedtime")):
 		return audit
-	case has("httplog.go:"):
+	case isAudit:
+		return auditUntimed
+	case kube.HasHTTPLog(text):
 		return verbose
 	case has(" | ") && capnslogLine.Match(text):
 		return capnslog
@@ -83,15 +97,38 @@ func Explain(head []byte) string {
 	case !has(".go:"): // spares a bundle's other files the searches below
 		return Other
 	case klogCaller.Match(text) && klogLine.Match(text), klogJSON.Match(text):
-		return kubernetesRelease(text)
+		return kubernetesRelease(lower)
 	case slices.ContainsFunc(etcdPackages, func(name string) bool { return has(name + "/") }) && zapLine.Match(text):
 		return etcd
 	}
 	return Other
 }
 
-func kubernetesRelease(text []byte) string {
-	m := version.FindSubmatch(bytes.ToLower(text))
+// A Reading is what came of reading a whole log.
+type Reading struct {
+	Bytes int64
+	// Lines counts what was understood, and Warnings what was not.
+	Lines, Warnings int
+}
+
+// Correct returns an explanation, which goes by a log's first lines, without the
+// claims that the rest of the log does not bear out.
+func (r Reading) Correct(explanation string) string {
+	switch {
+	case r.Warnings > 0 && (explanation == audit || explanation == verbose):
+		return skipped
+	case explanation == Other && r.Lines > 0:
+		return quiet
+	case explanation == Other && r.Warnings > 0:
+		return unread
+	case explanation == Other && r.Bytes > HeadSize:
+		return unknownHead
+	}
+	return explanation
+}
+
+func kubernetesRelease(lower []byte) string {
+	m := version.FindSubmatch(lower)
 	if m == nil {
 		return kubernetes
 	}
