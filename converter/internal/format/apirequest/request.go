@@ -157,12 +157,12 @@ func Quotable(m jsonscan.Member) string {
 }
 
 // Trace returns the trace of a span that [Request.Span] made, or nil if it is
-// too short to be wanted. One that is short and failed is an event. printedStart
-// and detail tell it from other lines of the same audit-id. quote can be empty.
+// known to be too short to be wanted. One that is short and failed is an event.
+// printedStart and detail tell it from other lines of the same audit-id. quote can be empty.
 func Trace(stream *format.Stream, at *format.Context, s *tree.Span, printedStart int64, detail, quote string) *tree.Trace {
 	t := &tree.Trace{Root: s, Emitter: tree.Kubernetes, Source: at.Writer.Source, Origin: stream.Origin(at.Place, at.Writer)}
-	if int64(s.Duration()) < stream.APIMinDuration {
-		if s.Error == "" || s.Incomplete {
+	if int64(s.Duration()) < stream.APIMinDuration && !s.Incomplete {
+		if s.Error == "" {
 			return nil
 		}
 		s.Kind, t.Event = tree.KindEvent, &tree.Event{Kind: kube.RequestFailed}

@@ -14,25 +14,35 @@ import (
 // Format describes audit logs, and the two forms that give no duration.
 var Format = format.Format{
 	Markers: []string{"auditID", "AuditId", legacySign, "methodName"},
-	New:     func(s *format.Stream) format.Reader { return &reader{stream: s, open: map[uint64]*opened{}} },
+	New:     newReader,
 }
 
 const legacySign = `AUDIT: id="`
 
 // A reader emits each request at its last event. It remembers those that were
-// received, in case that event never comes: see unfinished.go.
+// received, in case that event never comes: see pairing.go.
 type reader struct {
 	format.SingleLines
 	stream *format.Stream
+	logs   *Logs
+	log    *summary
+	times  timeline
+	// offset is the end of the last line with an event.
+	offset int64
 
 	open map[uint64]*opened
-	// ended has the requests whose end came before their start, in two generations.
-	ended, endedBefore map[uint64]bool
-	// pairs is true once a request has shown both stages.
-	pairs bool
-	// latest is the time of the last event, and swept that of the last look for unfinished requests.
-	latest, swept       int64
-	explained, screened bool
+	// paired has the requests that need no other stage, and lone those whose end came without their start.
+	paired, lone endSet
+	// damaged has the audit-ids of events that could not be read.
+	damaged             endSet
+	received, explained bool
+}
+
+func newReader(s *format.Stream) format.Reader {
+	return &reader{
+		stream: s, logs: NewLiveLogs(), log: new(summary), open: map[uint64]*opened{},
+		paired: endSet{limit: maxEnds}, lone: endSet{limit: maxEnds}, damaged: endSet{limit: maxEnds},
+	}
 }
 
 // ParseObject implements format.Reader.
@@ -76,6 +86,11 @@ func (n noDuration) Add(at *format.Context) {
 func (r *reader) Leftover(text string, at *format.Context) bool {
 	ours := strings.Contains(text, `"auditID":"`) && strings.Contains(text, "audit.k8s.io/")
 	if ours {
+		for _, rest := range strings.Split(text, `"auditID":"`)[1:] {
+			if auditID, rest, _ := strings.Cut(rest, `"`); !strings.HasPrefix(rest, `,"stage":"`+received) {
+				r.damaged.add(period{}, keyOf(auditID, anyTime))
+			}
+		}
 		r.stream.Warn(at.Place, "an audit event was skipped: it is cut short or its JSON is broken")
 	}
 	return ours
@@ -89,6 +104,3 @@ func (r *reader) Pending() int64 {
 	}
 	return first
 }
-
-// Close implements format.Reader.
-func (r *reader) Close() { r.reportUnfinished(math.MaxInt64) }

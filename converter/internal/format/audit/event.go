@@ -11,6 +11,7 @@ import (
 	"github.com/log2span/log2span/converter/internal/format/apirequest"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // The stages. A panic is written instead of ResponseComplete.
@@ -25,6 +26,9 @@ const (
 type event struct {
 	reader     *reader
 	stage      string
+	auditID    string // shares the line's memory
+	verb       string
+	stream     bool // it is long by design
 	key        uint64
 	start, end clock.Stamp // Local is 0 if it could not be read
 	span       *tree.Span
@@ -32,7 +36,15 @@ type event struct {
 }
 
 // keyOf identifies a request in all its stages. A client can use an ID again, but not at the same microsecond.
-func keyOf(auditID string, micros int64) uint64 { return xxh3.HashStringSeed(auditID, uint64(micros)) }
+// No key is 0.
+func keyOf(auditID string, micros int64) uint64 {
+	return max(1, xxh3.HashStringSeed(auditID, uint64(micros)))
+}
+
+// anyTime stands for the microseconds of an event whose times cannot be read.
+const anyTime = -1
+
+func microsOf(unix int64) int64 { return unix % clock.Second / clock.Micro }
 
 // readEvent reads an event's members, or the columns of Azure's AKSAudit.
 func (r *reader) readEvent(members []jsonscan.Member) *event {
@@ -67,7 +79,9 @@ func (r *reader) readEvent(members []jsonscan.Member) *event {
 			e.end, _, _ = clock.Parse(m.Raw)
 		}
 	}
-	e.key = keyOf(request.AuditID, e.start.Unix()%clock.Second/clock.Micro)
+	path, _, _ := strings.Cut(request.URI, "?")
+	e.auditID, e.verb, e.stream = request.AuditID, request.Verb, request.Verb == "watch" || kube.IsLongRunning(path)
+	e.key = keyOf(request.AuditID, microsOf(e.start.Unix()))
 	var room [8]jsonscan.Member
 	inner := membersOf(status, room[:0])
 	request.Code = max(0, clock.Number(strings.TrimSuffix(strings.TrimSpace(textOf(inner, "code")), ".0"))) // some exports write 200.0
@@ -151,23 +165,39 @@ func (e *event) Add(at *format.Context) {
 	r := e.reader
 	if e.start.Local == 0 || e.end.Unix() < e.start.Unix() {
 		r.stream.Warn(at.Place, "an audit event was skipped: its two times are missing, out of order, or not in the form 2026-03-04T10:00:01.100000Z")
+		if e.stage != received {
+			r.damaged.add(period{}, keyOf(e.auditID, anyTime))
+		}
 		return
 	}
-	if e.stage == received {
-		r.receive(e.key, &opened{at: *at, event: e})
-	} else {
-		r.end(e.key)
-		if e.span != nil {
-			e.emit(at, "")
+	start, end := e.start.Unix(), e.end.Unix()
+	switch {
+	case e.stage == received:
+		r.receive(&opened{key: e.key, start: start, at: *at, event: e})
+	case e.stage == started:
+		r.answer(period{start, start}, e.key)
+	case e.stream: // it can have begun hours ago, and is never taken for a hang
+		delete(r.open, e.key)
+	default:
+		r.end(e.key, period{start, start})
+		if end-start >= r.stream.APIMinDuration {
+			r.logs.noteEnd(e.key, start)
 		}
 	}
-	r.latest = e.end.Unix()
-	r.stream.NoteDate(r.latest)
+	if e.span != nil && e.stage != received {
+		if t := e.trace(at, ""); t != nil {
+			r.stream.Emit(t)
+		}
+	}
+	if at.End >= r.offset { // else the line is read again, for the sake of one after it
+		r.noteTime(end, parsed)
+		r.offset = at.End
+	}
+	r.log.events++
+	r.log.source = at.Writer.Source
+	r.stream.NoteDate(end)
 }
 
-func (e *event) emit(at *format.Context, detail string) {
-	stream := e.reader.stream
-	if t := apirequest.Trace(stream, at, e.span, e.span.Start.At, "audit"+detail, e.quote); t != nil {
-		stream.Emit(t)
-	}
+func (e *event) trace(at *format.Context, detail string) *tree.Trace {
+	return apirequest.Trace(e.reader.stream, at, e.span, e.span.Start.At, "audit"+detail, e.quote)
 }

@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -13,27 +15,35 @@ import (
 // apiserver writes an event's keys, and leaves any other line to be parsed.
 type screen struct {
 	reader *reader
-	open   map[uint64]screened
+	open   map[uint64]receipt
 	run    run
+	// latest is the time of the last events that fall in one second.
+	latest string
 }
 
-type screened struct {
+// A receipt is a line of the stage RequestReceived.
+type receipt struct {
 	line  string
 	at    format.Place
 	start string
 }
 
-// A run is what the reader must learn from the lines that a screen has seen.
+// A run is what the reader must learn from the lines that a screen has taken.
+// Its places count from its start.
 type run struct {
 	reader *reader
-	ended  []uint64
-	open   map[uint64]*opened // places count from the start of the run
-	pairs  bool
-	latest string
+	open   []*opened
+	// paired are the ends whose start came before them in the run, and lone the others.
+	// started has the stage ResponseStarted.
+	paired, lone, started []uint64
+	// times has the latest time of each stretch of events that fall in one second.
+	times  []int64
+	events int
+	end    int64
 }
 
 // NewScreen implements format.Screener.
-func (r *reader) NewScreen() format.Screen { return &screen{reader: r, open: map[uint64]screened{}} }
+func (r *reader) NewScreen() format.Screen { return &screen{reader: r, open: map[uint64]receipt{}} }
 
 const (
 	opening   = `{"kind":"Event","apiVersion":"audit.k8s.io/v1`
@@ -63,15 +73,10 @@ func (s *screen) Takes(line string, at format.Place) bool {
 	}
 	micros := int64(clock.Number(start[20:26]))
 	key := keyOf(auditID, micros)
-	s.run.latest = end
 	if strings.HasPrefix(stage, received) {
-		s.open[key] = screened{line, at, start}
+		s.open[key] = receipt{line, at, start}
+		s.note(end, at)
 		return true
-	}
-	s.run.ended = append(s.run.ended, key)
-	if _, known := s.open[key]; known {
-		s.run.pairs = true
-		delete(s.open, key)
 	}
 	took := (int64(clock.Number(end[20:26])) - micros) * clock.Micro
 	if start[:19] != end[:19] {
@@ -79,7 +84,38 @@ func (s *screen) Takes(line string, at format.Place) bool {
 		to, _, _ := clock.Parse(end)
 		took = to.Local - from.Local
 	}
-	return 0 <= took && took < s.reader.stream.APIMinDuration && succeeded(before)
+	if took < 0 || took >= s.reader.stream.APIMinDuration || !succeeded(before) {
+		return false
+	}
+	wereOpen := len(s.open)
+	delete(s.open, key)
+	switch {
+	case strings.HasPrefix(stage, started):
+		s.run.started = append(s.run.started, key)
+	case len(s.open) < wereOpen:
+		s.run.paired = append(s.run.paired, key)
+	default:
+		s.run.lone = append(s.run.lone, key)
+	}
+	s.note(end, at)
+	return true
+}
+
+// note takes the time of an event. Only the last of a second is parsed.
+func (s *screen) note(printed string, at format.Place) {
+	s.run.events++
+	s.run.end = at.End
+	if s.latest != "" && printed[:19] != s.latest[:19] {
+		s.endSecond()
+	}
+	s.latest = max(s.latest, printed)
+}
+
+func (s *screen) endSecond() {
+	if latest, _, ok := clock.Parse(s.latest); ok {
+		s.run.times = append(s.run.times, latest.Local)
+	}
+	s.latest = ""
 }
 
 // endsObject tries the usual end first, since TrimRight is slow for a call on every line.
@@ -143,39 +179,47 @@ func succeeded(before string) bool {
 
 // Finish implements format.Screen.
 func (s *screen) Finish() format.Record {
-	if s.run.latest == "" {
+	if s.run.events == 0 {
 		return nil
 	}
+	s.endSecond()
 	r := s.run
-	s.run = run{ended: make([]uint64, 0, len(r.ended))}
-	r.reader, r.latest, r.open = s.reader, strings.Clone(r.latest), make(map[uint64]*opened, len(s.open))
+	s.run = run{paired: make([]uint64, 0, len(r.paired)), lone: make([]uint64, 0, len(r.lone))}
+	r.reader = s.reader
 	for key, o := range s.open {
 		if start, _, ok := clock.Parse(o.start); ok {
-			r.open[key] = &opened{at: format.Context{Place: o.at}, line: strings.Clone(o.line), start: start.Local}
+			r.open = append(r.open, &opened{key: key, start: start.Local, at: format.Context{Place: o.at}, line: strings.Clone(o.line)})
 		}
 	}
+	slices.SortFunc(r.open, func(a, b *opened) int { return cmp.Compare(a.at.Start, b.at.Start) })
 	clear(s.open)
 	return &r
 }
 
 // Add implements format.Record.
 func (r *run) Add(base *format.Context) {
+	if len(r.times) == 0 {
+		return
+	}
 	reader := r.reader
-	reader.pairs = reader.pairs || r.pairs
-	for key, o := range r.open {
+	began := period{slices.Min(r.times) - clock.Second - max(0, reader.stream.APIMinDuration), slices.Max(r.times)}
+	for _, keys := range [...][]uint64{r.paired, r.started} {
+		reader.answer(began, keys...)
+	}
+	for _, key := range r.lone {
+		reader.end(key, began)
+	}
+	for _, o := range r.open {
 		o.at.Writer = base.Writer
 		o.at.Place = format.Place{File: base.File, Line: base.Line + o.at.Line, Start: base.Start + o.at.Start, End: base.Start + o.at.End}
-		reader.receive(key, o)
+		reader.receive(o)
 	}
-	for _, key := range r.ended {
-		if len(reader.open) > 0 && reader.open[key] != nil {
-			reader.end(key)
-		}
+	for _, at := range r.times {
+		reader.noteTime(at, screened)
 	}
-	if latest, _, ok := clock.Parse(r.latest); ok {
-		reader.latest = latest.Local
-		reader.stream.NoteDate(latest.Local)
-	}
-	reader.screened = true
-	reader.sweep()
+	log := reader.log
+	log.events, log.pairs, log.source = log.events+r.events, log.pairs+len(r.paired), base.Writer.Source
+	reader.received = reader.received || len(r.paired) > 0
+	reader.offset = max(reader.offset, base.Start+r.end)
+	reader.stream.NoteDate(r.times[len(r.times)-1])
 }
