@@ -152,7 +152,7 @@ func foldersAbove(l Log) []string {
 func aboveNode(folder string) (parent string, found bool) {
 	for ; folder != path.Dir(folder); folder = path.Dir(folder) {
 		name := path.Base(folder)
-		if kube.LooksLikeNode(name) {
+		if _, isNode := kube.NodeSeries(name); isNode {
 			return path.Dir(folder), true
 		}
 		if !slices.Contains([]string{"var", "log", "logs", "pods", "containers", "kube-system"}, name) {

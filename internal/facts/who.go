@@ -2,55 +2,11 @@ package facts
 
 import (
 	"cmp"
-	"path"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-	"sync/atomic"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
 )
-
-// Node returns the node that logged t, by its wrapper or else by a part of its path that is named like one.
-func Node(t *tree.Trace) string {
-	if t.Source.Host != "" || t.Source.Pod != "" {
-		return t.Source.Host
-	}
-	cached := &nodesOfLogs[xxh3.HashString(t.Origin.Log)%uint64(len(nodesOfLogs))]
-	known := cached.Load()
-	if known == nil || known.log != t.Origin.Log {
-		known = &nodeOfLog{t.Origin.Log, nodeInPath(t.Origin.Log)}
-		cached.Store(known)
-	}
-	return known.node
-}
-
-// nodesOfLogs saves matching a log's path again for each of its traces.
-var nodesOfLogs [256]atomic.Pointer[nodeOfLog]
-
-type nodeOfLog struct{ log, node string }
-
-func nodeInPath(log string) string {
-	folder, stem := Stem(log)
-	for _, name := range slices.Backward(append(strings.Split(folder, "/"), stem)) {
-		if !strings.Contains(name, "!") && kube.LooksLikeNode(name) {
-			return name
-		}
-	}
-	return ""
-}
-
-var logWords = regexp.MustCompile(`[-_.]?(kube-apiserver|apiserver|audit|etcd)|\.(log|txt|jsonl?|csv).*`)
-
-// Stem returns a log's folder, and what its name says apart from the kind of log that it is.
-func Stem(log string) (folder, stem string) {
-	folder, file := path.Split(strings.ReplaceAll(filepath.ToSlash(log), "!", "!/"))
-	return folder, strings.Trim(logWords.ReplaceAllString(file, ""), "-_.")
-}
 
 // Client returns the program that made a request or, failing that, its address. It shortens
 // "kubelet/v1.28.1 (linux/amd64) kubernetes/8dc49c4" to the program, and keeps the controller's

@@ -46,7 +46,25 @@ func NodeOfStaticPod(namespace, pod, container string) string {
 	return ""
 }
 
-var nodeName = regexp.MustCompile(`(?i)(^|[-_.])(cp|ctrl|master|node|host|server|vm|control-?plane|controller|ip)([-_.]?\d+[a-z]?|[-_][a-z0-9]{1,5})($|[-_.])|^\d+\.\d+\.\d+\.\d+$`)
+// nodeNames match a word for a node and the node's number or letters. The first group is what comes before them, and the second what follows.
+var nodeNames = []*regexp.Regexp{
+	regexp.MustCompile(`(?i)^(|.*?[-_.]|.*?k[038]s|.*?kube)(?:cp|ctrl|master|node|host|server|vm|control-?plane|controller|ip)` +
+		`(?:[-_.]?\d+[a-z]?|[-_][a-z0-9]{1,5})($|[-_.].*)`),
+	regexp.MustCompile(`(?i)^(|.*?[-_.])(?:kube|k[038]s)\d{1,2}($|\.[a-z].*)`),
+	regexp.MustCompile(`(?i)^(.+-)control-plane()$`), // kind gives its first node no number
+	regexp.MustCompile(`^()\d+\.\d+\.\d+\.\d+()$`),
+}
 
-// LooksLikeNode reports whether a folder's name is such as nodes have: cp-1, master0, ip-10-0-1-7.
-func LooksLikeNode(name string) bool { return nodeName.MatchString(name) }
+var numbered = regexp.MustCompile(`[-_.]\d+[a-z]?\b`)
+
+// NodeSeries reports whether a name is such as nodes have: cp-1, master0, kube01,
+// ip-10-0-1-7. series is the rest of the name, which the nodes of one cluster
+// share: prod-master-1 and staging-master-1 are of two series.
+func NodeSeries(name string) (series string, isNode bool) {
+	for _, pattern := range nodeNames {
+		if m := pattern.FindStringSubmatch(name); m != nil {
+			return strings.ToLower(m[1] + numbered.ReplaceAllString(m[2], "")), true
+		}
+	}
+	return "", false
+}

@@ -58,7 +58,7 @@ func (s *sources) of(t *tree.Trace) *source {
 			s.all = map[facts.Process]*source{}
 		}
 		found = &source{name: t.Origin.Log}
-		if where := cmp.Or(key.Pod, key.Host, key.Container); where != "" {
+		if where := cmp.Or(t.Source.Pod, t.Source.Host, t.Source.Container); where != "" {
 			found.name += " (" + where + ")"
 		}
 		s.all[key], s.members = found, s.members+i
