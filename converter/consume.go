@@ -103,7 +103,7 @@ func (p *Parser) readSkipped(text []byte) {
 func (p *Parser) readEach(text, next []byte) int {
 	done, sampled := 0, 0
 	for done < len(text) && (p.offset < p.thorough || p.busy()) {
-		if done >= sampled && p.rejoin.Width == 0 {
+		if done >= sampled && p.rejoin.Width == 0 && !p.unwrap.InLargeDocument() {
 			sample := text[done:min(len(text), done+sampleBytes)]
 			sampled = done + sampleBytes/2
 			if len(sample) < sampleBytes {

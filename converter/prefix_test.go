@@ -31,6 +31,7 @@ func TestSingleLinesInAnyWrapper(t *testing.T) {
 		"2026-03-04 10:00:03\tINFO\tcommandwriter/commandwriter.go:126\t" + slowSQL + "\t" + `{"component": "kine"}`,
 		"2026-03-04 10:00:03\tINFO\tkine\tSlow SQL: SELECT 1\t" + `{"duration": "2.1s", "started": "2026-03-04T10:00:01.1Z"}`,
 		`time="2026-03-04T10:00:03Z" level=info msg="Slow SQL: SELECT 1" duration=2.1s started="2026-03-04T10:00:01.1Z"`,
+		"2026-03-04T10:00:03.000Z\tINFO\tcommandwriter/commandwriter.go:126\t" + slowSQL,
 		refusedBy("unix /var/snap/microk8s/6787/var/kubernetes/backend/kine.sock:12379"),
 	}
 	for verb := range strings.FieldsSeq("GET POST PUT PATCH DELETE HEAD OPTIONS") {

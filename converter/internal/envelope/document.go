@@ -241,6 +241,10 @@ func (d *document) finish(u *Unwrapper) {
 	*d = document{}
 }
 
+// InLargeDocument reports whether more than a batch of JSON has been sound so far,
+// which shows that no terminal broke its lines.
+func (u *Unwrapper) InLargeDocument() bool { return u.document.open() && u.document.kept > 0 }
+
 // Stream takes a piece of a line that is too long to hold. It reports whether
 // the line is a JSON document, which can be read in pieces, and whether the
 // rest of it is wanted.
