@@ -1,5 +1,5 @@
 // Package audit reads Kubernetes audit events, as k8s.io/apiserver's
-// pkg/endpoints/filters/audit.go writes them and as Azure's tables hold them.
+// pkg/endpoints/filters/audit.go writes them.
 // A request's last event has both of its times, so it is a whole span.
 package audit
 
@@ -49,7 +49,7 @@ func newReader(s *format.Stream) format.Reader {
 func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.Verdict) {
 	for _, m := range members {
 		switch {
-		case m.Key == "auditID", m.Key == "AuditId":
+		case m.Key == "auditID":
 			if e := r.readEvent(members); e.stage != "" {
 				return e, format.Whole
 			}
@@ -88,7 +88,7 @@ func (r *reader) Leftover(text string, at *format.Context) bool {
 	if ours {
 		for _, rest := range strings.Split(text, `"auditID":"`)[1:] {
 			if auditID, rest, _ := strings.Cut(rest, `"`); !strings.HasPrefix(rest, `,"stage":"`+received) {
-				r.damaged.add(period{}, keyOf(auditID, anyTime))
+				r.damaged.add(always, keyOf(auditID, anyTime))
 			}
 		}
 		r.stream.Warn(at.Place, "an audit event was skipped: it is cut short or its JSON is broken")

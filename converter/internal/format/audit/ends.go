@@ -1,9 +1,21 @@
 package audit
 
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
 // A period is a closed interval of time. Its zero value is empty.
 type period struct{ first, last int64 }
 
-func (p period) holds(at int64) bool { return p != period{} && p.first <= at && at <= p.last }
+var always = period{math.MinInt64, math.MaxInt64}
+
+func instant(at int64) period { return period{at, at} }
+
+func (p period) overlaps(other period) bool {
+	return p != period{} && p.first <= other.last && other.first <= p.last
+}
 
 func (p *period) extend(other period) {
 	if *p == (period{}) {
@@ -21,74 +33,86 @@ type endSet struct {
 	forgotten         period
 }
 
-// A generation is a hash table. Every request of a log goes through it on one
-// goroutine, and keys are hashes already, so it is several times faster than a map.
+// A generation lists keys as they come. Every request of a log is added, on one
+// goroutine, and in a log that is in order only the last few are ever searched.
+// So the keys are indexed only when a search goes far back.
 type generation struct {
-	slots []uint64 // 0 is free; at most half are taken
-	count int
+	keys  []uint64
 	began period
+	// peaks has, for each block of keys, the latest start in it or before it.
+	peaks []int64
+	// index is a hash table of the first indexed keys. 0 is free, and so is at least half of it.
+	index   []uint64
+	indexed int
 }
 
-// slot returns where a key is, or else where it belongs.
+const (
+	blockKeys = 64
+	// maxScan is how many keys are searched one by one.
+	maxScan = 512
+)
+
+func (g *generation) add(began period, keys []uint64) {
+	g.keys = append(g.keys, keys...)
+	g.began.extend(began)
+	g.peaks = g.peaks[:(len(g.keys)-len(keys))/blockKeys]
+	for len(g.peaks)*blockKeys < len(g.keys) {
+		g.peaks = append(g.peaks, g.began.last)
+	}
+}
+
+func (g *generation) has(key uint64, began period) bool {
+	if !g.began.overlaps(began) {
+		return false
+	}
+	block, _ := slices.BinarySearch(g.peaks, began.first)
+	if candidates := g.keys[block*blockKeys:]; len(candidates) <= maxScan {
+		return slices.Contains(candidates, key)
+	}
+	if len(g.index) < 2*len(g.keys) {
+		g.index, g.indexed = make([]uint64, 1<<bits.Len(uint(2*len(g.keys)-1))), 0
+	}
+	for _, next := range g.keys[g.indexed:] {
+		*g.slot(next) = next
+	}
+	g.indexed = len(g.keys)
+	return *g.slot(key) == key
+}
+
+// slot returns where a key is in the index, or else where it belongs. Keys are hashes already.
 func (g *generation) slot(key uint64) *uint64 {
-	mask := uint64(len(g.slots) - 1)
+	mask := uint64(len(g.index) - 1)
 	i := key & mask
-	for g.slots[i] != 0 && g.slots[i] != key {
+	for g.index[i] != 0 && g.index[i] != key {
 		i = (i + 1) & mask
 	}
-	return &g.slots[i]
+	return &g.index[i]
 }
 
-func (g *generation) has(key uint64) bool { return g.count > 0 && *g.slot(key) == key }
-
-func (g *generation) grow() {
-	old := g.slots
-	g.slots = make([]uint64, max(64, 2*len(old)))
-	for _, key := range old {
-		if key != 0 {
-			*g.slot(key) = key
-		}
-	}
+// has reports whether the set has the key of a request that began in a period.
+func (s *endSet) has(key uint64, began period) bool {
+	return s.current.has(key, began) || s.previous.has(key, began)
 }
 
-func (s *endSet) has(key uint64) bool { return s.current.has(key) || s.previous.has(key) }
-
-// add takes the keys of requests that began in a period, and returns how many were not among the latest.
-func (s *endSet) add(began period, keys ...uint64) (added int) {
-	g := &s.current
-	for _, key := range keys {
-		if key == 0 {
-			continue
-		}
-		if g.count == s.limit {
-			g.began.extend(began)
+// add takes the keys of requests that began in a period.
+func (s *endSet) add(began period, keys ...uint64) {
+	for len(keys) > 0 {
+		if len(s.current.keys) == s.limit {
 			s.forgotten.extend(s.previous.began)
-			clear(s.previous.slots)
-			s.previous, s.current = s.current, generation{slots: s.previous.slots}
+			s.previous, s.current = s.current, generation{keys: s.previous.keys[:0], peaks: s.previous.peaks[:0]}
 		}
-		if 2*g.count >= len(g.slots) {
-			g.grow()
+		n := min(len(keys), s.limit-len(s.current.keys))
+		if len(s.current.keys) > s.limit/16 { // growing step by step would leave several times as much garbage
+			s.current.keys = slices.Grow(s.current.keys, s.limit-len(s.current.keys))
 		}
-		if slot := g.slot(key); *slot == 0 {
-			*slot = key
-			g.count++
-			added++
-		}
+		s.current.add(began, keys[:n])
+		keys = keys[n:]
 	}
-	if added > 0 {
-		g.began.extend(began)
-	}
-	return added
 }
 
 // addAll takes what another set knows.
 func (s *endSet) addAll(other *endSet) {
-	for _, g := range [...]*generation{&other.previous, &other.current} {
-		// Keys that come in the order of a table's slots would crowd a smaller table.
-		for len(s.current.slots) < len(g.slots) {
-			s.current.grow()
-		}
-		s.add(g.began, g.slots...)
-	}
+	s.add(other.previous.began, other.previous.keys...)
+	s.add(other.current.began, other.current.keys...)
 	s.forgotten.extend(other.forgotten)
 }

@@ -44,38 +44,39 @@ func keyOf(auditID string, micros int64) uint64 {
 // anyTime stands for the microseconds of an event whose times cannot be read.
 const anyTime = -1
 
-func microsOf(unix int64) int64 { return unix % clock.Second / clock.Micro }
+// microsOf returns the microseconds since the last whole minute.
+func microsOf(unix int64) int64 { return unix % clock.Minute / clock.Micro }
 
-// readEvent reads an event's members, or the columns of Azure's AKSAudit.
+// readEvent reads an event's members. The envelopes have given an export's columns these names.
 func (r *reader) readEvent(members []jsonscan.Member) *event {
 	e := &event{reader: r}
 	var request apirequest.Request
 	var user, addresses, object, status, annotations jsonscan.Value
 	for _, m := range members {
-		switch strings.TrimSuffix(m.Key, " [UTC]") {
-		case "auditID", "AuditId":
+		switch m.Key {
+		case "auditID":
 			request.AuditID = m.Text()
-		case "stage", "Stage":
+		case "stage":
 			e.stage = m.Raw
-		case "requestURI", "RequestUri":
+		case "requestURI":
 			request.URI = m.Text()
-		case "verb", "Verb":
+		case "verb":
 			request.Verb = m.Text()
-		case "userAgent", "UserAgent":
+		case "userAgent":
 			request.UserAgent = m.Text()
-		case "user", "User":
+		case "user":
 			user = m.Value
-		case "sourceIPs", "SourceIps":
+		case "sourceIPs":
 			addresses = m.Value
-		case "objectRef", "ObjectRef":
+		case "objectRef":
 			object = m.Value
-		case "responseStatus", "ResponseStatus":
+		case "responseStatus":
 			status = m.Value
-		case "annotations", "Annotations":
+		case "annotations":
 			annotations = m.Value
-		case "requestReceivedTimestamp", "RequestReceivedTime":
+		case "requestReceivedTimestamp":
 			e.start, _, _ = clock.Parse(m.Raw)
-		case "stageTimestamp", "StageReceivedTime":
+		case "stageTimestamp":
 			e.end, _, _ = clock.Parse(m.Raw)
 		}
 	}
@@ -166,7 +167,7 @@ func (e *event) Add(at *format.Context) {
 	if e.start.Local == 0 || e.end.Unix() < e.start.Unix() {
 		r.stream.Warn(at.Place, "an audit event was skipped: its two times are missing, out of order, or not in the form 2026-03-04T10:00:01.100000Z")
 		if e.stage != received {
-			r.damaged.add(period{}, keyOf(e.auditID, anyTime))
+			r.damaged.add(always, keyOf(e.auditID, anyTime))
 		}
 		return
 	}
@@ -175,11 +176,11 @@ func (e *event) Add(at *format.Context) {
 	case e.stage == received:
 		r.receive(&opened{key: e.key, start: start, at: *at, event: e})
 	case e.stage == started:
-		r.answer(period{start, start}, e.key)
+		r.answer(instant(start), e.key)
 	case e.stream: // it can have begun hours ago, and is never taken for a hang
 		delete(r.open, e.key)
 	default:
-		r.end(e.key, period{start, start})
+		r.end(instant(start), e.key)
 		if end-start >= r.stream.APIMinDuration {
 			r.logs.noteEnd(e.key, start)
 		}

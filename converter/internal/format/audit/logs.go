@@ -49,6 +49,7 @@ type summary struct {
 // A claim says that a log does not show the end of a request.
 type claim struct {
 	key     uint64
+	start   int64
 	log     *summary
 	overdue bool
 }
@@ -84,20 +85,22 @@ func (l Log) Received() bool { return l.reader.received }
 func (l *Logs) noteEnd(key uint64, start int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.ends.add(period{start, start}, key)
+	l.ends.add(instant(start), key)
 }
 
-func (l *Logs) hasEnd(key uint64) bool {
+func (l *Logs) hasEnd(key uint64, start int64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.ends.has(key)
+	return l.ends.has(key, instant(start))
 }
 
 // add takes a log that has been read to its end.
 func (l *Logs) add(r *reader, claims []claim) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.ends.addAll(&r.lone)
+	if r.received || r.lone.forgotten == (period{}) { // else the policy omits the first stage
+		l.ends.addAll(&r.lone)
+	}
 	if r.log.disordered { // a line of any of its requests can be in another log, too
 		l.ends.addAll(&r.paired)
 	}
@@ -119,7 +122,7 @@ func (l *Logs) compare() {
 		log.endedElsewhere = 0
 	}
 	for key, c := range l.claims {
-		if l.ends.has(key) {
+		if l.ends.has(key, instant(c.start)) {
 			c.log.endedElsewhere++
 		}
 	}
@@ -144,7 +147,7 @@ func (l *Logs) Settle(t *tree.Trace) (keep bool, notice string) {
 	key := keyOf(facts.AuditID(s), microsOf(s.Start.At))
 	c, claimed := l.claims[key]
 	switch {
-	case l.ends.has(key):
+	case l.ends.has(key, instant(s.Start.At)):
 		return false, ""
 	case !claimed && len(l.claims) == maxClaims:
 		return false, unproved
@@ -162,7 +165,7 @@ func (l *Logs) Settle(t *tree.Trace) (keep bool, notice string) {
 		return false, neverEnds
 	case c.overdue:
 		return true, ""
-	case c.log.disordered && l.sampled, l.ends.forgotten.holds(s.Start.At) && (split || !c.log.disordered && len(l.closed) > 1):
+	case c.log.disordered && l.sampled, l.ends.forgotten.overlaps(instant(s.Start.At)) && (split || !c.log.disordered && len(l.closed) > 1):
 		return false, unproved
 	}
 	return true, ""

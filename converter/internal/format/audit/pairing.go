@@ -53,30 +53,37 @@ type opened struct {
 
 func (r *reader) receive(o *opened) {
 	r.received = true
-	switch {
-	case r.open[o.key] != nil || r.paired.has(o.key):
-	case r.lone.has(o.key):
-		r.paired.add(period{o.start, o.start}, o.key)
+	switch began := instant(o.start); {
+	case r.open[o.key] != nil || r.paired.has(o.key, began):
+	case r.lone.has(o.key, began):
+		r.paired.add(began, o.key)
 		r.log.pairs++
 		r.log.lone--
 	default:
 		if len(r.open) == maxOpen {
 			r.makeRoom()
 		}
-		o.doubtful = r.paired.forgotten.holds(o.start) || r.lone.forgotten.holds(o.start)
+		o.doubtful = r.paired.forgotten.overlaps(began) || r.lone.forgotten.overlaps(began)
 		r.open[o.key] = o
 	}
 }
 
-// end takes the last stage of a request that began in a period.
-func (r *reader) end(key uint64, began period) {
-	switch {
-	case len(r.open) > 0 && r.open[key] != nil:
-		r.answer(began, key)
-		r.log.pairs++
-	case !r.paired.has(key):
-		r.log.lone += r.lone.add(began, key)
+// end takes the last stage of requests that began in a period.
+func (r *reader) end(began period, keys ...uint64) {
+	lone := keys[:0]
+	for _, key := range keys {
+		switch {
+		case len(r.open) > 0 && r.open[key] != nil:
+			r.answer(began, key)
+			r.log.pairs++
+		case r.times.disordered && (r.paired.has(key, began) || r.lone.has(key, began)):
+			// A repeated line must not make the log look like a sample.
+		default:
+			lone = append(lone, key)
+		}
 	}
+	r.lone.add(began, lone...)
+	r.log.lone += len(lone)
 }
 
 // answer takes any stage that shows that requests did not hang.
@@ -175,7 +182,7 @@ func (r *reader) giveUp(o *opened) {
 		r.sayOnce(o, neverEnds)
 		return
 	}
-	r.paired.add(period{o.start, o.start}, o.key) // a copy of its line is no news
+	r.paired.add(instant(o.start), o.key) // a copy of its line is no news
 	if t := r.unfinished(o); t != nil && int64(t.Root.Duration()) >= r.stream.APIMinDuration {
 		r.stream.Emit(t)
 	}
@@ -200,7 +207,7 @@ func (r *reader) Close() {
 		case o.doubtful && !o.overdue:
 			r.sayOnce(o, unproved)
 		default:
-			claims, traces, open = append(claims, claim{o.key, r.log, o.overdue}), append(traces, t), append(open, o)
+			claims, traces, open = append(claims, claim{o.key, o.start, r.log, o.overdue}), append(traces, t), append(open, o)
 		}
 	}
 	r.log.covered, r.log.disordered = r.times.covered, r.times.disordered
@@ -230,7 +237,7 @@ func (r *reader) parse(o *opened) *event {
 // need not end, and if another log or a damaged line has the request's end.
 func (r *reader) unfinished(o *opened) *tree.Trace {
 	e := r.parse(o)
-	if e.span == nil || e.stream || r.damaged.has(keyOf(facts.AuditID(e.span), anyTime)) || !r.logs.deferred && r.logs.hasEnd(o.key) {
+	if e.span == nil || e.stream || r.damaged.has(keyOf(e.auditID, anyTime), always) || !r.logs.deferred && r.logs.hasEnd(o.key, o.start) {
 		return nil
 	}
 	r.reviewOne(o)

@@ -27,7 +27,7 @@ func pairAll(t *testing.T, events []event) (unfinished int, notices []string) {
 		}
 		at.Start, at.End = at.End, at.End+1
 		e.Add(&at)
-		if len(r.open) > maxOpen || len(r.times.seconds) > maxSeconds || len(r.paired.current.slots)+len(r.lone.current.slots) > 4096 {
+		if len(r.open) > maxOpen || len(r.times.seconds) > maxSeconds || len(r.paired.current.keys)+len(r.lone.current.keys) > 2048 {
 			t.Fatal("memory is not bounded")
 		}
 	}

@@ -72,7 +72,7 @@ func (s *screen) Takes(line string, at format.Place) bool {
 		return false
 	}
 	micros := int64(clock.Number(start[20:26]))
-	key := keyOf(auditID, micros)
+	key := keyOf(auditID, int64(clock.Number(start[17:19]))*1e6+micros)
 	if strings.HasPrefix(stage, received) {
 		s.open[key] = receipt{line, at, start}
 		s.note(end, at)
@@ -203,12 +203,9 @@ func (r *run) Add(base *format.Context) {
 	}
 	reader := r.reader
 	began := period{slices.Min(r.times) - clock.Second - max(0, reader.stream.APIMinDuration), slices.Max(r.times)}
-	for _, keys := range [...][]uint64{r.paired, r.started} {
-		reader.answer(began, keys...)
-	}
-	for _, key := range r.lone {
-		reader.end(key, began)
-	}
+	reader.answer(began, r.paired...)
+	reader.answer(began, r.started...)
+	reader.end(began, r.lone...)
 	for _, o := range r.open {
 		o.at.Writer = base.Writer
 		o.at.Place = format.Place{File: base.File, Line: base.Line + o.at.Line, Start: base.Start + o.at.Start, End: base.Start + o.at.End}

@@ -50,7 +50,7 @@ func (t *timeline) note(at int64, by way) {
 		t.steps++
 	}
 	t.peaks[by] = max(t.peaks[by], at)
-	t.covered.extend(period{at, at})
+	t.covered.extend(instant(at))
 	if t.seconds == nil {
 		t.seconds = map[int64]int64{}
 	}
