@@ -80,7 +80,8 @@ type run struct {
 	parsed  atomic.Int64
 	failed  atomic.Int64 // traces on which the join or the sink panicked
 	stages  sync.WaitGroup
-	catalog catalog
+	catalog *catalog
+	pairing *pairing
 	// dated returns a time that some log shows, or zero.
 	dated func() time.Time
 }
@@ -96,7 +97,8 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 	if cfg.Quiet <= 0 {
 		cfg.Quiet = 2 * time.Second
 	}
-	r := &run{Config: cfg, budget: b, store: spool.New(b.spool), printer: progress.New(cfg.Stderr)}
+	r := &run{Config: cfg, budget: b, store: spool.New(b.spool), printer: progress.New(cfg.Stderr), catalog: newCatalog(cfg.Cluster)}
+	r.pairing = newPairing(cfg.Options)
 	defer r.store.Close()
 	r.ctx, r.fail = context.WithCancelCause(ctx)
 	defer r.fail(nil)

@@ -1,87 +1,86 @@
 package batch
 
 import (
-	"cmp"
-	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/batch/spool"
 	"github.com/log2span/log2span/internal/engine"
-	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/internal/roster"
 )
 
-// A catalog sorts the logs into clusters. Each log enters it before its first
-// trace is merged, with what it has shown by then. No trace is joined until every
-// feed has one, so the result does not depend on timing.
+// A catalog shares the run's roster among the feeds. Each feed notes its traces
+// until it is ready to send the first, and then waits. The roster is settled once
+// all of them wait, so the result does not depend on timing.
 type catalog struct {
-	mu   sync.Mutex
-	logs map[string]engine.Log // by name
-
-	// clusters is by the name of a log. It is nil until the first trace asks, and then final.
-	clusters map[string]string
+	mu     sync.Mutex
+	roster *roster.Roster
+	// settled is true, and done is closed, once the roster no longer changes.
+	settled atomic.Bool
+	done    chan struct{}
 }
 
-// describe adds to log what one of its traces shows.
-func describe(log *engine.Log, t *tree.Trace) {
-	if t.Event != nil && t.Event.Kind == kube.LogEnded {
-		return // only a report has it, and every command must find the same clusters
+func newCatalog(cluster string) *catalog {
+	return &catalog{roster: roster.New(cluster), done: make(chan struct{})}
+}
+
+// note takes a trace as it is parsed. After the settlement, it puts the trace in its zone.
+func (c *catalog) note(t *tree.Trace) {
+	if !c.settled.Load() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
 	}
-	log.First = cmp.Or(log.First, t.Root.ID)
-	log.Etcd = log.Etcd || t.Emitter == tree.Etcd
-	log.APIServer = log.APIServer || t.Source.Service == kube.APIServer
-	if t.Event != nil && log.ClusterID == "" {
-		log.ClusterID = strings.Clone(t.Root.Field("cluster-id"))
+	if c.settled.Load() {
+		c.roster.FixZone(t)
+	} else {
+		c.roster.Note(t)
 	}
 }
 
-func (c *catalog) add(name string, log engine.Log) {
+func (c *catalog) settle() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, known := c.logs[name]; known {
-		return
-	}
-	if c.logs == nil {
-		c.logs = map[string]engine.Log{}
-	}
-	log.Path = strings.ReplaceAll(filepath.ToSlash(name), "!", "/")
-	c.logs[name] = log
+	c.roster.Settle()
+	c.settled.Store(true)
+	close(c.done)
 }
 
-// clusterOf is for the merger's goroutine alone.
-func (c *catalog) clusterOf(t *tree.Trace, oneCluster bool) string {
-	if c.clusters == nil {
-		c.sort(oneCluster)
-	}
-	if len(c.clusters) == 0 {
-		return ""
-	}
-	// A log that several processes share has a tag after its name.
-	name := t.Origin.Log
-	for {
-		cluster, known := c.clusters[name]
-		n := strings.LastIndexByte(name, ':')
-		if known || n < 0 {
-			return cluster
-		}
-		name = name[:n]
+// awaitRoster says that a feed is ready to send, and waits until the roster is settled.
+// It reports whether the traces that were parsed before may be in the wrong zone.
+func (r *run) awaitRoster(out *outlet[*tree.Trace]) (shifts bool) {
+	out.ready.Store(true)
+	out.signal()
+	select {
+	case <-r.catalog.done:
+		return r.catalog.roster.Shifts()
+	case <-r.ctx.Done():
+		return false
 	}
 }
 
-func (c *catalog) sort(oneCluster bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	names := slices.Sorted(maps.Keys(c.logs))
-	logs := make([]engine.Log, len(names))
-	for i, name := range names {
-		logs[i] = c.logs[name]
+// fixZones puts traces in their zones, and sorts them again.
+func (r *run) fixZones(traces []*tree.Trace) {
+	for _, t := range traces {
+		r.catalog.roster.FixZone(t)
 	}
-	c.clusters = map[string]string{}
-	for i, cluster := range engine.Clusters(logs, oneCluster) {
-		if cluster != "" {
-			c.clusters[names[i]] = cluster
-		}
-	}
+	slices.SortFunc(traces, engine.Compare)
 }
+
+// respool is fixZones for traces in the spool.
+func (r *run) respool(runs []spool.Run) []spool.Run {
+	o := orderer{run: r}
+	r.unspool(runs, func(t *tree.Trace) {
+		r.catalog.roster.FixZone(t)
+		if o.held = append(o.held, t); len(o.held) >= r.budget.run {
+			o.spill()
+		}
+	})
+	o.spill()
+	return o.runs
+}
+
+// describe and add do nothing: the orderer tells the roster of each trace.
+func describe(*engine.Log, *tree.Trace) {}
+func (*catalog) add(string, engine.Log) {}

@@ -35,6 +35,8 @@ type outlet[T any] struct {
 	ch      chan batch[T]
 	wake    chan<- struct{} // nil if the receiver waits on ch alone
 	pending []T
+	// ready is set once a feed waits for the roster.
+	ready atomic.Bool
 }
 
 func newOutlet[T any](ctx context.Context, wake chan<- struct{}) *outlet[T] {
@@ -92,7 +94,7 @@ func (r *run) startFeeds(inputs []*input, wake chan<- struct{}) []*feed {
 	var feeds []*feed
 	start := func(inputs []*input) *outlet[*tree.Trace] {
 		out := newOutlet[*tree.Trace](r.ctx, wake)
-		feeds = append(feeds, newFeed(out.ch, inputs[0]))
+		feeds = append(feeds, newFeed(out, inputs[0]))
 		return out
 	}
 	for _, in := range own {
@@ -130,7 +132,12 @@ func (r *run) fill(out *outlet[*tree.Trace], inputs []*input) {
 			}
 		}
 	}
-	r.unspool(runs, out.add)
+	if r.awaitRoster(out) {
+		runs = r.respool(runs)
+	}
+	settled := settler{pairing: r.pairing, out: out.add}
+	r.unspool(runs, settled.add)
+	settled.close()
 }
 
 func (r *run) unspool(runs []spool.Run, add func(*tree.Trace)) {

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"slices"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -14,15 +15,15 @@ const silentIntervals = 5
 
 // A feed is the traces of one or more inputs, in order.
 type feed struct {
-	ch     <-chan batch[*tree.Trace]
+	from   *outlet[*tree.Trace]
 	stream *engine.Stream // nil once it has ended
 	pipe   *input         // nil for files
 	pace   pace
 	heard  time.Time // when it last gave a trace
 }
 
-func newFeed(ch <-chan batch[*tree.Trace], first *input) *feed {
-	f := &feed{ch: ch, heard: time.Now()}
+func newFeed(from *outlet[*tree.Trace], first *input) *feed {
+	f := &feed{from: from, heard: time.Now()}
 	if first.Pipe {
 		f.pipe = first
 	}
@@ -70,7 +71,16 @@ func (m *merger) clusterOf(t *tree.Trace) string {
 		m.zoneAssumed = t.Origin.Log
 	}
 	m.last, m.added = t.Root.End.UTC(), true
-	return m.run.catalog.clusterOf(t, m.run.Cluster != "")
+	return m.run.catalog.roster.Place(t)
+}
+
+// settleIfReady settles the roster once no feed has more to show before it sends.
+func (m *merger) settleIfReady() {
+	ready := func(f *feed) bool { return f.from.ready.Load() }
+	busy := func(f *feed) bool { return !ready(f) && !f.resting(silentIntervals*m.run.Quiet) }
+	if !m.run.catalog.settled.Load() && slices.ContainsFunc(m.feeds, ready) && !slices.ContainsFunc(m.feeds, busy) {
+		m.run.catalog.settle()
+	}
 }
 
 func (m *merger) merge() {
@@ -86,6 +96,7 @@ func (m *merger) merge() {
 				allQuiet = allQuiet && !f.stream.Watermark.IsZero() && f.pace != trickling
 			}
 		}
+		m.settleIfReady()
 		if !open {
 			m.engine.Flush()
 			return
@@ -106,7 +117,7 @@ func (m *merger) merge() {
 func (m *merger) poll(f *feed) {
 	for f.stream != nil && !f.stream.Full() {
 		select {
-		case b, ok := <-f.ch:
+		case b, ok := <-f.from.ch:
 			m.take(f, b)
 			if !ok {
 				f.stream.Close()

@@ -30,12 +30,12 @@ type orderer struct {
 	patience int
 	// goesBack looks for disorder in the part that has not been read.
 	goesBack func() bool
-	// publish is called before any trace is sent.
-	publish func()
+	publish  func()
 
 	held      []*tree.Trace // sorted, once it streams
 	runs      []spool.Run
 	streaming bool
+	awaited   bool // the roster
 
 	// Until then: peaks[n%len] is the latest end among the first n+1 traces.
 	peaks      []int64
@@ -48,6 +48,7 @@ type orderer struct {
 }
 
 func (o *orderer) add(t *tree.Trace) {
+	o.run.catalog.note(t)
 	if o.streaming {
 		o.stream(t)
 		return
@@ -98,7 +99,20 @@ func (o *orderer) spill() {
 	o.held = o.held[:0]
 }
 
+// awaitRoster must be called before any trace is sent.
+func (o *orderer) awaitRoster() {
+	if o.awaited || len(o.held)+len(o.runs) == 0 {
+		return
+	}
+	o.awaited = true
+	if o.run.awaitRoster(o.out) {
+		o.run.fixZones(o.held)
+		o.runs = o.run.respool(o.runs)
+	}
+}
+
 func (o *orderer) startStreaming() {
+	o.awaitRoster()
 	o.streaming, o.peak, o.peaks = true, math.MinInt64, nil
 	if len(o.runs) == 0 {
 		slices.SortFunc(o.held, engine.Compare)
@@ -122,7 +136,7 @@ func (o *orderer) stream(t *tree.Trace) {
 
 // send passes on the n earliest traces.
 func (o *orderer) send(n int) {
-	o.publish()
+	o.awaitRoster()
 	wait := int64(cmp.Or(o.run.Join.Wait, converter.DefaultWait))
 	for _, t := range o.held[:n] {
 		end := t.Root.End.At

@@ -2,11 +2,9 @@ package batch
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/log2span/log2span/internal/roster"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -93,11 +91,11 @@ func (r *report) times(m *merger) {
 			_, east := m.last.In(r.run.Location).Zone()
 			zone += time.Duration(east) * time.Second
 		}
-		advice := "which looks like a time zone; try --timezone " + offset(zone)
+		advice := "which looks like a time zone; try --timezone " + roster.Offset(zone)
 		if zone < -12*time.Hour || zone > 14*time.Hour {
 			advice = "which no time zone explains; see whether they are of the same time"
 		}
-		r.printf("the apiserver and etcd logs miss each other by %s, %s", offset(shift.Abs())[1:], advice)
+		r.printf("the apiserver and etcd logs miss each other by %s, %s", roster.Offset(shift.Abs())[1:], advice)
 	}
 	for _, o := range r.Offsets {
 		if o.Offset == 0 {
@@ -119,18 +117,7 @@ func (r *report) times(m *merger) {
 	if r.Early > 0 {
 		r.printf("%s", r.Shed())
 	}
-	if len(r.Clusters) > 1 {
-		r.printf("the logs are of %d clusters, which were kept apart: %s; if they are of one, name it with --cluster",
-			len(r.Clusters), text.Clip(text.Safe(strings.Join(slices.Sorted(maps.Keys(r.Clusters)), ", ")), 200))
+	for _, remark := range r.run.catalog.roster.Remarks() {
+		r.printf("%s", remark)
 	}
-}
-
-// offset writes d as --timezone takes it, such as +08:00.
-func offset(d time.Duration) string {
-	sign := '+'
-	if d < 0 {
-		sign = '-'
-	}
-	minutes := int(d.Abs().Round(time.Minute).Minutes())
-	return fmt.Sprintf("%c%02d:%02d", sign, minutes/60, minutes%60)
 }
