@@ -39,9 +39,9 @@ func pairAll(t *testing.T, events []event) (unfinished int, notices []string) {
 func traffic(server string, requests int) (events []event) {
 	for i := range requests {
 		at, id := clock.Stamp{Local: int64(1_800_000_000+i) * clock.Second, Zoned: true}, fmt.Sprint(server, i)
-		events = append(events, event{stage: received, auditID: id, key: keyOf(id, 0), start: at, end: at})
+		events = append(events, event{stage: received, auditID: id, key: keyOf(id, microsOf(at.Local)), start: at, end: at})
 		if i != requests/2 {
-			events = append(events, event{stage: complete, auditID: id, key: keyOf(id, 0), start: at, end: at})
+			events = append(events, event{stage: complete, auditID: id, key: keyOf(id, microsOf(at.Local)), start: at, end: at})
 		}
 	}
 	return events
