@@ -108,20 +108,26 @@ func IsStream(t *tree.Trace) bool {
 	return s.Field("code") == "101" || s.Field("hijacked") == "true" || kube.IsLongRunning(cmp.Or(Path(s), s.Field("url")))
 }
 
-// A Process is one program on one node of one cluster. It can be compared, and
-// is the same in every stage.
+// A Process is one program on one node of one cluster, through its restarts. It
+// can be compared, and is the same in every stage. An apiserver's own log and
+// its audit log are of one process.
 type Process struct {
-	// Source has no Member: a log can tell that long after its first trace.
+	// Source has no Member: a log can tell that long after its first trace. Host is
+	// the [Node], so an etcd member and the apiserver beside it have the same.
+	// An apiserver has no pod here, since its audit log names none.
 	tree.Source
-	// Log is set unless a pod or, for a program of which a node has one, a host names the process.
+	// Log tells apart the processes that Source does not. For an apiserver it is the [Server].
 	Log string
 }
 
 // ProcessOf returns the process that logged t.
 func ProcessOf(t *tree.Trace) Process {
 	p := Process{Source: t.Source}
-	p.Member, p.Service = "", Service(t)
-	if p.Pod == "" && (p.Host == "" || t.Emitter == tree.Etcd) {
+	p.Member, p.Service, p.Host = "", Service(t), Node(t)
+	switch {
+	case p.Service == kube.APIServer:
+		p.Namespace, p.Pod, p.Container, p.Log = "", "", "", Server(t)
+	case p.Pod == "" && (t.Source.Host == "" || t.Emitter == tree.Etcd):
 		p.Log = t.Origin.Log
 	}
 	return p
