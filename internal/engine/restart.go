@@ -59,12 +59,12 @@ func sameServer(start, request *tree.Trace, silent bool) bool {
 	switch {
 	case start.Source.Service != request.Source.Service:
 		return false
+	case facts.Server(start) != "" && facts.Server(start) == facts.Server(request):
+		return true
 	case start.Source.Pod != "" && request.Source.Pod != "":
 		return start.Source.Pod == request.Source.Pod && (startNode == requestNode || startNode == "" || requestNode == "")
 	case startNode != "" && requestNode != "":
 		return startNode == requestNode
 	}
-	startFolder, startStem := facts.Stem(start.Origin.Log)
-	requestFolder, requestStem := facts.Stem(request.Origin.Log)
-	return silent || startFolder == requestFolder && startStem == requestStem
+	return silent
 }
