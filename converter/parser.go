@@ -120,8 +120,8 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 			if p.extent != nil {
 				p.extent.noteTrace(t)
 			}
-			if t.Root.Kind != tree.KindEvent || cfg.Events {
-				p.folder.Add(t)
+			if unwanted := t.Root.Kind == tree.KindEvent && !cfg.Events; unwanted || p.folder.Add(t) {
+				p.stream.Reuse(t)
 			}
 		},
 		Report: func(at format.Place, cause string, notice bool) {

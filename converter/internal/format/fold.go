@@ -34,8 +34,8 @@ type run struct {
 	second int64
 }
 
-// Add takes a log's next trace.
-func (f *Folder) Add(t *tree.Trace) {
+// Add takes a log's next trace. It reports whether that was only counted, and so is not kept.
+func (f *Folder) Add(t *tree.Trace) (counted bool) {
 	second := t.Root.End.At / clock.Second
 	isEvent := t.Root.Kind == tree.KindEvent
 	folds := isEvent && kube.Folds(t.Event.Kind)
@@ -51,14 +51,15 @@ func (f *Folder) Add(t *tree.Trace) {
 	}
 	if !folds {
 		f.Emit(t)
-		return
+		return false
 	}
 	f.key = appendLikeness(f.key[:0], t, second)
 	if r := f.byKey[string(f.key)]; r != nil {
 		r.add(t)
-	} else {
-		f.begin(t, second)
+		return true
 	}
+	f.begin(t, second)
+	return false
 }
 
 func (f *Folder) begin(t *tree.Trace, second int64) {

@@ -27,8 +27,9 @@ type Stream struct {
 	// Written tells about when the log was last written.
 	Written func() time.Time
 
-	zones zones
-	years years
+	zones     zones
+	years     years
+	lastEvent *eventTrace
 }
 
 // Warn reports damaged input.

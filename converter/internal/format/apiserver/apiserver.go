@@ -36,6 +36,9 @@ type reader struct {
 	version, dial *line
 	// isServer is true once the stream has shown an API server's start.
 	isServer bool
+	// named is the program that the envelopes of the last line's writer name.
+	writer *format.Writer
+	named  string
 }
 
 // A line is one event.
@@ -158,7 +161,10 @@ func (l *line) Add(at *format.Context) {
 	if l.zoned.Zoned {
 		r.stream.NoteZone(l.zoned)
 	}
-	named := format.ComponentOf(at.Writer.Source)
+	if at.Writer != r.writer {
+		r.writer, r.named = at.Writer, format.ComponentOf(at.Writer.Source)
+	}
+	named := r.named
 	isServer := strings.HasSuffix(named, "apiserver")
 	if !isServer && (named != "" || at.Writer.Container != "") {
 		return // other programs print such lines too
@@ -211,20 +217,15 @@ func (l *line) emit(service string) {
 	default:
 		return // the words, but not in a line of a log
 	}
-	instant := tree.Time{At: when, Min: when - format.PrintAllowance, Max: when + clock.Milli}
-	s := &tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: l.kind, Start: instant, End: instant}
+	t := stream.NewEvent(l.kind, l.subject, when, at)
+	s := t.Root
 	if l.field.Key != "" {
-		s.Fields = []tree.Field{l.field}
+		s.Fields = append(s.Fields, l.field)
 	}
 	if slices.Contains([]string{"127.0.0.1:2379", "localhost:2379", "[::1]:2379"}, l.subject) || strings.Contains(l.subject, ".sock") {
 		s.Fields = append(s.Fields, tree.Field{Key: "local", Value: "true"})
 	}
-	format.Identify(s, when, 0, l.kind, l.subject)
-	t := &tree.Trace{
-		ID: format.TraceID(s.ID), Root: s, Emitter: tree.Kubernetes, Event: &tree.Event{Kind: l.kind, Subject: l.subject},
-		Source: at.Writer.Source, Origin: stream.Origin(at.Place, at.Writer),
-	}
-	t.Source.Service, t.Source.Member = service, ""
+	t.Emitter, t.Source.Service, t.Source.Member = tree.Kubernetes, service, ""
 	if l.logged.Month != 0 {
 		stream.EmitYearless(t, l.logged, at.Stamp)
 	} else {
