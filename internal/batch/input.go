@@ -9,8 +9,6 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/batch/diagnose"
 	"github.com/log2span/log2span/internal/batch/spool"
-	"github.com/log2span/log2span/internal/engine"
-	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/source"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -98,8 +96,6 @@ func (in *input) Open(info source.LogInfo) source.Log {
 			cfg.Source = s
 		}
 	}
-	l.shown = engine.Log{Namespace: cfg.Source.Namespace, APIServer: cfg.Source.Service == kube.APIServer}
-	l.order.publish = l.publish
 	l.parser = converter.NewParser(cfg, l.emit)
 	return l
 }
@@ -110,13 +106,11 @@ const maxWarnings = 10
 // A logReader takes the pieces of one log through one parser.
 type logReader struct {
 	*logResult
-	run       *run
-	live      bool
-	parser    *converter.Parser
-	order     orderer
-	head      []byte
-	shown     engine.Log
-	published bool
+	run    *run
+	live   bool
+	parser *converter.Parser
+	order  orderer
+	head   []byte
 	// warned counts the warnings of each piece, and pieces keeps their order.
 	warned map[string]int
 	pieces []string
@@ -131,16 +125,8 @@ func (l *logReader) emit(t *tree.Trace) {
 	default:
 		l.others++
 	}
-	describe(&l.shown, t)
 	l.run.parsed.Add(1)
 	l.order.add(t)
-}
-
-func (l *logReader) publish() {
-	if !l.published && l.traces+l.others+l.events > 0 {
-		l.run.catalog.add(l.name, l.shown)
-		l.published = true
-	}
 }
 
 func (l *logReader) warn(p converter.Problem) {
@@ -201,7 +187,6 @@ func (l *logReader) Close() {
 	// A log that is cut short by an interrupt is not a damaged one.
 	if l.run.ctx.Err() == nil {
 		_ = l.parser.Close() // it never fails
-		l.publish()
 		l.order.close()
 	}
 	for _, piece := range l.pieces {
