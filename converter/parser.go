@@ -63,6 +63,8 @@ type Config struct {
 	Extent bool
 	// Quote fills in [tree.Trace.Lines].
 	Quote bool
+	// AuditLogs, if not nil, is shared with the Parsers of logs that may have the ends of this one's requests.
+	AuditLogs *AuditLogs
 	// Warn, if not nil, is told of each problem.
 	Warn func(Problem)
 }
@@ -85,11 +87,13 @@ func SourceOfPath(path string) tree.Source { return envelope.SourceOfPath(path) 
 
 // A Parser converts one stream of log text. It emits traces in about the order
 // of the log; one that waits for lines that never come is up to a few hundred
-// traces late. A Parser is not safe for concurrent use.
+// traces late, and an audit log's unfinished request comes at Flush or Close.
+// A Parser is not safe for concurrent use.
 type Parser struct {
 	stream   format.Stream
 	folder   format.Folder
 	readers  []format.Reader
+	audit    audit.Log
 	writer   *format.Writer
 	unwrap   *envelope.Unwrapper
 	searcher *searcher // for text that Write is given
@@ -131,7 +135,7 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 			}
 		},
 	}
-	p.stream.APIMinDuration, p.stream.Written = int64(cmp.Or(cfg.APIMinDuration, 100*time.Millisecond)), cfg.Written
+	p.stream.APIMinDuration, p.stream.Written = int64(cmp.Or(cfg.APIMinDuration, defaultAPIMinDuration)), cfg.Written
 	if cfg.Written == nil {
 		p.stream.Written = time.Now
 	}
@@ -140,6 +144,10 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	}
 	for _, f := range formats {
 		p.readers = append(p.readers, f.New(&p.stream))
+	}
+	p.audit = audit.LogOf(p.readers)
+	if cfg.AuditLogs != nil {
+		p.audit.Join(cfg.AuditLogs.logs)
 	}
 	p.searcher = p.newSearcher()
 	p.unwrap = envelope.New(envelope.Config{
@@ -231,6 +239,10 @@ func (p *Parser) NextFile(name string) {
 // Offset returns how many bytes the Parser has taken. In UTF-16 text it counts
 // them as UTF-8.
 func (p *Parser) Offset() int64 { return p.offset + p.partial.size + int64(len(p.decoder.head)) }
+
+// PairsStages reports whether the log has shown the audit stage RequestReceived.
+// Close can then emit an unfinished request from any time that the log covers.
+func (p *Parser) PairsStages() bool { return p.audit.Received() }
 
 // Pending returns the offset of the first byte that may belong to a trace not
 // yet emitted. Reading again from there loses nothing.

@@ -9,6 +9,7 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/batch/diagnose"
 	"github.com/log2span/log2span/internal/batch/spool"
+	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/source"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -41,6 +42,8 @@ type logResult struct {
 	warnings []string
 	// traces counts spans of kind trace, others the trees without one, and events what makes no span.
 	traces, others, events int
+	// unfinished counts those of the traces that may yet turn out to be no request: see unfinished.go.
+	unfinished int
 	// verdict explains a log with no trace.
 	verdict string
 }
@@ -48,7 +51,7 @@ type logResult struct {
 // foreign reports whether the file is text in a bundle that turned out to have
 // nothing to do with etcd or Kubernetes.
 func (l *logResult) foreign() bool {
-	return !l.named && l.others+l.events == 0 && (l.verdict == diagnose.Other || l.verdict == diagnose.Empty)
+	return !l.named && l.traces+l.others+l.events == 0 && (l.verdict == diagnose.Other || l.verdict == diagnose.Empty)
 }
 
 // dropForeign leaves in logs only what counts as one, and returns the foreign files.
@@ -85,7 +88,8 @@ func (in *input) Open(info source.LogInfo) source.Log {
 	l.logResult = &logResult{name: info.Name, named: in.Named && !info.Member}
 	in.logs = append(in.logs, l.logResult)
 	if in.out != nil && !info.Member {
-		l.order.out, l.order.lookahead, l.order.goesBack = in.out, in.lookahead, in.goesBack
+		l.order.out, l.order.lookahead = in.out, in.lookahead
+		l.order.goesBack = func() bool { return l.parser.PairsStages() || in.goesBack() }
 		if info.Live {
 			l.order.patience = r.budget.spool / 2
 		}
@@ -96,6 +100,7 @@ func (in *input) Open(info source.LogInfo) source.Log {
 			cfg.Source = s
 		}
 	}
+	cfg.AuditLogs = r.pairing.logs
 	l.parser = converter.NewParser(cfg, l.emit)
 	return l
 }
@@ -117,6 +122,12 @@ type logReader struct {
 }
 
 func (l *logReader) emit(t *tree.Trace) {
+	if facts.IsUnfinished(t) {
+		if !l.run.pairing.take(l, t) {
+			return
+		}
+		l.unfinished++
+	}
 	switch t.Main().Kind {
 	case tree.KindTrace, tree.KindAPI:
 		l.traces++
@@ -187,6 +198,9 @@ func (l *logReader) Close() {
 	// A log that is cut short by an interrupt is not a damaged one.
 	if l.run.ctx.Err() == nil {
 		_ = l.parser.Close() // it never fails
+		if l.unfinished > 0 && !l.order.streaming {
+			l.order.spill()
+		}
 		l.order.close()
 	}
 	for _, piece := range l.pieces {
@@ -197,7 +211,7 @@ func (l *logReader) Close() {
 			"its traces are converted, but may not be joined, and copies may be sent twice. "+
 			"If it is several logs one after another, pass them as separate files", at.File, at.Line))
 	}
-	if l.traces == 0 {
+	if l.traces == l.unfinished {
 		l.verdict = diagnose.Explain(l.head)
 	}
 	// An archive keeps each of its logs, in case it must drop it.

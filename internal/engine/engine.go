@@ -77,6 +77,7 @@ type Engine struct {
 	cfg      Config
 	redactor *redact.Redactor
 	streams  []*Stream
+	audit    *converter.AuditLogs
 	queue    queue
 	// spans are in the queue and the joiners, and events counts those of them that are events.
 	spans, events int
@@ -105,12 +106,15 @@ type cluster struct {
 // New returns an Engine.
 func New(cfg Config) *Engine {
 	cfg.Join.Wait = cmp.Or(cfg.Join.Wait, converter.DefaultWait)
-	e := &Engine{cfg: cfg, byName: map[string]*cluster{}}
+	e := &Engine{cfg: cfg, audit: converter.NewLiveAuditLogs(), byName: map[string]*cluster{}}
 	if cfg.Redact {
 		e.redactor = redact.New(cfg.RedactKey)
 	}
 	return e
 }
+
+// AuditLogs returns what the parsers of live streams share, to pair a request's stages across their logs.
+func (e *Engine) AuditLogs() *converter.AuditLogs { return e.audit }
 
 // pass moves the earliest trace to its cluster's joiner, and returns its stream.
 func (e *Engine) pass() *Stream {

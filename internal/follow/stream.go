@@ -179,7 +179,7 @@ func (s *stream) startParser(p *piece) {
 func (s *stream) parserConfig() converter.Config {
 	source := s.source()
 	source.Member = s.members.first
-	return s.f.Parser(converter.Config{File: s.log.Path, Source: source, Location: s.f.Location, Warn: s.warn})
+	return s.f.Parser(converter.Config{File: s.log.Path, Source: source, Location: s.f.Location, AuditLogs: s.f.engine.AuditLogs(), Warn: s.warn})
 }
 
 // source returns what the log's paths tell of its writer.
