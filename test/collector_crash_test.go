@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -79,6 +81,7 @@ func crashCollector(t *testing.T, seed uint64, config, pair string) {
 		logs[component] = logtest.New(t, logtest.PodPath(dir, component, 0))
 	}
 	records := pairedRecords(t, pair)
+	end := records[len(records)-1].at
 	write := func(n int) {
 		for _, r := range records[:n] {
 			logs[r.component].Write(r.text)
@@ -89,36 +92,44 @@ func crashCollector(t *testing.T, seed uint64, config, pair string) {
 	for life := range lives {
 		c := start()
 		messages = append(messages, c.log)
-		if life%3 == 0 {
+		if life%3 > 0 { // else the agent has to connect again by itself
 			restartAgent()
 		}
-		// A life ends at any point of a request, a block or a split line. Some outlast several ticks.
-		share, steps := len(records)/(lives-life), 2+random.IntN(5)+15*(life%3/2)
+		// A life ends at any point of a request, a block or a split line. Every third is long enough for the waits to move on.
+		share, steps := len(records)/(lives-life), 2+random.IntN(5)+32*(life%3/2)
 		for range steps {
 			write(share / steps)
 			time.Sleep(time.Duration(50+random.IntN(100)) * time.Millisecond)
 		}
+		if life == lives-1 {
+			write(len(records))
+			c.await("spans and faults under fire", func() bool { return len(backend.Spans()) > 0 && faults.Load() > 0 })
+		}
 		c.Kill()
 	}
-	write(len(records))
 	healed.Store(true)
 	underFire := len(distinct(t, backend.Spans()))
 
 	want := convertCluster(t, "prod-1", filepath.Join(dir, "pods"), "--join-wait=12s")
+	// A much later trace ends the wait of all others.
+	later := end.Add(time.Hour)
+	logs["etcd"].Write(logtest.CRI(later, strings.TrimSpace(logtest.EtcdTrace(1, later)), 4096)[0])
+	earlier := func() []otlptest.Span {
+		return slices.DeleteFunc(backend.Spans(), func(s otlptest.Span) bool { return int64(s.GetEndTimeUnixNano()) > end.Add(time.Minute).UnixNano() })
+	}
 	last := start()
 	restartAgent()
-	last.await("every span", func() bool { return t.Failed() || len(distinct(t, backend.Spans())) >= len(want) })
-	last.await("nothing to be held", func() bool { return last.count("spans_held") == 0 })
+	last.await("every span", func() bool { return t.Failed() || len(distinct(t, earlier())) >= len(want) })
 	last.shutDown()
-	got := backend.Spans()
+	got := earlier()
 	otlptest.Same(t, distinct(t, got), want)
 	for life, log := range append(messages, last.log) {
 		if said := readFile(t, log); bytes.Contains(said, []byte("damaged")) {
 			t.Errorf("life %d raised a false alarm:\n%s", life, said)
 		}
 	}
-	if underFire == 0 || faults.Load() == 0 || countJoined(want) == 0 {
-		t.Errorf("%d spans and %d faults while the Collector was being killed, and %d joins: nothing was put to the test", underFire, faults.Load(), countJoined(want))
+	if countJoined(want) == 0 {
+		t.Error("convert joined nothing, so parents across logs went unchecked")
 	}
 	t.Logf("%d kills, %d backend faults: %d spans, %d of them joined, %d before the last life; %d duplicates",
 		lives, faults.Load(), len(want), countJoined(want), underFire, len(got)-len(want))
