@@ -30,7 +30,7 @@ const (
 	maxSharers = 8
 )
 
-// A sighting is one request in one log.
+// A sighting is one request, or one compaction, in one log.
 type sighting struct {
 	hash        uint64
 	end, length int64
@@ -40,7 +40,7 @@ type sighting struct {
 type cell struct {
 	index uint16
 	// byObject is true if the hash is of the object and the time within the
-	// quarter hour, which etcd shows too. Otherwise it is of the audit-id.
+	// quarter hour, which etcd shows too. Otherwise it is of the audit-id, or of a compaction.
 	byObject bool
 	unzoned  bool
 }
@@ -49,18 +49,23 @@ type sightings map[cell]sighting
 
 // note reports whether it kept the request.
 func (s *sightings) note(t *tree.Trace) (kept bool) {
-	root := t.Root
+	root, end := t.Root, t.Root.End.At
 	offer := func(hash uint64, byObject bool) {
 		at := cell{uint16(hash % cells), byObject, t.ZoneAssumed}
 		if old, taken := (*s)[at]; !taken || hash < old.hash {
 			if *s == nil {
 				*s = sightings{}
 			}
-			(*s)[at], kept = sighting{hash, root.End.At, int64(root.Duration())}, true
+			(*s)[at], kept = sighting{hash, end, int64(root.Duration())}, true
 		}
 	}
 	if t.Event != nil {
-		return false
+		// Every member compacts to the same revision, each five minutes. They begin together, and end as their disks allow.
+		if revision := root.Field("compact-revision"); revision != "" {
+			end = root.Start.At
+			offer(xxh3.HashString("compaction "+revision), false)
+		}
+		return kept
 	}
 	if t.Emitter == tree.Kubernetes {
 		if id := facts.AuditID(root); id != "" {
