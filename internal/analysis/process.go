@@ -80,9 +80,7 @@ func (p *process) token() string {
 type processes struct {
 	all   []*process
 	byKey map[facts.Process]*process
-	// byTrace spares most traces the work of finding their key.
-	byTrace map[facts.Process]*process
-	byID    map[string]*process
+	byID  map[string]*process
 	// voters are the members as raft last listed them, or nil.
 	voters []string
 	// peerNames has the names of members by the address that their peers call.
@@ -91,8 +89,8 @@ type processes struct {
 
 func newProcesses() processes {
 	return processes{
-		byKey: map[facts.Process]*process{}, byTrace: map[facts.Process]*process{},
-		byID: map[string]*process{}, peerNames: map[string]string{},
+		byKey: map[facts.Process]*process{},
+		byID:  map[string]*process{}, peerNames: map[string]string{},
 	}
 }
 
@@ -103,14 +101,7 @@ func (ps *processes) add(p *process) *process {
 
 // of returns the process that logged t, and learns what t shows of it.
 func (ps *processes) of(t *tree.Trace) *process {
-	key := facts.ProcessOf(t)
-	p := ps.byTrace[key]
-	if p == nil {
-		p = ps.find(t, key)
-		if len(ps.byTrace) < 4*maxProcesses {
-			ps.byTrace[key] = p
-		}
-	}
+	p := ps.find(t, facts.ProcessOf(t))
 	if p = p.final(); p.etcd {
 		id := cmp.Or(t.Source.Member, t.Root.Field("local-member-id"))
 		if t.Event != nil && kube.IsElection(t.Event.Kind) {
@@ -130,16 +121,9 @@ func (ps *processes) of(t *tree.Trace) *process {
 }
 
 func (ps *processes) find(t *tree.Trace, key facts.Process) *process {
-	node, pod := facts.Node(t), key.Pod
-	switch {
-	case len(ps.all) >= maxProcesses:
+	node, pod := key.Host, t.Source.Pod
+	if ps.byKey[key] == nil && len(ps.all) >= maxProcesses {
 		key, node, pod = facts.Process{Log: "other logs", Source: tree.Source{Service: key.Service}}, "", ""
-	case key.Service != kube.APIServer:
-	case node != "": // its audit log and its own are one process
-		key = facts.Process{Source: tree.Source{Service: key.Service, Host: node}}
-	case pod == "":
-		folder, stem := facts.Stem(key.Log)
-		key.Log = folder + stem
 	}
 	if ps.byKey[key] == nil {
 		ps.byKey[key] = ps.add(&process{

@@ -271,3 +271,25 @@ func TestALiveRosterStaysSmallAndSettlesSeldom(t *testing.T) {
 		t.Errorf("%d logs are known after %d settlements", len(r.logs), settlements)
 	}
 }
+
+func TestALiveRosterNoticesSummerTime(t *testing.T) {
+	r := NewLive("", true)
+	var block, event *tree.Trace
+	for hour := range 600 {
+		local := "1h"
+		if hour == 599 {
+			local = "2h"
+		}
+		shows := ",at=" + strconv.Itoa(hour) + "h,ids=" + strconv.Itoa(hour) + "-"
+		blocks, events := tracesOf("api.log,local="+local+shows), tracesOf("audit.log"+shows)
+		for i := range blocks {
+			block, event = blocks[i], events[i]
+			r.Note(block)
+			r.Note(event)
+		}
+	}
+	r.Settle()
+	if r.FixZone(block); block.Root.End != event.Root.End {
+		t.Errorf("the block ends at %v, and its audit event at %v", block.Root.End.UTC(), event.Root.End.UTC())
+	}
+}

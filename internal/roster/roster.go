@@ -31,7 +31,7 @@ type Roster struct {
 	cluster string
 	// oneCluster is the user's word that folders do not tell clusters apart.
 	oneCluster bool
-	limit      int
+	live       bool
 
 	logs map[key]*log
 	last *log // spares most traces the map
@@ -46,12 +46,12 @@ type Roster struct {
 
 // New returns a Roster for logs that end. cluster is the name that the user gave them all, or "".
 func New(cluster string) *Roster {
-	return &Roster{cluster: cluster, oneCluster: cluster != "", limit: maxLogs, logs: map[key]*log{}}
+	return &Roster{cluster: cluster, oneCluster: cluster != "", logs: map[key]*log{}}
 }
 
 // NewLive returns a Roster for logs that go on. With oneCluster, only what the logs say can part them.
 func NewLive(cluster string, oneCluster bool) *Roster {
-	return &Roster{cluster: cluster, oneCluster: oneCluster, limit: maxLiveLogs, logs: map[key]*log{}}
+	return &Roster{cluster: cluster, oneCluster: oneCluster, live: true, logs: map[key]*log{}}
 }
 
 // A key names what one program wrote to one stream.
@@ -115,7 +115,7 @@ func (r *Roster) Note(t *tree.Trace) {
 	l := r.logOf(t)
 	r.noted++
 	l.lastNoted = r.noted
-	if l.note(t) {
+	if l.note(t, r.live) {
 		r.news++
 	}
 }
@@ -134,7 +134,7 @@ func (r *Roster) logOf(t *tree.Trace) *log {
 	if r.last = r.logs[k]; r.last != nil {
 		return r.last
 	}
-	if len(r.logs) >= r.limit {
+	if len(r.logs) >= maxLogs || r.live && len(r.logs) >= maxLiveLogs {
 		byAge := slices.SortedFunc(maps.Values(r.logs), func(a, b *log) int { return cmp.Or(a.lastNoted-b.lastNoted, a.compare(b.key)) })
 		for _, old := range byAge[:len(byAge)/2] {
 			delete(r.logs, old.key)

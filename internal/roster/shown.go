@@ -2,7 +2,6 @@ package roster
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +42,7 @@ func (p *period) add(at int64) { p.from, p.to = min(cmp.Or(p.from, at), at), max
 func (p period) gap(other period) int64 { return max(p.from, other.from) - min(p.to, other.to) }
 
 // note reports whether t shows something that could change an answer.
-func (s *shown) note(t *tree.Trace) (news bool) {
+func (s *shown) note(t *tree.Trace, live bool) (news bool) {
 	if isExtent(t) {
 		return false
 	}
@@ -56,7 +55,7 @@ func (s *shown) note(t *tree.Trace) (news bool) {
 	times.add(t.Root.End.At)
 	s.printedZone = cmp.Or(t.Origin.Zone, s.printedZone)
 
-	sampled := s.sightings.note(t)
+	sampled := s.sightings.note(t, live)
 	if t.Emitter == tree.Etcd {
 		news = s.noteIDs(t) || news
 		s.noteKey(facts.Key(t.Root))
@@ -67,7 +66,7 @@ func (s *shown) note(t *tree.Trace) (news bool) {
 	}
 	// Each of the first samples can decide something. Later it takes many to.
 	s.changes++
-	return news || s.changes <= 16 || bits.OnesCount(uint(s.changes)) == 1
+	return news || s.changes <= 16 || s.changes%64 == 0
 }
 
 func isExtent(t *tree.Trace) bool { return t.Event != nil && t.Event.Kind == kube.LogEnded }

@@ -47,12 +47,13 @@ type cell struct {
 
 type sightings map[cell]sighting
 
-// note reports whether it kept the request.
-func (s *sightings) note(t *tree.Trace) (kept bool) {
+// note reports whether it kept the request. In a live log, a sighting gives way
+// after an hour, so that the samples show the zone that the log has now.
+func (s *sightings) note(t *tree.Trace, live bool) (kept bool) {
 	root, end := t.Root, t.Root.End.At
 	offer := func(hash uint64, byObject bool) {
 		at := cell{uint16(hash % cells), byObject, t.ZoneAssumed}
-		if old, taken := (*s)[at]; !taken || hash < old.hash {
+		if old, taken := (*s)[at]; !taken || hash < old.hash || live && end-old.end > int64(time.Hour) {
 			if *s == nil {
 				*s = sightings{}
 			}
