@@ -80,7 +80,3 @@ func (r *run) respool(runs []spool.Run) []spool.Run {
 	o.spill()
 	return o.runs
 }
-
-// describe and add do nothing: the orderer tells the roster of each trace.
-func describe(*engine.Log, *tree.Trace) {}
-func (*catalog) add(string, engine.Log) {}

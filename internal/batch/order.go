@@ -30,7 +30,6 @@ type orderer struct {
 	patience int
 	// goesBack looks for disorder in the part that has not been read.
 	goesBack func() bool
-	publish  func()
 
 	held      []*tree.Trace // sorted, once it streams
 	runs      []spool.Run
