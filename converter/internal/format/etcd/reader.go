@@ -39,7 +39,10 @@ type pool struct {
 	writer *format.Writer
 	events []*event
 	member string
-	kept   int // len(events) after the last pass
+	// kept is len(events) after the last pass of Expire, and old is Age.Old at that pass.
+	// A live reader calls Release all the time, which must not put the next pass off.
+	kept int
+	old  int64
 }
 
 func (r *reader) add(e *event, at *format.Context) {
@@ -99,26 +102,35 @@ func (r *reader) Expire() {
 	if r.age.Idle(r.stream) {
 		r.Close()
 	}
+	old := r.age.Old(r.stream)
 	r.eachPool(func(p *pool) {
 		last, records := p.events[len(p.events)-1], r.age.Lines
 		idle := records-last.seen > idleRecords
+		due := idle || p.events[0].seen <= old && p.old != old
 		// Matching again only once the pool has doubled keeps a flood cheap.
-		if !idle && len(p.events) < 2*p.kept && records-p.events[0].seen < idleRecords {
+		if !due && len(p.events) < 2*p.kept && records-p.events[0].seen < idleRecords {
 			return
 		}
-		if !idle && p.kept > idleRecords && len(p.events) < p.kept+p.kept/2 {
+		if !due && p.kept > idleRecords && len(p.events) < p.kept+p.kept/2 {
 			return
 		}
 		r.release(p, func(e *event) bool {
 			age := records - e.seen
-			return idle || age > maxRecords || (age > companionRecords && clock.Abs(last.ts.Unix()-e.ts.Unix()) > companionTime)
+			return idle || e.seen <= old || age > maxRecords ||
+				(age > companionRecords && clock.Abs(last.ts.Unix()-e.ts.Unix()) > companionTime)
 		})
+		p.kept, p.old = len(p.events), old
 	})
 }
 
 // Release implements format.Reader.
 func (r *reader) Release(before int64) {
-	r.eachPool(func(p *pool) { r.release(p, func(e *event) bool { return e.place.Start < before }) })
+	complete := func(e *event) bool { return e.place.Start < before }
+	r.eachPool(func(p *pool) {
+		if slices.ContainsFunc(p.events, complete) {
+			r.release(p, complete)
+		}
+	})
 }
 
 // Close implements format.Reader.
@@ -168,7 +180,7 @@ func (r *reader) release(p *pool, complete func(*event) bool) {
 		}
 		return true
 	})
-	p.kept = len(p.events)
+	p.kept = min(p.kept, len(p.events))
 }
 
 // emit makes one tree of a chain of lines: the call, the trace, the warning.
