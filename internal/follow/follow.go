@@ -26,6 +26,7 @@ import (
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/state"
 	"github.com/log2span/log2span/internal/follow/tail"
+	"github.com/log2span/log2span/internal/roster"
 )
 
 const (
@@ -77,6 +78,7 @@ type follower struct {
 	journalFault error
 
 	engine   *engine.Engine
+	roster   *roster.Roster
 	analyses map[string]*analysis.Live // by cluster
 	waits    bool                      // see joining
 	held     map[*tree.Trace]*entry
@@ -150,7 +152,8 @@ func start(cfg Config) (*follower, error) {
 			return nil, err
 		}
 	}
-	f.engine = engine.New(engine.Config{Options: f.Options, Emit: f.take, Warn: f.warn})
+	f.roster = roster.NewLive(f.Cluster, f.Cluster != "")
+	f.engine = engine.New(engine.Config{ClusterOf: f.roster.Place, Options: f.Options, Emit: f.take, Warn: f.warn})
 
 	saved, err := store.Load()
 	fromEnd := f.FromEnd && saved == nil && err == nil

@@ -58,6 +58,7 @@ func (r *Redactor) Trace(t *tree.Trace) *tree.Trace {
 		out.During = append(out.During, r.event(e))
 	}
 	out.Origin.Log, out.Origin.File = r.name(t.Origin.Log), r.name(t.Origin.File)
+	out.Origin.Node, out.Origin.SameAs = r.name(t.Origin.Node), r.name(t.Origin.SameAs)
 	out.Joined = nil
 	for _, j := range t.Joined {
 		out.Joined = append(out.Joined, r.Trace(j))

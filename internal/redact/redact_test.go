@@ -98,7 +98,7 @@ func TestOperations(t *testing.T) {
 
 func TestTraceIsCopied(t *testing.T) {
 	step := &tree.Span{Kind: tree.KindStep, Error: `"web" not found`, Fields: []tree.Field{{Key: "web-1.shop", Value: "x"}}}
-	joined := &tree.Trace{Root: &tree.Span{Children: []*tree.Span{step}}, Origin: tree.Origin{Log: "acme/etcd", File: "acme/etcd.log", Line: 3},
+	joined := &tree.Trace{Root: &tree.Span{Children: []*tree.Span{step}}, Origin: tree.Origin{Log: "acme/etcd", File: "acme/etcd.log", Line: 3, Node: "cp1", SameAs: "acme/other"},
 		Source: tree.Source{Service: "etcd", Host: "cp1", Namespace: "shop", Pod: "etcd-cp1", Container: "acme"}}
 	r := New("")
 	got := r.Trace(&tree.Trace{Root: &tree.Span{}, Joined: []*tree.Trace{joined}}).Joined[0]
@@ -106,7 +106,7 @@ func TestTraceIsCopied(t *testing.T) {
 	if want := (tree.Source{Service: "etcd", Host: r.name("cp1"), Namespace: r.name("shop"), Pod: r.name("etcd-cp1"), Container: r.name("acme")}); got.Source != want {
 		t.Errorf("source %+v", got.Source)
 	}
-	if want := (tree.Origin{Log: r.name("acme/etcd"), File: r.name("acme/etcd.log"), Line: 3}); got.Origin != want {
+	if want := (tree.Origin{Log: r.name("acme/etcd"), File: r.name("acme/etcd.log"), Line: 3, Node: r.name("cp1"), SameAs: r.name("acme/other")}); got.Origin != want {
 		t.Errorf("origin %+v", got.Origin)
 	}
 	if s := got.Root.Children[0]; s.Error != expand(r, `"«web»" not found`) || s.Fields[0].Key != r.name("web-1.shop") {

@@ -3,6 +3,7 @@ package etcd
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
@@ -209,6 +210,7 @@ func (r *reader) emit(top *event, p *pool) {
 	t.Source.Service, t.Source.Member = kube.Etcd, p.member
 	t.Origin.Start, t.Origin.End = from, to
 	if main.ts.Zoned {
+		t.Origin.Zone = time.Duration(main.ts.Offset)
 		r.stream.Emit(t)
 	} else {
 		r.stream.EmitLocal(t, main.stamp, main.ts.Local)
