@@ -44,6 +44,9 @@ func (f *follower) publish() {
 	if shift := s.Join.ZoneShift; shift != 0 {
 		f.notes.repeating(fmt.Sprintf("the logs match only %v apart, so they are not joined: give the apiserver's zone with --timezone", shift))
 	}
+	for _, remark := range f.roster.Remarks() {
+		f.notes.repeating(remark)
+	}
 	if s.Join.Early > early {
 		f.notes.repeating("the join's window is full, so traces leave it early and some may not be joined; see log2span_join_cut_short_total")
 	}

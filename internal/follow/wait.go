@@ -1,10 +1,9 @@
 package follow
 
 import (
-	"path/filepath"
 	"time"
 
-	"github.com/log2span/log2span/internal/engine"
+	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -58,17 +57,25 @@ func (f *follower) release() {
 	}
 }
 
-// sortIntoClusters tells each log its cluster, as far as the paths show that.
+// sortIntoClusters tells the roster what the paths show, so that a cluster has its name before all its logs have a trace.
 func (f *follower) sortIntoClusters() {
-	logs := make([]engine.Log, len(f.streams))
-	for i, s := range f.streams {
-		source := s.source()
-		logs[i] = engine.Log{
-			Path: filepath.ToSlash(s.log.Path), Namespace: source.Namespace,
-			Etcd: s.holds().etcd, APIServer: source.Service == kube.APIServer || s.holds().requests,
+	for _, s := range f.streams {
+		source, holds := s.source(), s.holds()
+		if source.Service == kube.APIServer || holds.requests {
+			source.Service = kube.APIServer
+			f.roster.Expect(s.log.Path, source)
+		}
+		if holds.etcd {
+			source.Service = kube.Etcd
+			f.roster.Expect(s.log.Path, source)
 		}
 	}
-	for i, cluster := range engine.Clusters(logs, f.Cluster != "") {
-		f.streams[i].cluster = cluster
+	f.roster.Settle()
+}
+
+// introduce tells the roster of a trace, which may show the zone of those that are queued.
+func (f *follower) introduce(t *tree.Trace) {
+	for _, moved := range f.engine.Introduce(f.roster, t) {
+		f.held[moved].end = moved.Root.End.At
 	}
 }
