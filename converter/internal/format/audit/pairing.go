@@ -182,6 +182,7 @@ func (r *reader) giveUp(o *opened) {
 		r.sayOnce(o, neverEnds)
 		return
 	}
+	r.reviewOne(o)
 	r.paired.add(instant(o.start), o.key) // a copy of its line is no news
 	if t := r.unfinished(o); t != nil && int64(t.Root.Duration()) >= r.stream.APIMinDuration {
 		r.stream.Emit(t)
@@ -197,30 +198,30 @@ func (r *reader) Close() {
 	if !logs.deferred {
 		logs = NewLogs(r.stream.APIMinDuration)
 	}
+	open := r.take(func(*opened) bool { return true })
 	var claims []claim
-	var traces []*tree.Trace
-	var open []*opened
-	for _, o := range r.take(func(*opened) bool { return true }) {
-		t := r.unfinished(o)
-		switch {
-		case t == nil:
-		case o.doubtful && !o.overdue:
-			r.sayOnce(o, unproved)
-		default:
-			claims, traces, open = append(claims, claim{o.key, o.start, r.log, o.overdue}), append(traces, t), append(open, o)
+	for _, o := range open {
+		if r.reviewOne(o); o.overdue || !o.doubtful {
+			claims = append(claims, claim{o.key, o.start, r.log, o.overdue})
 		}
 	}
 	r.log.covered, r.log.disordered = r.times.covered, r.times.disordered
 	logs.add(r, claims)
-	for i, t := range traces {
-		keep, notice := true, ""
-		if !r.logs.deferred {
+	for i, o := range open {
+		open[i] = nil // a parsed line takes several times the room
+		t, keep, notice := r.unfinished(o), true, ""
+		switch {
+		case t == nil:
+			continue
+		case o.doubtful && !o.overdue:
+			keep, notice = false, unproved
+		case !r.logs.deferred:
 			keep, notice = logs.Settle(t)
 		}
 		if keep {
 			r.stream.Emit(t)
 		} else if notice != "" {
-			r.sayOnce(open[i], notice)
+			r.sayOnce(o, notice)
 		}
 	}
 }
@@ -240,7 +241,6 @@ func (r *reader) unfinished(o *opened) *tree.Trace {
 	if e.span == nil || e.stream || r.damaged.has(keyOf(e.auditID, anyTime), always) || !r.logs.deferred && r.logs.hasEnd(o.key, o.start) {
 		return nil
 	}
-	r.reviewOne(o)
 	e.span.Incomplete, e.span.Error = true, "the log does not show its end"
 	estimateEnd(e.span, r.times.covered.last)
 	facts.SetSilence(e.span, o.silence)
