@@ -38,7 +38,7 @@ func serverOf(t *tree.Trace) string {
 	if t.Emitter == tree.Etcd {
 		return ""
 	}
-	return t.Source.Service + "/" + facts.Node(t)
+	return t.Source.Service + "/" + cmp.Or(t.Origin.SameAs, facts.Node(t))
 }
 
 func (r *recent) note(t *tree.Trace) {

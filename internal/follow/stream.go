@@ -37,7 +37,6 @@ type stream struct {
 	base    int64             // the stream's offset at which the parser began
 	offset  int64
 	members members
-	cluster string
 	piece   *tail.Piece
 	pieces  []*piece
 	opened  int // pieces so far
@@ -233,7 +232,8 @@ func (s *stream) emit(t *tree.Trace) {
 func (s *stream) enqueue(t *tree.Trace, l *ledger, place entry) {
 	for _, t := range s.f.past.regroup(t) {
 		e := new(place)
-		e.spans, e.end, t.Source.Cluster = headsOf(t), t.Root.End.At, s.cluster
+		s.f.introduce(t)
+		e.spans, e.end = headsOf(t), t.Root.End.At
 		s.f.past.recall(e)
 		l.add(e)
 		s.f.held[t] = e
