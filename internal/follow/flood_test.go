@@ -42,17 +42,17 @@ func TestAFloodIsCountedOnceAndLetsThePositionMove(t *testing.T) {
 	}
 	log := r.log("kube-apiserver")
 	log.Write(strings.Join(lines, ""))
-	logtest.New(t, logtest.PodPath(r.dir, "kube-apiserver", 1)).Write(strings.Join(lines[3333:], ""))
+	logtest.New(t, logtest.PodPath(r.dir, "kube-apiserver", 1)).Write(strings.Join(lines[2222:], ""))
 	r.start()
-	r.pass(10 * time.Minute)
+	r.pass(10 * time.Second)
+	for _, s := range r.streams { // the last minute or two stay within reach
+		if s.resume == 0 || s.resume == s.offset {
+			t.Errorf("a restart would read %s from %d of %d", s.log.Path, s.resume, s.offset)
+		}
+	}
 	r.pass(10 * time.Minute)
 	if len(r.held) > 0 || len(r.copies) > 0 {
 		t.Errorf("%d traces and %d copies are still held", len(r.held), len(r.copies))
-	}
-	for _, s := range r.streams {
-		if s.resume < s.offset/2 {
-			t.Errorf("a restart would read %s from %d of %d", s.log.Path, s.resume, s.offset)
-		}
 	}
 	page := httptest.NewRecorder()
 	r.Metrics.Server().Handler.ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
