@@ -16,7 +16,7 @@ const (
 	maxSharedEnds = 256 << 10
 	// maxClaims bounds the unfinished requests that wait for the other logs.
 	maxClaims = 256 << 10
-	// If one end in this many was never received, an export is a sample, and lacks ends as well.
+	// If one request in this many lacks its end, and as many their start, an export is a sample.
 	sampleRatio = 20
 )
 
@@ -27,10 +27,12 @@ type Logs struct {
 	deferred    bool
 	minDuration int64
 
-	mu     sync.Mutex
-	ends   endSet
-	closed []*summary
-	claims map[uint64]claim
+	mu sync.Mutex
+	// ends has the slow requests, and those whose start is in another log. paired
+	// has the rest, which matter only if one of their lines is repeated in another log.
+	ends, paired endSet
+	closed       []*summary
+	claims       map[uint64]claim
 	// compared is true while the summaries and sampled account for all that are closed.
 	compared, sampled bool
 }
@@ -40,8 +42,11 @@ type summary struct {
 	source     tree.Source
 	covered    period
 	disordered bool
-	// pairs counts the requests that showed both stages, and lone those that showed only their end.
-	events, pairs, lone int
+	// pairs counts the requests that showed both stages, and lone those that showed
+	// only their end. unproved counts those that stayed open and make no claim.
+	events, pairs, lone, unproved int
+	// remembered is true if none of its ends was forgotten.
+	remembered bool
 	// endedElsewhere counts its open requests whose end is in another log.
 	endedElsewhere int
 }
@@ -52,6 +57,12 @@ type claim struct {
 	start   int64
 	log     *summary
 	overdue bool
+	file    string
+}
+
+// outranks reports whether c knows more than a claim about the same request from a copy.
+func (c claim) outranks(other claim) bool {
+	return cmp.Or(cmp.Compare(c.log.covered.last, other.log.covered.last), cmp.Compare(other.file, c.file)) > 0
 }
 
 // NewLiveLogs returns the Logs of readers that decide by the ends that the others have read so far.
@@ -59,7 +70,7 @@ func NewLiveLogs() *Logs { return &Logs{ends: endSet{limit: maxEnds}} }
 
 // NewLogs returns the Logs of readers whose unfinished requests all go through Settle.
 func NewLogs(minDuration int64) *Logs {
-	return &Logs{deferred: true, minDuration: minDuration, ends: endSet{limit: maxSharedEnds}, claims: map[uint64]claim{}}
+	return &Logs{deferred: true, minDuration: minDuration, ends: endSet{limit: maxSharedEnds}, paired: endSet{limit: maxSharedEnds}, claims: map[uint64]claim{}}
 }
 
 // A Log is the audit reader of one stream.
@@ -91,7 +102,11 @@ func (l *Logs) noteEnd(key uint64, start int64) {
 func (l *Logs) hasEnd(key uint64, start int64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.ends.has(key, instant(start))
+	return l.ended(key, start)
+}
+
+func (l *Logs) ended(key uint64, start int64) bool {
+	return l.ends.has(key, instant(start)) || l.paired.has(key, instant(start))
 }
 
 // add takes a log that has been read to its end.
@@ -101,14 +116,12 @@ func (l *Logs) add(r *reader, claims []claim) {
 	if r.received || r.lone.forgotten == (period{}) { // else the policy omits the first stage
 		l.ends.addAll(&r.lone)
 	}
-	if r.log.disordered { // a line of any of its requests can be in another log, too
-		l.ends.addAll(&r.paired)
-	}
+	l.paired.addAll(&r.paired)
+	r.log.remembered = r.paired.forgotten == period{}
 	for _, c := range claims {
-		if copied, ok := l.claims[c.key]; ok && copied.log.covered.last >= c.log.covered.last || !ok && len(l.claims) == maxClaims {
-			continue
+		if copied, ok := l.claims[c.key]; ok && c.outranks(copied) || !ok && len(l.claims) < maxClaims {
+			l.claims[c.key] = c
 		}
-		l.claims[c.key] = c
 	}
 	l.closed, l.compared = append(l.closed, r.log), false
 }
@@ -121,18 +134,21 @@ func (l *Logs) compare() {
 	for _, log := range l.closed {
 		log.endedElsewhere = 0
 	}
+	pairs, lone, open := 0, 0, 0
 	for key, c := range l.claims {
-		if l.ends.has(key, instant(c.start)) {
+		if l.ended(key, c.start) {
 			c.log.endedElsewhere++
+			lone--
+		} else if c.log.disordered {
+			open++
 		}
 	}
-	pairs, lone := 0, 0
 	for _, log := range l.closed {
 		if log.disordered {
-			pairs, lone = pairs+log.pairs+log.endedElsewhere, lone+log.lone-log.endedElsewhere
+			pairs, lone, open = pairs+log.pairs+log.endedElsewhere, lone+log.lone, open+log.unproved
 		}
 	}
-	l.compared, l.sampled = true, lone*sampleRatio > pairs
+	l.compared, l.sampled = true, min(lone, open)*sampleRatio > pairs
 }
 
 // Settle decides on an unfinished request by all logs that are closed, and may
@@ -147,7 +163,7 @@ func (l *Logs) Settle(t *tree.Trace) (keep bool, notice string) {
 	key := keyOf(facts.AuditID(s), microsOf(s.Start.At))
 	c, claimed := l.claims[key]
 	switch {
-	case l.ends.has(key, instant(s.Start.At)):
+	case l.ended(key, s.Start.At), claimed && c.file != t.Origin.File:
 		return false, ""
 	case !claimed && len(l.claims) == maxClaims:
 		return false, unproved
@@ -165,7 +181,9 @@ func (l *Logs) Settle(t *tree.Trace) (keep bool, notice string) {
 		return false, neverEnds
 	case c.overdue:
 		return true, ""
-	case c.log.disordered && l.sampled, l.ends.forgotten.overlaps(instant(s.Start.At)) && (split || !c.log.disordered && len(l.closed) > 1):
+	case c.log.disordered && l.sampled,
+		c.log.disordered && split && l.paired.forgotten.overlaps(instant(s.Start.At)),
+		(split || !c.log.disordered && len(l.closed) > 1) && l.ends.forgotten.overlaps(instant(s.Start.At)):
 		return false, unproved
 	}
 	return true, ""
@@ -176,12 +194,14 @@ func (l *Logs) lastEvent(log *summary, request *tree.Span) int64 {
 	start, last := request.Start.At, log.covered.last
 	// A longer gap between two logs than is usual within one may have had the request's end.
 	usual := (last - log.covered.first) / int64(log.events)
-	maxGap := min(max(clock.Second, 16*usual), timeout)
+	maxGap := min(max(maxJitter, 16*usual), timeout)
 	for _, other := range l.closed {
 		if last >= start+giveUpAfter || other.covered.first > last+maxGap {
 			break
 		}
-		follows := other.covered.first > start && other.covered.first > last-maxGap
+		// A log that began before the request may have both its stages, which must then be known.
+		known := other.covered.first > start || other.remembered && l.paired.forgotten == period{}
+		follows := known && other.covered.first > last-maxGap
 		mixed := log.disordered && other.disordered && log.endedElsewhere > 0
 		if other.source != log.source || other.covered.last <= last || !follows && !mixed {
 			continue

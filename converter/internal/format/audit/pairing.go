@@ -76,10 +76,11 @@ func (r *reader) end(began period, keys ...uint64) {
 		case len(r.open) > 0 && r.open[key] != nil:
 			r.answer(began, key)
 			r.log.pairs++
-		case r.times.disordered && (r.paired.has(key, began) || r.lone.has(key, began)):
-			// A repeated line must not make the log look like a sample.
-		default:
+		case !r.times.disordered:
 			lone = append(lone, key)
+		case !r.paired.has(key, began) && !r.lone.has(key, began): // a repeated line must not make the log look like a sample
+			r.lone.add(began, key)
+			r.log.lone++
 		}
 	}
 	r.lone.add(began, lone...)
@@ -150,6 +151,7 @@ func (r *reader) makeRoom() {
 		if o.overdue || r.times.ranOnFor(giveUpAfter, o.start) {
 			r.giveUp(o)
 		} else {
+			r.log.unproved++
 			r.sayOnce(o, unproved)
 		}
 	}
@@ -166,7 +168,7 @@ func (r *reader) Release(before int64) {
 		if o.at.Start >= before {
 			return false
 		}
-		if r.times.disordered && !r.times.steady() && r.times.covered.last-o.start > giveUpAfter && r.offset <= before {
+		if r.times.steppedBack && !r.times.steady() && r.times.covered.last-o.start > giveUpAfter && r.offset <= before {
 			r.sayOnce(o, unproved)
 		}
 		// A collection is deleted object by object, which can take far longer than the timeout.
@@ -191,10 +193,10 @@ func (r *reader) giveUp(o *opened) {
 
 // Close implements format.Reader.
 func (r *reader) Close() {
-	if r.log.events == 0 {
+	logs := r.logs
+	if r.log.events == 0 || !logs.deferred && len(r.open) == 0 {
 		return
 	}
-	logs := r.logs
 	if !logs.deferred {
 		logs = NewLogs(r.stream.APIMinDuration)
 	}
@@ -202,7 +204,9 @@ func (r *reader) Close() {
 	var claims []claim
 	for _, o := range open {
 		if r.reviewOne(o); o.overdue || !o.doubtful {
-			claims = append(claims, claim{o.key, o.start, r.log, o.overdue})
+			claims = append(claims, claim{o.key, o.start, r.log, o.overdue, o.at.File})
+		} else {
+			r.log.unproved++
 		}
 	}
 	r.log.covered, r.log.disordered = r.times.covered, r.times.disordered

@@ -8,7 +8,9 @@ import (
 )
 
 const (
-	// maxStepBack is the disorder that still counts as order. Real logs have milliseconds of it.
+	// maxJitter is the disorder that still counts as order. Real logs have milliseconds of it.
+	maxJitter = 2 * clock.Second
+	// maxStepBack is the disorder that the wait for a request's end allows for.
 	maxStepBack = clock.Minute
 	// Events of this many seconds do not follow in order by chance.
 	steadySeconds = 32
@@ -33,9 +35,9 @@ type timeline struct {
 	// seconds has the time of the last event in each second.
 	seconds map[int64]int64
 	// peaks are the latest times since the log last stepped back, which was to the time since.
-	peaks      [2]int64
-	since      int64
-	disordered bool
+	peaks                   [2]int64
+	since                   int64
+	disordered, steppedBack bool
 	// steps counts the seconds with events that have followed in order.
 	steps int
 }
@@ -44,8 +46,9 @@ func (t *timeline) stepsBack(at int64, by way) bool { return at < t.peaks[by]-ma
 
 func (t *timeline) note(at int64, by way) {
 	second := at / clock.Second
+	t.disordered = t.disordered || at < t.peaks[by]-maxJitter
 	if t.stepsBack(at, by) {
-		t.peaks, t.since, t.disordered, t.steps = [2]int64{at, at}, at, true, 0
+		t.peaks, t.since, t.steppedBack, t.steps = [2]int64{at, at}, at, true, 0
 	} else if second > t.now()/clock.Second {
 		t.steps++
 	}
@@ -63,7 +66,7 @@ func (t *timeline) steady() bool { return t.steps >= steadySeconds }
 
 // ranOnFor reports whether the log has gone on in order for that long after a time.
 func (t *timeline) ranOnFor(length, after int64) bool {
-	return (!t.disordered || t.steady()) && t.now()-max(after, t.since) > length
+	return (!t.steppedBack || t.steady()) && t.now()-max(after, t.since) > length
 }
 
 // forgetFar forgets the seconds that are far from where the log is, which may run either way.
