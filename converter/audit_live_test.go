@@ -68,10 +68,11 @@ func TestUnfinishedRequestsOfAGrowingLog(t *testing.T) {
 func TestLiveParsersShareTheEndsOfRequests(t *testing.T) {
 	var r result
 	cfg := converter.Config{AuditLogs: converter.NewLiveAuditLogs()}
-	first, second := r.parser(cfg), r.parser(cfg)
-	_, _ = first.Write([]byte(auditLog(amidQuickRequests(9*time.Second, time.Second, auditEvent{stage: "RequestReceived"})...)))
+	first, second, late := r.parser(cfg), r.parser(cfg), r.parser(cfg)
+	_, _ = first.Write([]byte(auditLog(amidQuickRequests(9*time.Second, time.Second, auditEvent{stage: "RequestReceived"}, auditEvent{id: "quick", stage: "RequestReceived"})...)))
 	_, _ = second.Write([]byte(auditLog(auditEvent{end: 10 * time.Second})))
-	_, _ = first.Close(), second.Close()
+	_, _ = late.Write([]byte(auditLog(auditEvent{id: "quick", end: time.Millisecond})))
+	_, _, _ = late.Close(), first.Close(), second.Close()
 	if got := requestLines(&r); !slices.Equal(got, []string{"a1 Get 0s 10s"}) {
 		t.Errorf("got %q", got)
 	}

@@ -99,6 +99,13 @@ func (l *Logs) noteEnd(key uint64, start int64) {
 	l.ends.add(instant(start), key)
 }
 
+// noteEnds takes the ends without a start of a live log that is closed, such as a late write to a rotated file.
+func (l *Logs) noteEnds(lone *endSet) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.ends.addAll(lone)
+}
+
 func (l *Logs) hasEnd(key uint64, start int64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

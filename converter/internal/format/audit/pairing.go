@@ -194,10 +194,14 @@ func (r *reader) giveUp(o *opened) {
 // Close implements format.Reader.
 func (r *reader) Close() {
 	logs := r.logs
-	if r.log.events == 0 || !logs.deferred && len(r.open) == 0 {
+	if r.log.events == 0 {
 		return
 	}
 	if !logs.deferred {
+		logs.noteEnds(&r.lone)
+		if len(r.open) == 0 {
+			return
+		}
 		logs = NewLogs(r.stream.APIMinDuration)
 	}
 	open := r.take(func(*opened) bool { return true })
