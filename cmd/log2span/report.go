@@ -164,7 +164,7 @@ func (c *reportCommand) analyze(cmd *cobra.Command, cfg batch.Config) (*render.D
 		}
 		return analyzers[cluster]
 	}
-	cfg.NameNodes, cfg.Quote = true, c.html != "" && !cfg.Redact
+	cfg.Quote = c.html != "" && !cfg.Redact
 	// What the filters leave out is still evidence: without its traces, etcd would look silent.
 	cfg.Rest = func(t *tree.Trace) { analyzerOf(t.Source.Cluster).Add(t, false) }
 	result, err := batch.Run(cmd.Context(), cfg, func(t *tree.Trace) error {

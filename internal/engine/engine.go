@@ -18,7 +18,6 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/guard"
-	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/redact"
 )
 
@@ -31,8 +30,6 @@ type Options struct {
 	// Redact hashes names, with RedactKey.
 	Redact    bool
 	RedactKey string
-	// NameNodes gives a trace the node that its path names, before that is redacted.
-	NameNodes bool
 	// Cluster names the cluster of the traces that name none.
 	Cluster string
 }
@@ -211,11 +208,6 @@ func (e *Engine) finish(t *tree.Trace) Request {
 		}
 		shown := t
 		if e.redactor != nil {
-			if e.cfg.NameNodes {
-				for part := range t.All() {
-					nameProcess(part)
-				}
-			}
 			shown = e.redactor.Trace(t)
 		}
 		for part := range shown.All() {
@@ -229,15 +221,6 @@ func (e *Engine) finish(t *tree.Trace) Request {
 		r.Shown, r.Kept = shown, kept
 	})
 	return r
-}
-
-// nameProcess states what the path of a trace tells of its process, which a hash of that path would not.
-func nameProcess(t *tree.Trace) {
-	t.Source.Host = facts.Node(t)
-	if t.Source.Service == kube.APIServer && t.Source.Host == "" {
-		folder, stem := facts.Stem(t.Origin.Log)
-		t.Origin.Log = folder + stem + "."
-	}
 }
 
 func (e *Engine) getsSpan(t *tree.Trace) bool {
