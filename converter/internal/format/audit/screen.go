@@ -16,13 +16,17 @@ import (
 type screen struct {
 	reader *reader
 	open   map[uint64]receipt
+	// newest is not yet in open, since its end is often the next line. Its key is 0 if there is none.
+	newest receipt
 	run    run
-	// latest is the time of the last events that fall in one second.
+	// latest is the time of the last events that fall in one second, and micros is its fraction.
 	latest string
+	micros int64
 }
 
 // A receipt is a line of the stage RequestReceived.
 type receipt struct {
+	key   uint64
 	line  string
 	at    format.Place
 	start string
@@ -74,11 +78,13 @@ func (s *screen) Takes(line string, at format.Place) bool {
 	micros := int64(clock.Number(start[20:26]))
 	key := keyOf(auditID, int64(clock.Number(start[17:19]))*1e6+micros)
 	if strings.HasPrefix(stage, received) {
-		s.open[key] = receipt{line, at, start}
-		s.note(end, at)
+		s.keepNewest()
+		s.newest = receipt{key, line, at, start}
+		s.note(start, micros, at.End)
 		return true
 	}
-	took := (int64(clock.Number(end[20:26])) - micros) * clock.Micro
+	endMicros := int64(clock.Number(end[20:26]))
+	took := (endMicros - micros) * clock.Micro
 	if start[:19] != end[:19] {
 		from, _, _ := clock.Parse(start)
 		to, _, _ := clock.Parse(end)
@@ -87,28 +93,45 @@ func (s *screen) Takes(line string, at format.Place) bool {
 	if took < 0 || took >= s.reader.stream.APIMinDuration || !succeeded(before) {
 		return false
 	}
-	wereOpen := len(s.open)
-	delete(s.open, key)
-	switch {
+	switch wasOpen := s.close(key); {
 	case strings.HasPrefix(stage, started):
 		s.run.started = append(s.run.started, key)
-	case len(s.open) < wereOpen:
+	case wasOpen:
 		s.run.paired = append(s.run.paired, key)
 	default:
 		s.run.lone = append(s.run.lone, key)
 	}
-	s.note(end, at)
+	s.note(end, endMicros, at.End)
 	return true
 }
 
-// note takes the time of an event. Only the last of a second is parsed.
-func (s *screen) note(printed string, at format.Place) {
+func (s *screen) keepNewest() {
+	if s.newest.key != 0 {
+		s.open[s.newest.key] = s.newest
+	}
+}
+
+// close reports whether a request was open.
+func (s *screen) close(key uint64) bool {
+	if s.newest.key == key {
+		s.newest.key = 0
+		return true
+	}
+	before := len(s.open)
+	delete(s.open, key)
+	return len(s.open) < before
+}
+
+// note takes the time of an event, and the end of its line. Only the last time of a second is parsed.
+func (s *screen) note(printed string, micros, end int64) {
 	s.run.events++
-	s.run.end = at.End
+	s.run.end = end
 	if s.latest != "" && printed[:19] != s.latest[:19] {
 		s.endSecond()
 	}
-	s.latest = max(s.latest, printed)
+	if s.latest == "" || micros > s.micros {
+		s.latest, s.micros = printed, micros
+	}
 }
 
 func (s *screen) endSecond() {
@@ -183,6 +206,8 @@ func (s *screen) Finish() format.Record {
 		return nil
 	}
 	s.endSecond()
+	s.keepNewest()
+	s.newest = receipt{}
 	r := s.run
 	s.run = run{paired: make([]uint64, 0, len(r.paired)), lone: make([]uint64, 0, len(r.lone))}
 	r.reader = s.reader
