@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -121,7 +122,7 @@ func (a agent) send(program string, lines []string) {
 	resource := &resourcepb.Resource{Attributes: []*commonpb.KeyValue{{Key: clusterKey, Value: textValue(fmt.Sprint("cluster-", a.cluster))}}}
 	req := &collogspb.ExportLogsServiceRequest{ResourceLogs: []*logspb.ResourceLogs{{Resource: resource, ScopeLogs: []*logspb.ScopeLogs{scope}}}}
 	if _, err := a.client.Export(a.b.Context(), req, grpc.UseCompressor(gzip.Name), grpc.WaitForReady(true)); err != nil {
-		a.b.Fatal(err)
+		a.b.Error(err)
 	}
 }
 
@@ -151,10 +152,18 @@ func BenchmarkGateway(b *testing.B) {
 		agents = append(agents, agent{b, collogspb.NewLogsServiceClient(conn), i / nodes, i % nodes})
 	}
 	round := func(lines []string) {
-		for _, a := range agents {
-			a.send("etcd", lines)
-			a.send("kube-apiserver", lines)
+		// Agents send at the same time, and so share the storage's transactions.
+		const together = 30
+		var senders sync.WaitGroup
+		for some := range slices.Chunk(agents, len(agents)/together) {
+			senders.Go(func() {
+				for _, a := range some {
+					a.send("etcd", lines)
+					a.send("kube-apiserver", lines)
+				}
+			})
 		}
+		senders.Wait()
 	}
 	round(ordinary) // a parser reads the head of a log more closely
 	requests := float64(2 * len(agents))

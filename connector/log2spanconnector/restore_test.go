@@ -219,6 +219,48 @@ func TestARetriedBatchIsReadOnce(t *testing.T) {
 	})
 }
 
+func TestNumberedLinesAreReadOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, lines := newDisk(), manyBlocks(3)
+		r := startOn(t, d, nil)
+		r.consume(numbered("0.log", lines, 0, 2))
+		r.consume(numbered("0.log", lines, 2, 5))
+		r = startOn(t, r.crash(d), nil)
+		r.consume(numbered("0.log", lines, 0, 9))
+		time.Sleep(5 * time.Minute)
+		r.has("a", expected(t, converter.JoinConfig{}, lines))
+		assert.Equal(t, 4, r.metric("records"))
+	})
+}
+
+// The first entry is deleted before the second, which has a later request too.
+// The line that is left would give a span of its own.
+func TestTheRestOfATrimmedTraceGivesNoSpan(t *testing.T) {
+	_, etcd := pair(t)
+	var lines []string
+	log := strings.Join(etcd, "\n") + "\n"
+	for trace := range converter.Read(strings.NewReader(log), converter.Config{}) {
+		if own := strings.Split(log[trace.Origin.Start:trace.Origin.End-1], "\n"); len(own) == 2 && strings.Contains(own[0], "took too long") {
+			lines = []string{own[1], own[0]} // the warning, which gives up its own ID when it is merged, comes last
+		}
+	}
+	require.NotEmpty(t, lines)
+	synctest.Test(t, func(t *testing.T) {
+		d := newDisk()
+		r := startOn(t, d, nil)
+		r.send("a", "etcd.log", lines[0])
+		r.send("a", "etcd.log", append(lines[1:], inYears(lines, "2027")...)...)
+		time.Sleep(time.Minute + replayContext + 40*time.Second)
+		r.has("a", expected(t, converter.JoinConfig{}, lines, inYears(lines, "2027")))
+		d = r.crash(d)
+		require.NotContains(t, keysOf(d), entryKey(0, 0))
+		require.Contains(t, keysOf(d), entryKey(0, 1))
+		r = startOn(t, d, nil)
+		time.Sleep(5 * time.Minute)
+		assert.Empty(t, r.rows("a"))
+	})
+}
+
 func TestANewFileWithTheSameLineNumbersIsRead(t *testing.T) {
 	r, rotated := start(t, nil), inYears(block, "2027")
 	rotated = strings.Split(strings.ReplaceAll(strings.Join(rotated, "\n"), "[7]", "[8]"), "\n")
