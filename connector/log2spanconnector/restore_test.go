@@ -240,7 +240,8 @@ func TestTheRestOfATrimmedTraceGivesNoSpan(t *testing.T) {
 	var lines []string
 	log := strings.Join(etcd, "\n") + "\n"
 	for trace := range converter.Read(strings.NewReader(log), converter.Config{}) {
-		if own := strings.Split(log[trace.Origin.Start:trace.Origin.End-1], "\n"); len(own) == 2 && strings.Contains(own[0], "took too long") {
+		own := strings.Split(log[trace.Origin.Start:trace.Origin.End-1], "\n")
+		if len(own) == 3 && strings.Contains(own[0], "took too long") && strings.Contains(own[1], `"steps"`) {
 			lines = []string{own[1], own[0]} // the warning, which gives up its own ID when it is merged, comes last
 		}
 	}
