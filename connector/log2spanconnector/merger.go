@@ -13,6 +13,7 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/engine"
+	"github.com/log2span/log2span/internal/roster"
 )
 
 // A merger feeds one cluster's engine, and counts what that does. Its streams
@@ -24,6 +25,8 @@ type merger struct {
 	key    clusterKey
 	engine *engine.Engine
 	stream *engine.Stream
+	// roster is nil for the logs that name no cluster, which tell nothing of each other.
+	roster *roster.Roster
 	// now is the connector's clock, as far as the cluster has acted on it.
 	now time.Duration
 	// parts has every trace that the engine holds.
@@ -46,7 +49,12 @@ func newMerger(env *environment, key clusterKey, finished func([][]part)) *merge
 	options := env.options
 	options.Join.Off = options.Join.Off || !key.known
 	options.Join.Duplicate = func(t *tree.Trace) { m.take(t) }
-	m.engine = engine.New(engine.Config{Options: options, Overdue: env.cfg.overdue() - env.cfg.MaxLag, Emit: m.emit, Warn: m.warn})
+	cfg := engine.Config{Options: options, Overdue: env.cfg.overdue() - env.cfg.MaxLag, Emit: m.emit, Warn: m.warn}
+	if key.known {
+		m.roster = roster.NewLive("", true)
+		cfg.ClusterOf = m.roster.Place
+	}
+	m.engine = engine.New(cfg)
 	m.stream = m.engine.Open(engine.Unsorted)
 	m.analysis = analysis.NewLive(m)
 	return m
@@ -60,6 +68,9 @@ func (m *merger) add(t *tree.Trace, from *origin, entry uint64) {
 		m.parts = map[*tree.Trace]part{}
 	}
 	m.parts[t] = part{from: from, entry: entry, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}}
+	if m.roster != nil {
+		m.engine.Introduce(m.roster, t)
+	}
 	m.stream.Add(t, m.clock())
 }
 
