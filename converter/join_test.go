@@ -195,26 +195,22 @@ func TestJoin(t *testing.T) {
 			s.block("api", `"Update" url:`+pod+`,audit-id:x`, 0, 900, step("Write to database call finished", 0, 900))
 			s.txn("etcd", put("/registry/pods/shop/a", 3), 9, 2, 898)
 		}, []string{"1 > 2/Write to database call finished by audit-id", "3 > 1/Txn call finished by key+time"}},
+		"a block of the watch cache with no audit-id": {func(s *scenario) {
+			s.block("api", `"cacher list" type:*garden.PlantPot`, 1, 899, step("watchCache fresh enough", 1, 899))
+			s.block("api", `"cacher list" type:*core.Secret`, 1, 899)
+			s.block("api", `"List" url:/apis/garden.example.org/v1/plantpots`, 0, 900, step("Listing from storage done", 0, 900))
+		}, []string{"1 > 3/Listing from storage done by type+time"}},
 		"a storage block with no audit-id": {func(s *scenario) {
 			s.block("api", `"GuaranteedUpdate etcd3" type:*core.Pod`, 1, 899, step("Transaction committed", 1, 899))
 			s.block("api", `"GuaranteedUpdate etcd3" type:*core.Secret`, 1, 899)
 			s.block("api", `"Update" url:`+pod, 0, 900, step("Object stored in database", 0, 900))
 			s.txn("etcd", put("/registry/pods/shop/a", 3), 9, 2, 898)
 		}, []string{"1 > 3/Object stored in database by type+time", "4 > 1/Transaction committed by key+time"}},
-		"shared causes": {func(s *scenario) {
-			s.zap("etcd", 1200, `"msg":"slow fdatasync","took":"1.1s"`)
-			s.zap("other", 1200, `"msg":"slow fdatasync","took":"1.15s"`)
-			s.zap("etcd", 600, `"msg":"raft.node: 8e elected leader 91 at term 3"`)
-			s.zap("etcd", 5400, `"msg":"finished defragmenting directory","took":"400ms"`)
-			s.zap("etcd", 9000, `"msg":"finished scheduled compaction","took":"20ms"`)
+		"a read and its loop": {func(s *scenario) {
 			s.trace("etcd", "linearizableReadLoop", "", "read index received", 700, 1201)
 			s.read("etcd", "/a", "", 700, 1202)
 			s.txn("etcd", "", 9, 500, 1201)
-			s.txn("etcd", "", 10, 5100, 5401)
-		}, []string{
-			"1 ~fdatasync~ /slow fdatasync", "2 ~fdatasync~ /slow fdatasync", "2 ~read-loop~ 1/linearizableReadLoop",
-			"3 ~election~ /elected leader", "3 ~fdatasync~ /slow fdatasync", "4 ~defragmentation~ /finished defragmenting directory",
-		}},
+		}, []string{"2 ~read-loop~ 1/linearizableReadLoop"}},
 		"a write applied on another member": {func(s *scenario) {
 			s.update("/nodes/a", 0, 600)
 			s.txn("etcd1", put("/registry/nodes/a", 3), 9, 1, 599)

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis"
 )
 
 // claims returns the findings that name a culprit, each as its cause and its first subject.
 func (r reportJSON) claims() (claims []string) {
 	for _, f := range r.Findings {
-		for c := range analysis.Causes {
-			if c.String() != f.Cause || !c.NamesCulprit() {
+		for _, c := range diagnosis.Causes {
+			if c.String() != f.Cause || !c.Culprit {
 				continue
 			}
 			claims = append(claims, f.Cause)

@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/render"
 	"github.com/log2span/log2span/internal/render/page"
 	"github.com/log2span/log2span/internal/source/outfile"
@@ -150,36 +151,29 @@ func (c reportCommand) compare(cmd *cobra.Command, cfg batch.Config, doc *render
 	return c.input.verdict(result)
 }
 
-// analyze gives each cluster an analysis of its own. If a page is wanted, it also returns the requests for that.
+// analyze gives each cluster a report of its own. If a page is wanted, it also returns the requests for that.
 func (c *reportCommand) analyze(cmd *cobra.Command, cfg batch.Config) (*render.Document, *page.Requests, batch.Result, error) {
-	analyzers, requests := map[string]*analysis.Analyzer{}, map[string]*page.Requests{}
-	analyzerOf := func(cluster string) *analysis.Analyzer {
-		if analyzers[cluster] == nil {
-			var cfg analysis.Config
-			if c.html != "" {
-				requests[text.Safe(cluster)] = page.NewRequests()
-				cfg.Observe = requests[text.Safe(cluster)].Add
-			}
-			analyzers[cluster] = analysis.New(cfg)
-		}
-		return analyzers[cluster]
-	}
+	folders, requests := map[string]*totals.Folder{}, map[string]*page.Requests{}
 	cfg.Quote = c.html != "" && !cfg.Redact
-	// What the filters leave out is still evidence: without its traces, etcd would look silent.
-	cfg.Rest = func(t *tree.Trace) { analyzerOf(t.Source.Cluster).Add(t, false) }
-	result, err := batch.Run(cmd.Context(), cfg, func(t *tree.Trace) error {
-		analyzerOf(t.Source.Cluster).Add(t, true)
-		return nil
-	})
+	cfg.Observe = func(name string, cluster *model.Cluster) diagnosis.Observer {
+		var each func(*totals.Request)
+		if c.html != "" {
+			requests[text.Safe(name)] = page.NewRequests()
+			each = requests[text.Safe(name)].Add
+		}
+		folders[name] = totals.New(cluster, each)
+		return folders[name]
+	}
+	result, err := batch.Run(cmd.Context(), cfg, nil)
 	if err != nil {
 		return nil, nil, result, err
 	}
-	if len(analyzers) == 0 {
-		analyzerOf(cfg.Cluster)
+	if len(folders) == 0 {
+		cfg.Observe(cfg.Cluster, model.New())
 	}
-	reports := map[string]*analysis.Report{}
-	for cluster, a := range analyzers {
-		reports[cluster] = a.Finish(result.Clusters[cluster].ZoneShift, c.input.period.since, c.input.period.until)
+	reports := map[string]*totals.Report{}
+	for name, f := range folders {
+		reports[name] = f.Finish(c.input.period.since, c.input.period.until)
 	}
 	doc := render.New(reports, result)
 	return doc, requests[doc.Cluster], result, nil

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -257,8 +257,8 @@ func TestEveryCauseIsDocumented(t *testing.T) {
 			listed = append(listed, fmt.Sprint(m[1], " ", i == 0))
 		}
 	}
-	for c := range analysis.Causes {
-		want = append(want, fmt.Sprint(c, " ", c.NamesCulprit()))
+	for _, c := range diagnosis.Causes {
+		want = append(want, fmt.Sprint(c, " ", c.Culprit))
 	}
 	slices.Sort(listed)
 	if slices.Sort(want); !slices.Equal(listed, want) {

@@ -1,19 +1,25 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis/topn"
 	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/render/waterfall"
 	"github.com/log2span/log2span/internal/text"
+	"github.com/log2span/log2span/internal/topn"
 )
 
 type showCommand struct {
@@ -21,6 +27,14 @@ type showCommand struct {
 	top    int
 	trace  string
 	fields bool
+
+	slowest        []explained
+	found, streams int
+}
+
+type explained struct {
+	trace       *tree.Trace
+	explanation *diagnosis.Explanation
 }
 
 func newShow() *cobra.Command {
@@ -55,26 +69,16 @@ func (c *showCommand) run(cmd *cobra.Command, paths []string) error {
 		c.fields = c.trace != ""
 	}
 
-	slowest := topn.New(c.top, func(a, b *tree.Trace) bool { return a.Root.Duration() > b.Root.Duration() })
-	found, streams := 0, 0
+	cfg.Observe = func(string, *model.Cluster) diagnosis.Observer { return c }
 	if c.trace != "" {
 		cfg.Filter.Only = newTraceQuery(c.trace).matches
 	}
-	result, err := batch.Run(cmd.Context(), cfg, func(t *tree.Trace) error {
-		switch {
-		case c.trace == "" && facts.IsStream(t):
-			streams++
-		case c.trace != "" || t.Root.Duration() > 0: // an election is an instant
-			slowest.Add(t)
-			found++
-		}
-		return nil
-	})
+	result, err := c.read(cmd.Context(), cfg)
 	if err != nil {
 		return err
 	}
 
-	if err := c.draw(cmd.OutOrStdout(), slowest.Values()); err != nil {
+	if err := c.draw(cmd.OutOrStdout()); err != nil {
 		return err
 	}
 	stderr, filtered := cmd.ErrOrStderr(), ""
@@ -82,26 +86,66 @@ func (c *showCommand) run(cmd *cobra.Command, paths []string) error {
 		filtered = "; the filters left out " + text.Count(result.Filtered, "trace")
 	}
 	switch {
-	case found == 0 && c.trace != "":
+	case c.found == 0 && c.trace != "":
 		err = fmt.Errorf("no trace matches %q%s", c.trace, filtered)
-	case found == 0:
+	case c.found == 0:
 		notef(stderr, "no traces to show%s", filtered)
-	case found > c.top:
-		notef(stderr, "showing the slowest %d of %d traces; --top shows more", c.top, found)
+	case c.found > c.top:
+		notef(stderr, "showing the slowest %d of %d traces; --top shows more", c.top, c.found)
 	}
-	if streams > 0 {
-		notef(stderr, "left out as long by design: %s (watch, log, exec or proxy); --trace shows one", text.Count(streams, "stream"))
+	if c.streams > 0 {
+		notef(stderr, "left out as long by design: %s (watch, log, exec or proxy); --trace shows one", text.Count(c.streams, "stream"))
 	}
 	return errors.Join(c.input.verdict(result), err)
 }
 
-func (c *showCommand) draw(w io.Writer, traces []*tree.Trace) error {
-	if len(traces) == 0 {
+// read finds the traces. One that is named is found however fast it was, but that
+// means parsing every audit event, so it takes a second reading. A pipe has only one.
+func (c *showCommand) read(ctx context.Context, cfg batch.Config) (batch.Result, error) {
+	every := cfg
+	every.APIMinDuration = 0
+	if c.trace != "" && slices.ContainsFunc(cfg.Paths, isPipe) {
+		return batch.Run(ctx, every, nil)
+	}
+	result, err := batch.Run(ctx, cfg, nil)
+	if err != nil || c.trace == "" || c.found+result.Filtered > 0 || cfg.APIMinDuration == 0 {
+		return result, err
+	}
+	every.Stderr = io.Discard // it has all been said
+	return batch.Run(ctx, every, nil)
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// Request implements [diagnosis.Observer].
+func (c *showCommand) Request(t *tree.Trace, e *diagnosis.Explanation) {
+	switch {
+	case c.trace == "" && facts.IsStream(t):
+		c.streams++
+	case c.trace != "" || t.Root.Duration() > 0: // an election is an instant
+		c.found++
+		c.slowest = topn.Insert(c.slowest, explained{t, e}, c.top, func(a, b explained) bool {
+			return a.trace.Root.Duration() > b.trace.Root.Duration()
+		})
+	}
+}
+
+// Event implements [diagnosis.Observer].
+func (*showCommand) Event(*model.Event) {}
+
+// Outage implements [diagnosis.Observer].
+func (*showCommand) Outage(*rules.Condition) {}
+
+func (c *showCommand) draw(w io.Writer) error {
+	if len(c.slowest) == 0 {
 		return nil
 	}
 	screen := text.Detect(w)
-	for _, t := range traces {
-		if _, err := fmt.Fprintln(w, waterfall.Draw(screen, t, c.fields)); err != nil {
+	for _, r := range c.slowest {
+		if _, err := fmt.Fprintln(w, waterfall.Draw(screen, r.trace, r.explanation, c.fields)); err != nil {
 			return err
 		}
 	}

@@ -62,7 +62,7 @@ func TestShowPutsEtcdUnderItsStep(t *testing.T) {
 	t.Setenv("COLUMNS", "120")
 	out := execute(t, nil, "show", faults+"defrag/*.log.gz", "--top", "99").want(t, exitOK).stdout
 	if !regexp.MustCompile(`\n    Txn call completed .*\n      etcd: KV/Txn .*\n        transaction .*\n          process raft request `).MatchString(out) ||
-		!strings.Contains(out, "linked  defragmentation ") {
+		!strings.Contains(out, "linked   defragmentation ") {
 		t.Errorf("got:\n%s", out)
 	}
 }

@@ -204,7 +204,9 @@ func (c *cluster) close() {
 		c.drop(s)
 	}
 	c.merger.engine.Flush()
-	c.merger.analysis.Flush()
+	for _, live := range c.merger.live {
+		live.Flush()
+	}
 	c.merger.publish()
 	c.closed = true
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component/componenttest"
@@ -29,6 +30,7 @@ import (
 	"github.com/log2span/log2span/connector/log2spanconnector/internal/metadatatest"
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/spanmap"
 )
 
@@ -72,16 +74,19 @@ func sorted(rows []row) []row {
 // expected converts whole logs with none of the connector's code.
 func expected(t testing.TB, cfg converter.JoinConfig, logs ...[]string) (rows []row) {
 	t.Helper()
+	options := engine.Options{Join: cfg, APIMinDuration: engine.DefaultAPIMinDuration}
 	var traces []*tree.Trace
 	for i, lines := range logs {
-		for trace, err := range converter.Read(strings.NewReader(strings.Join(lines, "\n")+"\n"), converter.Config{File: fmt.Sprint(i)}) {
+		for trace, err := range converter.Read(strings.NewReader(strings.Join(lines, "\n")+"\n"), options.Parser(converter.Config{File: fmt.Sprint(i)})) {
 			require.NoError(t, err)
 			traces = append(traces, trace)
 		}
 	}
-	slices.SortStableFunc(traces, func(a, b *tree.Trace) int { return cmp.Compare(a.Root.End.At, b.Root.End.At) })
-	joiner := converter.NewJoiner(cfg, func(request *tree.Trace) {
-		for _, s := range spanmap.Spans(request, spanmap.Options{}) {
+	e := engine.New(engine.Config{Options: options, Warn: func(p converter.Problem) { t.Error(p) }, Emit: func(request engine.Request) {
+		if !request.Kept {
+			return
+		}
+		for _, s := range spanmap.Spans(request.Shown, spanmap.Options{}) {
 			r := row{
 				trace: s.SpanContext().TraceID().String(), id: s.SpanContext().SpanID().String(), name: s.Name(),
 				kind: int(s.SpanKind()), start: s.StartTime().UnixNano(), end: s.EndTime().UnixNano(),
@@ -102,11 +107,12 @@ func expected(t testing.TB, cfg converter.JoinConfig, logs ...[]string) (rows []
 			}
 			rows = append(rows, r)
 		}
-	})
+	}})
+	stream := e.Open(engine.Unsorted)
 	for _, trace := range traces {
-		joiner.Add(trace)
+		stream.Add(trace, time.Time{})
 	}
-	joiner.Flush()
+	e.Flush()
 	require.NotEmpty(t, rows)
 	return sorted(rows)
 }

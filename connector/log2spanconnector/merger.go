@@ -11,7 +11,9 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/roster"
 )
@@ -37,7 +39,8 @@ type merger struct {
 	// While the write-ahead log is read again, nothing is counted or handed on.
 	replaying bool
 	past      past
-	analysis  *analysis.Live
+	// live keeps the metrics of events and slow time, for each etcd of the cluster. It stays empty if the cluster is not known.
+	live []*totals.Live
 
 	// What the metrics have been told.
 	told                  converter.JoinReport
@@ -50,13 +53,16 @@ func newMerger(env *environment, key clusterKey, finished func([][]part)) *merge
 	options.Join.Off = options.Join.Off || !key.known
 	options.Join.Duplicate = func(t *tree.Trace) { m.take(t) }
 	cfg := engine.Config{Options: options, Overdue: env.cfg.overdue() - env.cfg.MaxLag, Emit: m.emit, Warn: m.warn}
-	if key.known {
+	if key.known { // the events of unknown clusters would be taken for one's
 		m.roster = roster.NewLive("", true)
 		cfg.ClusterOf = m.roster.Place
+		cfg.Observe = func(_ string, c *model.Cluster) diagnosis.Observer {
+			m.live = append(m.live, totals.NewLive(c, m))
+			return m.live[len(m.live)-1]
+		}
 	}
 	m.engine = engine.New(cfg)
 	m.stream = m.engine.Open(engine.Unsorted)
-	m.analysis = analysis.NewLive(m)
 	return m
 }
 
@@ -88,9 +94,6 @@ func (m *merger) emit(request engine.Request) {
 	for t := range request.Read.All() {
 		parts = append(parts, m.take(t))
 	}
-	if m.key.known { // the events of unknown clusters would be taken for one's
-		engine.Try(request.Read, m.warn, func() { m.analysis.Add(request.Read, request.Kept, m.clock()) })
-	}
 	if !request.Kept {
 		return
 	}
@@ -119,20 +122,22 @@ func (m *merger) age() {
 	m.stream.Watermark = m.clock().Add(-m.cfg.MaxLag - 1)
 	m.engine.Advance()
 	m.engine.Age(m.stream.Watermark)
-	m.analysis.Age(m.clock())
-}
-
-// CountEvent implements analysis.Counter.
-func (m *merger) CountEvent(kind string) {
-	if !m.replaying {
-		m.metrics.ConnectorLog2spanEvents.Add(context.Background(), 1, metric.WithAttributes(attribute.String("kind", kind)))
+	for _, live := range m.live {
+		live.Age(m.clock())
 	}
 }
 
-// CountSlowTime implements analysis.Counter.
-func (m *merger) CountSlowTime(cause analysis.Cause, d time.Duration) {
+// CountEvent implements totals.Counter.
+func (m *merger) CountEvent(kind string, times int) {
 	if !m.replaying {
-		m.metrics.ConnectorLog2spanSlowTime.Add(context.Background(), max(0, d.Seconds()), metric.WithAttributes(attribute.String("cause", cause.String())))
+		m.metrics.ConnectorLog2spanEvents.Add(context.Background(), int64(times), metric.WithAttributes(attribute.String("kind", kind)))
+	}
+}
+
+// CountSlowTime implements totals.Counter.
+func (m *merger) CountSlowTime(cause string, d time.Duration) {
+	if !m.replaying {
+		m.metrics.ConnectorLog2spanSlowTime.Add(context.Background(), max(0, d.Seconds()), metric.WithAttributes(attribute.String("cause", cause)))
 	}
 }
 

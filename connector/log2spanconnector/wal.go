@@ -9,12 +9,14 @@ import (
 
 	"github.com/klauspost/compress/snappy"
 	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/log2span/log2span/internal/diagnosis"
 )
 
 // replayContext is how far back from its start a request may depend on other
 // traces and events. Their logs stay stored for that long, and a restart reads
 // them again, so that the request gets the spans it would have got without it.
-const replayContext = 2 * time.Minute
+const replayContext = time.Duration(diagnosis.Context)
 
 // A wal is a cluster's write-ahead log: the records that were acknowledged, and
 // the IDs of the traces that have since gone to the outbox. Each entry has the time

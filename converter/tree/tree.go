@@ -27,6 +27,8 @@ type Trace struct {
 	Repeated []SpanID
 	// During has the events that happened while an outermost trace ran. They become events of its root span.
 	During []Event
+	// Explanation says why an outermost trace was slow or failed. It is nil until that has been worked out, and for any other trace.
+	Explanation *Explanation
 	// ZoneAssumed is true when neither the log nor the caller gave a time
 	// zone, so that its clock was read as UTC.
 	ZoneAssumed bool
@@ -94,6 +96,17 @@ type Event struct {
 	// Repeats is how many more times than once it happened, within about a second.
 	// The trace's root then starts with the first time and ends with the last.
 	Repeats int
+}
+
+// An Explanation is the main cause of a request's time or of its failure.
+type Explanation struct {
+	// Cause is an ID such as "wal-sync".
+	Cause string `json:"cause"`
+	// Subject is the member, client, webhook or API at fault, if there is one.
+	Subject string `json:"subject,omitempty"`
+	// Inferred is true if no line of the request or of its subject says so.
+	Inferred bool   `json:"inferred,omitempty"`
+	Sentence string `json:"sentence"`
 }
 
 // An Emitter is the family of programs whose format a trace was printed in.

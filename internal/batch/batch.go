@@ -29,8 +29,6 @@ type Config struct {
 	// Location is the zone of logs that carry none, or nil.
 	Location *time.Location
 	engine.Options
-	// Rest, if set, takes the events and the requests that the filter leaves out, in their turn.
-	Rest func(*tree.Trace)
 	// Quote keeps the lines of each trace.
 	Quote bool
 	// Stderr gets warnings, notices and, if it is a terminal, a progress bar.
@@ -86,7 +84,7 @@ type run struct {
 	dated func() time.Time
 }
 
-// Run gives sink one request after another, on the calling goroutine. An input
+// Run gives sink, unless that is nil, one request after another, on the calling goroutine. An input
 // that cannot be read is reported and counted, not returned: the error is that
 // of sink, Idle, ctx or the temporary file.
 func Run(ctx context.Context, cfg Config, sink func(*tree.Trace) error) (Result, error) {
@@ -140,13 +138,11 @@ func (r *run) warn(p converter.Problem) {
 func (r *run) deliver(batches <-chan batch[engine.Request], sink func(*tree.Trace) error) (err error) {
 	for b := range batches {
 		for _, request := range b.items {
-			switch t := request.Shown; {
-			case r.ctx.Err() != nil:
+			if r.ctx.Err() != nil {
 				return nil
-			case request.Kept:
-				engine.Try(request.Read, r.warn, func() { err = sink(t) })
-			case t != nil && r.Rest != nil:
-				engine.Try(request.Read, r.warn, func() { r.Rest(t) })
+			}
+			if request.Kept && sink != nil {
+				engine.Try(request.Read, r.warn, func() { err = sink(request.Shown) })
 			}
 			if err != nil {
 				return err

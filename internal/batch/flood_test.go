@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 )
 
 func TestAFloodInOverlappingFilesIsReportedOnce(t *testing.T) {
@@ -25,12 +27,16 @@ func TestAFloodInOverlappingFilesIsReportedOnce(t *testing.T) {
 	spooled := defaultBudget
 	spooled.feeds = 0
 	for _, b := range []budget{defaultBudget, spooled} {
-		a := analysis.New(analysis.Config{})
-		cfg := Config{Paths: []string{dir}, Stderr: io.Discard, Rest: func(t *tree.Trace) { a.Add(t, false) }}
+		var a *totals.Folder
+		cfg := Config{Paths: []string{dir}, Stderr: io.Discard}
+		cfg.Observe = func(_ string, c *model.Cluster) diagnosis.Observer {
+			a = totals.New(c, nil)
+			return a
+		}
 		if _, err := runWithin(t.Context(), cfg, b, func(*tree.Trace) error { return nil }); err != nil {
 			t.Fatal(err)
 		}
-		got := a.Finish(0, time.Time{}, time.Time{}).Timeline
+		got := a.Finish(time.Time{}, time.Time{}).Timeline
 		if len(got) != 1 || got[0].Count != 1000 || !got[0].Time.Equal(start) || got[0].End.Sub(start) != 9990*time.Millisecond {
 			t.Errorf("with %d feeds, the timeline is %+v", b.feeds, got)
 		}

@@ -94,7 +94,7 @@ func (in *input) Open(info source.LogInfo) source.Log {
 			l.order.patience = r.budget.spool / 2
 		}
 	}
-	cfg := r.Parser(converter.Config{File: info.Name, Location: r.Location, Written: in.written, Extent: r.Rest != nil, Quote: r.Quote, Warn: l.warn})
+	cfg := r.Parser(converter.Config{File: info.Name, Location: r.Location, Written: in.written, Extent: true, Quote: r.Quote, Warn: l.warn})
 	for _, p := range info.Paths {
 		if s := converter.SourceOfPath(p); cfg.Source == (tree.Source{}) || cfg.Source.Pod == "" && s.Pod != "" {
 			cfg.Source = s

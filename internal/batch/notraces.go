@@ -46,7 +46,7 @@ func (r *report) withoutTraces(inputs []*input) {
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		a := args[name]
 		// One node's folder among several need not have any, and a report says what each log shows.
-		if found && len(a.logs) > 0 && (a.logs[0].name != name || r.run.Rest != nil && a.logs[0].events > 0) {
+		if found && len(a.logs) > 0 && (a.logs[0].name != name || r.run.Observe != nil && a.logs[0].events > 0) {
 			continue
 		}
 		// What is not a log, or could not be read, has had its own message.

@@ -14,9 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow/journal"
@@ -137,23 +138,27 @@ func (d *doctor) checkNothingRead() {
 }
 
 // analyze tells whose logs they are, and what they show.
-func (d *doctor) analyze(ctx context.Context, entries []byte) *analysis.Report {
-	a := analysis.New(analysis.Config{})
+func (d *doctor) analyze(ctx context.Context, entries []byte) *totals.Report {
+	folder := totals.New(model.New(), nil)
 	cfg := batch.Config{
-		Paths: d.readable, Stdin: bytes.NewReader(entries), Stderr: io.Discard, Rest: func(t *tree.Trace) { a.Add(t, false) },
+		Paths: d.readable, Stdin: bytes.NewReader(entries), Stderr: io.Discard,
 		Options: engine.Options{APIMinDuration: engine.DefaultAPIMinDuration, Cluster: "node"},
+	}
+	cfg.Observe = func(_ string, c *model.Cluster) diagnosis.Observer {
+		folder = totals.New(c, nil)
+		return folder
 	}
 	if len(entries) > 0 {
 		cfg.Paths = append(slices.Clip(cfg.Paths), "-")
 	}
-	if _, err := batch.Run(ctx, cfg, func(t *tree.Trace) error { a.Add(t, true); return nil }); err != nil {
+	if _, err := batch.Run(ctx, cfg, nil); err != nil {
 		d.note(Limited, "Run it again.", "the logs were not read to their end: %v", err)
 	}
-	return a.Finish(0, time.Time{}, time.Time{})
+	return folder.Finish(time.Time{}, time.Time{})
 }
 
-func (d *doctor) checkPrograms(r *analysis.Report) {
-	hasStore := r.Logs(kube.Etcd)+r.Logs(kube.Kine) > 0
+func (d *doctor) checkPrograms(r *totals.Report) {
+	hasStore := r.Cluster.Logs(kube.Etcd)+r.Cluster.Logs(kube.Kine) > 0
 	seesRequests := d.checkRequests(r)
 	switch {
 	case hasStore:
@@ -171,7 +176,7 @@ func (d *doctor) checkPrograms(r *analysis.Report) {
 }
 
 // checkRequests reports whether slow API requests can be seen.
-func (d *doctor) checkRequests(r *analysis.Report) bool {
+func (d *doctor) checkRequests(r *totals.Report) bool {
 	if d.checkAudit(r) {
 		return true
 	}
@@ -179,9 +184,9 @@ func (d *doctor) checkRequests(r *analysis.Report) bool {
 	switch {
 	case shown:
 		d.note(OK, "", "the apiserver's logs show its slow requests")
-	case d.node.printsBlocks() && r.Logs(kube.APIServer) > 0:
+	case d.node.printsBlocks() && r.Cluster.Logs(kube.APIServer) > 0:
 		d.note(OK, "", "the apiserver's flags let it print its slow requests")
-	case r.Logs(kube.APIServer) == 0 && len(d.Journal) == 0:
+	case r.Cluster.Logs(kube.APIServer) == 0 && len(d.Journal) == 0:
 		d.note(Limited, "Add the apiserver's log, or its audit log.", "no line of an apiserver's was seen")
 		return false
 	case d.node.flags != nil:

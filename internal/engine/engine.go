@@ -1,10 +1,10 @@
 // Package engine makes one stream of requests from many streams of traces. It is
-// the only place that orders them, ages what is held, joins, filters and redacts.
+// the only place that orders them, ages what is held, joins, filters, redacts and explains.
 // It does no I/O and reads no clock: batch, follow and the connector feed it,
 // and tell it the time.
 //
 //	stream -+
-//	stream -+-> queue -> a joiner for each cluster -> filter -> redact -> Emit
+//	stream -+-> queue -> a joiner for each cluster -> filter -> redact -> explain -> Emit
 package engine
 
 import (
@@ -16,6 +16,8 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/guard"
 	"github.com/log2span/log2span/internal/redact"
@@ -32,6 +34,8 @@ type Options struct {
 	RedactKey string
 	// Cluster names the cluster of the traces that name none.
 	Cluster string
+	// Observe, if set, returns the observer of each cluster's diagnosis, given the name that is shown.
+	Observe func(name string, c *model.Cluster) diagnosis.Observer
 }
 
 // DefaultAPIMinDuration is the length from which the apiserver prints a block, too.
@@ -51,6 +55,8 @@ type Config struct {
 	Overdue time.Duration
 	// ClusterOf, if set, tells the cluster of a trace as it leaves the queue.
 	ClusterOf func(*tree.Trace) string
+	// Replayed, if set, reports whether an earlier run has dealt with a trace. Observers are not told of it again.
+	Replayed func(*tree.Trace) bool
 	// Emit takes each request. Every trace that was added comes out once: here or, as a copy, in Join.Duplicate.
 	Emit func(Request)
 	// Warn is told of each trace that a bug has kept from being converted whole.
@@ -59,8 +65,8 @@ type Config struct {
 
 // A Request is an outermost trace and those joined to it.
 type Request struct {
-	// Read has the traces that were added. Shown is what may be shown of them, or
-	// nil after a bug. The two are one unless they are redacted.
+	// Read has the traces that were added. Shown is what may be shown of them, if
+	// it is kept. The two are one unless they are redacted.
 	Read, Shown *tree.Trace
 	// Kept is false if the filter leaves it out, or if it gets no span, as an event does not.
 	Kept bool
@@ -96,7 +102,7 @@ type cluster struct {
 	joiner *converter.Joiner
 	// spans and traces are what its joiner holds, apart from events.
 	spans, traces int
-	recent        recent
+	diagnoser     *diagnosis.Diagnoser
 	restarts      restarts
 }
 
@@ -130,7 +136,7 @@ func (e *Engine) pass() *Stream {
 		c.spans, c.traces = c.spans+q.spans, c.traces+1
 	}
 	c.restarts.apply(q.trace)
-	c.recent.note(q.trace)
+	c.diagnoser.Add(q.trace)
 	c.joiner.Add(q.trace)
 	if e.newest.trace == nil {
 		e.newest.end, e.newest.arrived = q.end, q.arrived
@@ -170,6 +176,7 @@ func (e *Engine) newCluster(name string) *cluster {
 	cfg.Warn = e.cfg.Warn
 	cfg.Duplicate = func(t *tree.Trace) {
 		e.release(c, t)
+		c.diagnoser.Drop(t)
 		if e.cfg.Join.Duplicate != nil {
 			e.cfg.Join.Duplicate(t)
 		}
@@ -178,9 +185,9 @@ func (e *Engine) newCluster(name string) *cluster {
 		for t := range request.All() {
 			e.release(c, t)
 		}
-		c.recent.attach(request)
-		e.cfg.Emit(e.finish(request))
+		e.cfg.Emit(e.finish(c, request))
 	})
+	c.diagnoser = e.newDiagnoser(c)
 	e.clusters, e.byName[name] = append(e.clusters, c), c
 	return c
 }
@@ -199,12 +206,40 @@ func (e *Engine) release(c *cluster, t *tree.Trace) {
 	}
 }
 
-// finish filters and redacts a request.
-func (e *Engine) finish(t *tree.Trace) Request {
+func (e *Engine) newDiagnoser(c *cluster) *diagnosis.Diagnoser {
+	cfg := diagnosis.Config{
+		KeepsEvent: e.cfg.Filter.keepsEvent, Replayed: e.cfg.Replayed,
+		ClocksDisagree: func() bool { return c.joiner.Report().ZoneShift != 0 },
+	}
+	if e.redactor != nil {
+		cfg.Hide = e.redactor.Trace
+	}
+	if e.cfg.Observe != nil {
+		cfg.Observe = func(m *model.Cluster) diagnosis.Observer { return e.cfg.Observe(e.shownName(c), m) }
+	}
+	return diagnosis.New(cfg)
+}
+
+func (e *Engine) shownName(c *cluster) string {
+	if e.redactor != nil && c.name != "" {
+		return e.redactor.Name(c.name)
+	}
+	return cmp.Or(c.name, e.cfg.Cluster)
+}
+
+// finish filters, redacts and explains a request.
+func (e *Engine) finish(c *cluster, t *tree.Trace) Request {
 	r := Request{Read: t}
 	Try(t, e.cfg.Warn, func() {
 		if t.Root.Kind == tree.KindEvent {
 			e.cfg.Filter.learn(t)
+		}
+		if !e.getsSpan(t) || e.cfg.Filter.Only != nil && !e.cfg.Filter.Only(t) {
+			return
+		}
+		if !e.cfg.Filter.Keeps(t) {
+			e.filtered++
+			return
 		}
 		shown := t
 		if e.redactor != nil {
@@ -213,13 +248,11 @@ func (e *Engine) finish(t *tree.Trace) Request {
 		for part := range shown.All() {
 			part.Source.Cluster = cmp.Or(part.Source.Cluster, e.cfg.Cluster)
 		}
-		wanted := e.getsSpan(t) && (e.cfg.Filter.Only == nil || e.cfg.Filter.Only(t))
-		kept := wanted && e.cfg.Filter.Keeps(t)
-		if wanted && !kept {
-			e.filtered++
-		}
-		r.Shown, r.Kept = shown, kept
+		r.Shown, r.Kept = shown, true
 	})
+	if bug := guard.Try(func() { c.diagnoser.Explain(t, r.Shown) }); bug != nil {
+		e.cfg.Warn(converter.Problem{File: t.Origin.File, Line: t.Origin.Line, Cause: "this trace was not explained, because " + bug.Error()})
+	}
 	return r
 }
 
@@ -311,7 +344,7 @@ func (e *Engine) passEvents() {
 	for _, t := range events {
 		c := e.clusterOf(t)
 		c.restarts.apply(t)
-		c.recent.note(t)
+		c.diagnoser.Add(t)
 		c.joiner.FlushEvents(t)
 	}
 }
@@ -357,11 +390,8 @@ func (e *Engine) Report() Report {
 	r := Report{Filtered: e.filtered, Clusters: map[string]converter.JoinReport{}}
 	r.Early = e.early
 	for _, c := range e.clusters {
-		one, name := c.joiner.Report(), c.name
-		if e.redactor != nil {
-			name = e.redactor.Name(name)
-		}
-		r.Clusters[cmp.Or(name, e.cfg.Cluster)] = one
+		one := c.joiner.Report()
+		r.Clusters[e.shownName(c)] = one
 		r.Joined, r.Ambiguous, r.Duplicates = r.Joined+one.Joined, r.Ambiguous+one.Ambiguous, r.Duplicates+one.Duplicates
 		r.Late, r.Early = r.Late+one.Late, r.Early+one.Early
 		r.Offsets, r.ZoneShift = append(r.Offsets, one.Offsets...), cmp.Or(r.ZoneShift, one.ZoneShift)

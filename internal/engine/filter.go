@@ -8,6 +8,7 @@ import (
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // A Filter keeps or drops a request whole. Its zero value keeps all.
@@ -66,9 +67,19 @@ func (f *Filter) Keeps(t *tree.Trace) bool {
 			return false
 		}
 	}
-	return root.Duration() >= f.MinDuration &&
-		(f.Since.IsZero() || !root.End.UTC().Before(f.Since)) &&
-		(f.Until.IsZero() || !root.Start.UTC().After(f.Until))
+	return root.Duration() >= f.MinDuration && f.inPeriod(root)
+}
+
+func (f *Filter) inPeriod(s *tree.Span) bool {
+	return (f.Since.IsZero() || !s.End.UTC().Before(f.Since)) && (f.Until.IsZero() || !s.Start.UTC().After(f.Until))
+}
+
+// keepsEvent reports whether an event passes. A request that failed at once is filtered as any other.
+func (f *Filter) keepsEvent(t *tree.Trace) bool {
+	if t.Event.Kind == kube.RequestFailed {
+		return f.Keeps(t)
+	}
+	return f.inPeriod(t.Root)
 }
 
 // matches reports whether any trace of a request goes by one of the names, in either case.

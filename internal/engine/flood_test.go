@@ -61,20 +61,3 @@ func TestLateEventsDoNotEmptyTheWindow(t *testing.T) {
 		t.Errorf("%d traces were joined", joined)
 	}
 }
-
-func TestARequestGetsTheTimeOfARunThatLiesInIt(t *testing.T) {
-	const ms = time.Millisecond
-	for _, c := range []struct{ first, last, want time.Duration }{{-500 * ms, 400 * ms, -500 * ms}, {-1500 * ms, -600 * ms, -600 * ms}} {
-		e, out := collect(t, Options{})
-		s := e.Open(Sorted)
-		block, _ := request(t, 1, "a", noon, time.Second)
-		run := event(kube.WebhookFailed, 1, noon.Add(c.last))
-		run.Root.Start, run.Event.Repeats, run.Source = run.Root.Start.Add(c.first-c.last), 9, block.Source
-		s.Add(run, noon)
-		s.Add(block, noon)
-		e.Flush()
-		if len(*out) != 2 || len(block.During) != 1 || block.During[0].Time != noon.Add(c.want).UnixNano() {
-			t.Errorf("a run from %v to %v gives %+v, want the time %v", c.first, c.last, block.During, c.want)
-		}
-	}
-}

@@ -128,7 +128,7 @@ func ProcessOf(t *tree.Trace) Process {
 	case p.Service == kube.APIServer:
 		p.Namespace, p.Pod, p.Container, p.Log = "", "", "", Server(t)
 	case p.Pod == "" && (t.Source.Host == "" || t.Emitter == tree.Etcd):
-		p.Log = t.Origin.Log
+		p.Log = cmp.Or(t.Origin.SameAs, namesOf(t.Origin.Log).anyRun)
 	}
 	return p
 }

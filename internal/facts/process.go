@@ -48,7 +48,11 @@ func Server(t *tree.Trace) string {
 }
 
 // logNames is what the name of a log says.
-type logNames struct{ log, node, place string }
+type logNames struct {
+	log, node, place string
+	// anyRun is the name without what a restart changes.
+	anyRun string
+}
 
 // knownLogs saves matching a log's name again for each of its traces.
 var knownLogs [256]atomic.Pointer[logNames]
@@ -59,7 +63,7 @@ func namesOf(log string) *logNames {
 		return known
 	}
 	folder, stem := Stem(log)
-	names := &logNames{log: log, place: cmp.Or(folder, "./") + stem}
+	names := &logNames{log: log, anyRun: containerID.ReplaceAllString(log, ""), place: cmp.Or(folder, "./") + stem}
 	for _, name := range slices.Backward(strings.FieldsFunc(names.place, func(r rune) bool { return r == '/' || r == ':' })) {
 		if _, isNode := kube.NodeSeries(name); isNode && !strings.ContainsAny(name, "! ") {
 			names.node = name
@@ -70,8 +74,11 @@ func namesOf(log string) *logNames {
 	return names
 }
 
-// logWords matches the kind of a log, its extensions, and the ID in minikube's "etcd [7c1e55a09b3d]", which a restart changes.
-var logWords = regexp.MustCompile(`[-_.]?(kube-apiserver|apiserver|kube-audit|audit|etcd)|\.(log|txt|jsonl?|csv)[^: ]*| \[[0-9a-f]+\]`)
+// containerID matches the ID in minikube's "etcd [7c1e55a09b3d]", which a restart changes.
+var containerID = regexp.MustCompile(` \[[0-9a-f]+\]`)
+
+// logWords matches the kind of a log, its extensions, and a container's ID.
+var logWords = regexp.MustCompile(`[-_.]?(kube-apiserver|apiserver|kube-audit|audit|etcd)|\.(log|txt|jsonl?|csv)[^: ]*|` + containerID.String())
 
 // Stem returns a log's folder, and what the names of its file and its stream say apart from the kind of log that it is.
 func Stem(log string) (folder, stem string) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/follow/state"
 )
 
@@ -19,7 +20,7 @@ func (f *follower) checkpoint() *state.State {
 	}
 	all := &state.State{Logs: slices.Clone(f.dormant)}
 	for _, s := range f.streams {
-		all.Logs = append(all.Logs, s.checkpoint(all, window{oldest - reach, now + reach}))
+		all.Logs = append(all.Logs, s.checkpoint(all, window{oldest - max(reach, diagnosis.Context), now + reach}))
 	}
 	f.past.list(all)
 	return all

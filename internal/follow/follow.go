@@ -19,7 +19,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow/journal"
@@ -77,13 +77,13 @@ type follower struct {
 	journal      *journal.Copy // nil without Config.Journal
 	journalFault error
 
-	engine   *engine.Engine
-	roster   *roster.Roster
-	analyses map[string]*analysis.Live // by cluster
-	waits    bool                      // see joining
-	held     map[*tree.Trace]*entry
-	copies   map[state.SpanID][]*entry
-	batch    delivery
+	engine *engine.Engine
+	roster *roster.Roster
+	live   []*totals.Live // one for each cluster
+	waits  bool           // see joining
+	held   map[*tree.Trace]*entry
+	copies map[state.SpanID][]*entry
+	batch  delivery
 
 	// stopped is the time spent waiting for the receiver; see now.
 	stopped                                               time.Duration
@@ -122,7 +122,7 @@ func Run(ctx context.Context, cfg Config) (metrics.Status, error) {
 	if err == nil {
 		err = f.drain(sending)
 	}
-	for _, a := range f.analyses {
+	for _, a := range f.live {
 		a.Flush()
 	}
 	f.save()
@@ -142,7 +142,6 @@ func start(cfg Config) (*follower, error) {
 	f := &follower{
 		Config: cfg, store: store, notes: notes{print: cfg.Note}, buf: make([]byte, 64<<10),
 		held: map[*tree.Trace]*entry{}, copies: map[state.SpanID][]*entry{}, started: time.Now(),
-		analyses: map[string]*analysis.Live{},
 	}
 	f.status.CaughtUp = f.started
 	f.Join.Wait, f.Join.Duplicate = cmp.Or(f.Join.Wait, converter.DefaultWait), f.drop
@@ -153,7 +152,8 @@ func start(cfg Config) (*follower, error) {
 		}
 	}
 	f.roster = roster.NewLive(f.Cluster, f.Cluster != "")
-	f.engine = engine.New(engine.Config{ClusterOf: f.roster.Place, Options: f.Options, Emit: f.take, Warn: f.warn})
+	f.Observe = f.observe
+	f.engine = engine.New(engine.Config{ClusterOf: f.roster.Place, Options: f.Options, Replayed: f.replayed, Emit: f.take, Warn: f.warn})
 
 	saved, err := store.Load()
 	fromEnd := f.FromEnd && saved == nil && err == nil
@@ -229,7 +229,7 @@ func (f *follower) step(ctx context.Context) (more bool, err error) {
 			return false, err
 		}
 	}
-	for _, a := range f.analyses {
+	for _, a := range f.live {
 		a.Age(now)
 	}
 	f.noteCaughtUp()

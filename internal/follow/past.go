@@ -86,11 +86,12 @@ func decide(parts []*tree.Trace, entries []*entry) {
 		if len(e.decisions) > 0 {
 			d := e.decisions[0]
 			t.ID, t.Parent, t.Evidence = tree.TraceID(d.Trace), tree.SpanID(d.Parent), d.Evidence
+			t.Explanation = d.Explanation
 		} else {
 			if id, ok := moved[t.Parent]; ok {
 				t.ID = id
 			}
-			e.decisions = []state.Decision{{Span: e.spans[0], Trace: state.TraceID(t.ID), Parent: state.SpanID(t.Parent), Evidence: t.Evidence}}
+			e.decisions = []state.Decision{{Span: e.spans[0], Trace: state.TraceID(t.ID), Parent: state.SpanID(t.Parent), Evidence: t.Evidence, Explanation: t.Explanation}}
 			for _, child := range e.spans.all()[1:] {
 				e.decisions = append(e.decisions, state.Decision{Span: child, Trace: state.TraceID(t.ID), Parent: e.spans[0]})
 			}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/engine"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 const (
@@ -27,8 +27,6 @@ const (
 type delivery struct {
 	traces  []*tree.Trace
 	entries []*entry
-	// risky is true if a restart could decide otherwise about one of them.
-	risky bool
 	// added is how many of the traces the exporter has been given, the first at the time began.
 	added    int
 	began    time.Time
@@ -42,7 +40,6 @@ func (f *follower) take(request engine.Request) {
 	for i, t := range read {
 		entries[i] = f.leave(t)
 	}
-	f.analyze(request.Read, request.Kept && !entries[0].done)
 	var parts []*tree.Trace
 	if request.Kept {
 		parts = slices.Collect(request.Shown.All())
@@ -54,23 +51,17 @@ func (f *follower) take(request engine.Request) {
 			f.acknowledge(e)
 		} else {
 			f.batch.traces, f.batch.entries = append(f.batch.traces, parts[i]), append(f.batch.entries, e)
-			f.batch.risky = f.batch.risky || !f.Join.Off || reusesAuditID(read[i])
 		}
 	}
 }
 
-func (f *follower) analyze(t *tree.Trace, kept bool) {
-	cluster := t.Source.Cluster
-	if f.analyses[cluster] == nil {
-		f.analyses[cluster] = analysis.NewLive(f.Metrics)
-	}
-	engine.Try(t, f.warn, func() { f.analyses[cluster].Add(t, kept, f.now()) })
+// observe returns the observer that keeps a cluster's metrics.
+func (f *follower) observe(_ string, c *model.Cluster) diagnosis.Observer {
+	f.live = append(f.live, totals.NewLive(c, f.Metrics))
+	return f.live[len(f.live)-1]
 }
 
-func reusesAuditID(t *tree.Trace) bool {
-	id := facts.AuditID(t.Root)
-	return id != "" && !strings.EqualFold(strings.ReplaceAll(id, "-", ""), t.ID.String())
-}
+func (f *follower) replayed(t *tree.Trace) bool { return f.held[t].done }
 
 // leave returns the entry of a trace that the joiner is done with.
 func (f *follower) leave(t *tree.Trace) *entry {
@@ -124,7 +115,7 @@ func (f *follower) send(ctx context.Context, readOn func() bool) error {
 	if len(b.traces) == 0 {
 		return nil
 	}
-	if b.risky && b.added < len(b.traces) {
+	if b.added < len(b.traces) {
 		f.save()
 	}
 	waitingSince := time.Now()

@@ -172,6 +172,15 @@ func (m *Mapper) addOwn(t *tree.Trace, s *tree.Span) {
 		out.addString("log2span.original_start", s.Start.UTC().Format(time.RFC3339Nano))
 	}
 
+	if e := t.Explanation; e != nil && s == t.Root {
+		out.addText("log2span.cause", e.Cause)
+		if e.Subject != "" {
+			out.addText("log2span.cause.subject", e.Subject)
+		}
+		out.addFlag("log2span.cause.inferred", e.Inferred)
+		out.addText("log2span.explanation", e.Sentence)
+	}
+
 	// The rest is true of the whole trace, and is said at its top.
 	if s != t.Root && s != t.Main() {
 		return

@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
+	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -36,7 +37,7 @@ type Change struct {
 func (d *Document) Compare(before *Document) {
 	b := &Baseline{Covered: Pair[time.Duration]{covered(before.Report), covered(d.Report)}}
 	index := map[[2]string]int{}
-	for _, r := range []*analysis.Report{d.Report, before.Report} {
+	for _, r := range []*totals.Report{d.Report, before.Report} {
 		eachFigure(r, func(kind, name string, count int, took time.Duration) {
 			key := [2]string{kind, name}
 			if _, known := index[key]; !known {
@@ -50,43 +51,48 @@ func (d *Document) Compare(before *Document) {
 		})
 	}
 	b.Changes = slices.DeleteFunc(b.Changes, func(c Change) bool {
+		// Where there were too many names to count them all, a name that one side lacks need not have had none.
+		was, isCost := before.AllCosts[c.Kind]
+		if isCost && (c.Count.Before == 0 && !was.Exact || c.Count.After == 0 && !d.AllCosts[c.Kind].Exact) {
+			return true
+		}
 		return c.Kind != "total" && c.Count.Before == c.Count.After && c.Time.Before == c.Time.After
 	})
 	rank := func(c Change) int { return -slices.Index([]string{"event", "cause", "total"}, c.Kind) }
 	slices.SortStableFunc(b.Changes, func(x, y Change) int {
 		return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare((y.Time.After-y.Time.Before).Abs(), (x.Time.After-x.Time.Before).Abs()),
-			cmp.Compare(x.Kind, y.Kind))
+			cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name))
 	})
 	d.Baseline = b
 }
 
-func eachFigure(r *analysis.Report, yield func(kind, name string, count int, took time.Duration)) {
+func eachFigure(r *totals.Report, yield func(kind, name string, count int, took time.Duration)) {
 	yield("total", "slow requests", r.Requests, r.SlowTime)
 	yield("total", "failed requests", r.Failed+r.FastFailures, 0)
 	for _, f := range r.Findings {
 		yield("cause", f.Cause.String(), f.Requests, f.Time)
 	}
-	for _, e := range r.Timeline {
-		if entryWordings[e.Kind].weight > 1 {
-			yield("event", e.Kind, e.Count, 0)
+	for _, kind := range kube.TimelineKinds {
+		if entryWordings[kind].weight > 1 {
+			yield("event", kind, r.KindCounts[kind], 0)
 		}
 	}
 	for _, op := range r.Operations {
 		yield("operation", op.Name, op.Count, op.Time)
 	}
-	for kind, costs := range map[string][]analysis.Cost{"client": r.Clients, "resource": r.Resources, "webhook": r.Webhooks} {
-		for _, c := range costs {
+	for kind, all := range r.AllCosts {
+		for _, c := range all.Costs {
 			yield(kind, c.Name, c.Requests, c.Time)
 		}
 	}
 }
 
-func covered(r *analysis.Report) time.Duration {
+func covered(r *totals.Report) time.Duration {
 	if len(r.Coverage) == 0 {
 		return 0
 	}
-	first := slices.MinFunc(r.Coverage, func(a, b analysis.Coverage) int { return a.Start.Compare(b.Start) })
-	last := slices.MaxFunc(r.Coverage, func(a, b analysis.Coverage) int { return a.End.Compare(b.End) })
+	first := slices.MinFunc(r.Coverage, func(a, b totals.Coverage) int { return a.Start.Compare(b.Start) })
+	last := slices.MaxFunc(r.Coverage, func(a, b totals.Coverage) int { return a.End.Compare(b.End) })
 	return last.End.Sub(first.Start)
 }
 

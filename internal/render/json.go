@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/log2span/log2span/internal/analysis"
 	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -21,7 +21,7 @@ type Document struct {
 	Input   Input `json:"input"`
 	// Cluster is the name of the cluster, if it has one.
 	Cluster string `json:"cluster,omitempty"`
-	*analysis.Report
+	*totals.Report
 	Baseline *Baseline `json:"baseline,omitempty"`
 	// Others are the reports on further clusters in the input, by their slow time.
 	Others []*Document `json:"other_clusters,omitempty"`
@@ -38,7 +38,7 @@ type Input struct {
 
 // New returns the Document of a run, given the analysis of each cluster. It is
 // about the one with the most slow time.
-func New(clusters map[string]*analysis.Report, read batch.Result) *Document {
+func New(clusters map[string]*totals.Report, read batch.Result) *Document {
 	var all []*Document
 	for name, r := range clusters {
 		wordAll(r)

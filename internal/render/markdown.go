@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // escaper makes text from a log stay text in Markdown. Mentions and mail addresses are
@@ -55,7 +56,7 @@ func (d *Document) Markdown(rows int) string {
 	beats, all := d.story(10 * rows)
 	story := [][]string{{"time", "what happened"}}
 	for _, b := range beats {
-		story = append(story, []string{b.at.Format(dateTime), b.text})
+		story = append(story, []string{b.at.Format(time.DateTime), b.text})
 	}
 	m.table(headingOf("Timeline", len(beats), all), story)
 

@@ -5,14 +5,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
 )
-
-const dateTime = "2006-01-02 15:04:05"
 
 // Headline says how much was slow, and when; or else why the logs cannot tell.
 func (d *Document) Headline() string {
@@ -21,15 +18,15 @@ func (d *Document) Headline() string {
 		files = "cluster " + d.Cluster
 	}
 	outage := ""
-	if len(d.Findings) > 0 && len(d.Findings[0].Outages) > 0 {
+	if len(d.Findings) > 0 && d.Findings[0].Outage {
 		outage = "An outage. "
 	}
 	switch {
 	case d.SlowTime > 0:
-		return fmt.Sprintf("%s%s%s and %s of slow time in %s, %s UTC", outage, text.Count(d.Requests, "slow request"), failures(d.Failed),
-			text.Duration(d.SlowTime), files, period(d.Start, d.End))
+		return fmt.Sprintf("%s%s%s and %s of slow time in %s, %s UTC", outage, text.Count(d.Requests, "slow request"), text.Failures(d.Failed),
+			text.Duration(d.SlowTime), files, text.Period(d.Start, d.End))
 	case outage != "":
-		return "An outage in " + files + ", " + period(d.Findings[0].Start, d.Findings[0].End) + " UTC"
+		return "An outage in " + files + ", " + text.Period(d.Findings[0].Start, d.Findings[0].End) + " UTC"
 	case d.Input.Filtered > 0:
 		return "No slow request in " + files + " passes the filters."
 	case len(d.Coverage) == 0 && d.Input.Damaged > 0:
@@ -38,10 +35,10 @@ func (d *Document) Headline() string {
 		return "No line of etcd or kube-apiserver in " + files + ", only of other programs."
 	case len(d.Coverage) == 0:
 		return "Nothing was read: " + files + ", and no usable line of etcd or kube-apiserver."
-	case !slices.ContainsFunc(d.Coverage, func(c analysis.Coverage) bool { return c.ShowsRequests }):
+	case !slices.ContainsFunc(d.Coverage, func(c totals.Coverage) bool { return c.ShowsRequests }):
 		return "These logs cannot show whether requests were slow."
 	}
-	if len(d.MissingLogs) > 0 || slices.ContainsFunc(d.Coverage, func(c analysis.Coverage) bool { return !c.ShowsRequests }) {
+	if len(d.MissingLogs) > 0 || slices.ContainsFunc(d.Coverage, func(c totals.Coverage) bool { return !c.ShowsRequests }) {
 		files = "the logs that could show one"
 	}
 	return "No slow requests in " + files + "."
@@ -74,30 +71,21 @@ func (d *Document) Remarks() []string {
 	return append(remarks, d.Notes...)
 }
 
-func notes(r *analysis.Report) []string {
+func notes(r *totals.Report) []string {
 	notes := []string{}
 	add := func(when bool, format string, args ...any) {
 		if when {
 			notes = append(notes, fmt.Sprintf(format, args...))
 		}
 	}
-	blind := slices.ContainsFunc(r.Coverage, func(c analysis.Coverage) bool { return !c.ShowsRequests })
+	blind := slices.ContainsFunc(r.Coverage, func(c totals.Coverage) bool { return !c.ShowsRequests })
 	add(blind, "From Kubernetes 1.31 an apiserver's own log has no requests unless it runs with -v=2; add its audit log.")
-	add(len(r.MissingLogs) > 0, "There is no log of the etcd member %s; the cause may be there.", list(r.MissingLogs))
-	add(r.Logs(kube.Etcd) > 0 && r.Logs(kube.APIServer) == 0, "There is no apiserver log, which would name the clients and show a frozen etcd.")
-	add(r.ClocksDisagree, "The apiserver's and etcd's logs seem to be in different time zones, so one stall may count twice; give --timezone.")
+	add(len(r.MissingLogs) > 0, "There is no log of the etcd member %s; the cause may be there.", text.List(r.MissingLogs))
+	add(r.Cluster.Logs(kube.Etcd) > 0 && r.Cluster.Logs(kube.APIServer) == 0, "There is no apiserver log, which would name the clients and show a frozen etcd.")
+	add(r.Cluster.ClocksDisagree, "The apiserver's and etcd's logs seem to be in different time zones, so one stall may count twice; give --timezone.")
 	add(r.Streams > 0, "Left out as long by design: %s (watch, log, exec or proxy).", text.Count(r.Streams, "stream"))
 	add(r.Requests > 0, "Only slow requests count (etcd 100 ms, API 500 ms), so these are not the cluster's percentiles.")
 	return notes
-}
-
-func sameDay(a, b time.Time) bool { return a.Format(time.DateOnly) == b.Format(time.DateOnly) }
-
-func period(start, end time.Time) string {
-	if sameDay(start, end) {
-		return start.Format(dateTime) + " to " + end.Format(time.TimeOnly)
-	}
-	return start.Format(dateTime) + " to " + end.Format(dateTime)
 }
 
 // CommonFolder returns the folders that all paths begin with, if that is worth saying once.
@@ -133,7 +121,7 @@ func (d *Document) Folder() string {
 }
 
 // cite returns a piece of evidence as one line.
-func cite(e analysis.Evidence, folder string) (where, what string) {
+func cite(e totals.Evidence, folder string) (where, what string) {
 	what = e.Text
 	if e.TraceID != "" {
 		what += " (trace " + e.TraceID + ")"
@@ -142,7 +130,7 @@ func cite(e analysis.Evidence, folder string) (where, what string) {
 }
 
 // heading returns a finding's title with its share.
-func heading(f analysis.Finding) string {
+func heading(f totals.Finding) string {
 	title := f.Title
 	if f.Time > 0 {
 		title += fmt.Sprintf(": %s of slow time (%s)", text.Percent(f.Share), text.Duration(f.Time))

@@ -3,17 +3,19 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
 )
 
-// entryWordings has each kind's sentence, with $S for its subject, $O for the other party, $B for who saw it
-// and $D for its details. weight decides which entries a short report keeps.
+// entryWordings has each kind's sentence. weight decides which entries a short report keeps. In a sentence,
+// $S is the subject, $A the subject as an apiserver, $O the other member, $B who saw it and $D the details.
 var entryWordings = map[string]struct {
 	sentence string
 	weight   int
@@ -26,37 +28,43 @@ var entryWordings = map[string]struct {
 	kube.Alarm:             {"etcd has the alarm $S, and refuses writes", 4},
 	kube.AlarmDisarmed:     {"the alarm $S is disarmed", 3},
 	kube.SlowFdatasync:     {"slow fdatasync on $S", 3},
-	kube.EtcdUnreachable:   {"apiserver $S cannot connect to etcd at $D", 3},
+	kube.EtcdUnreachable:   {"$A cannot connect to etcd at $D", 3},
 	kube.LateHeartbeat:     {"the leader $S sends heartbeats late", 2},
 	kube.Defragmentation:   {"$S is defragmented", 2},
 	kube.ClockDrift:        {"the clock of $S is over 1 s ahead of $O's, or a reply was delayed", 2},
-	kube.EtcdCallFailed:    {"calls to etcd fail in apiserver $S: $D", 2},
+	kube.EtcdCallFailed:    {"calls to etcd fail in $A: $D", 2},
 	kube.WebhookFailed:     {"calls to the webhook $S fail, $D", 2},
-	kube.RequestFailed:     {"requests fail at once in apiserver $S: $D", 2},
-	kube.RequestRejected:   {"apiserver $S rejects requests with 429, of $D", 1},
-	kube.APIServerStopped:  {"apiserver $S shuts down", 2},
-	kube.APIServerStarted:  {"apiserver $S starts", 1},
+	kube.RequestFailed:     {"requests fail at once in $A: $D", 2},
+	kube.RequestRejected:   {"$A rejects requests with 429, of $D", 1},
+	kube.APIServerStopped:  {"$A shuts down", 2},
+	kube.APIServerStarted:  {"$A starts", 1},
 	kube.MemberStarted:     {"etcd on $S starts", 1},
 	kube.LeaderKnown:       {"$S leads", 1},
-	kube.ProbeFailed:       {"health checks fail in apiserver $S", 0},
+	kube.ProbeFailed:       {"health checks fail in $A", 0},
 }
 
-func wordEntry(e *analysis.Entry) string {
-	sentence := entryWordings[e.Kind].sentence
-	if e.Subject == e.Service {
-		sentence = strings.Replace(sentence, "apiserver $S", "$S", 1)
-	}
+func wordEntry(e *totals.Entry) string {
+	first, subject := e.First, e.About.String()
+	sentence := os.Expand(cmp.Or(entryWordings[e.Kind].sentence, e.Kind), func(letter string) string {
+		switch {
+		case letter == "A" && subject != first.Process.Service:
+			return "apiserver " + subject
+		case letter == "O":
+			return first.Member.Name()
+		case letter == "B":
+			return text.List(totals.Names(first.Absence.MissedBy))
+		case letter == "D":
+			return text.List(e.Details)
+		}
+		return subject
+	})
 	switch {
-	case e.Kind == kube.MemberReachable:
-		sentence += ", after " + text.Duration(e.Longest)
-	case e.Restart:
-		sentence += " again"
-	case e.Planned:
-		sentence += ", by a planned transfer" + ifKnown(e.Other, " from $O")
-	case e.Lost:
-		sentence += ", after " + cmp.Or(ifKnown(e.Other, "$O"), "the last one") + " was lost"
 	case e.Kind == kube.LeaderChanged:
-		sentence += ifKnown(e.Other, ", in place of $O")
+		sentence += howItChanged(first.Term)
+	case e.Kind == kube.MemberReachable:
+		sentence += ", after " + text.Duration(time.Duration(first.End-first.Absence.Start))
+	case first.Restart:
+		sentence += " again"
 	case e.Longest >= 100*time.Millisecond && e.Count > 1:
 		sentence += ", up to " + text.Duration(e.Longest)
 	case e.Longest >= 100*time.Millisecond:
@@ -68,12 +76,25 @@ func wordEntry(e *analysis.Entry) string {
 	case e.Count > 1:
 		sentence += fmt.Sprintf(" (%d times in %s)", e.Count, text.Duration(e.End.Sub(e.Time)))
 	}
-	return strings.NewReplacer("$S", e.Subject, "$O", e.Other, "$B", list(e.SeenBy), "$D", list(e.Details)).Replace(sentence)
+	return sentence
+}
+
+func howItChanged(t *model.Term) string {
+	switch before := t.Previous.Name(); {
+	case t.Planned:
+		return ", by a planned transfer" + ifKnown(before, " from "+before)
+	case t.Stuck:
+		return ", while " + before + " was stuck in a sync"
+	case t.Lost:
+		return ", after " + cmp.Or(before, "the last one") + " was lost"
+	default:
+		return ifKnown(before, ", in place of "+before)
+	}
 }
 
 // Weight says how much an entry matters, from 0 to 4. From 2 on it is trouble.
-func Weight(e analysis.Entry) int {
-	if e.Service != kube.Etcd && e.Service != kube.APIServer {
+func Weight(e totals.Entry) int {
+	if p := e.First.Process; !p.Stores() && p.Service != kube.APIServer {
 		return 0 // an extension server's
 	}
 	return entryWordings[e.Kind].weight
@@ -108,7 +129,7 @@ func (d *Document) story(n int) (beats []beat, all int) {
 		beats = append(beats, b)
 	}
 	largest := slices.Clone(d.Incidents)
-	slices.SortStableFunc(largest, func(a, b analysis.Incident) int { return cmp.Compare(b.Time, a.Time) })
+	slices.SortStableFunc(largest, func(a, b totals.Incident) int { return cmp.Compare(b.Time, a.Time) })
 	for i, in := range largest {
 		b := beat{at: in.Start, text: wordIncident(in), isIncident: true, weight: 5}
 		if i <= n/4 {
@@ -126,25 +147,27 @@ func (d *Document) story(n int) (beats []beat, all int) {
 // shortID is as much of a trace ID as the text shows of an incident. "show --trace" takes that.
 const shortID = 12
 
-func wordIncident(in analysis.Incident) string {
-	cause := in.Cause.Label() + ifKnown(in.Subject, " ("+in.Subject+")")
-	return fmt.Sprintf("%s%s in %s on %s: %s; up to %s, trace %s", text.Count(in.Requests, "slow request"), failures(in.Failed),
-		text.Duration(in.End.Sub(in.Start)), list(in.Sources), cause, text.Duration(in.Max), in.Members[0].TraceID[:shortID])
+func wordIncident(in totals.Incident) string {
+	cause := in.Cause.Label + ifKnown(in.Subject, " ("+in.Subject+")")
+	return fmt.Sprintf("%s%s in %s on %s: %s; up to %s, trace %s", text.Count(in.Requests, "slow request"), text.Failures(in.Failed),
+		text.Duration(in.End.Sub(in.Start)), text.List(in.Sources), cause, text.Duration(in.Max), in.Members[0].TraceID[:shortID])
 }
 
 // led says when a member led, or returns "".
 func (d *Document) led(name, layout string) string {
 	var periods []string
-	for i, e := range d.Leaders {
-		if e.Subject != name || i > 0 && d.Leaders[i-1].Subject == name {
+	terms := d.Report.Cluster.Terms
+	at := func(t *model.Term) string { return time.Unix(0, t.Start).UTC().Format(layout) }
+	for i, t := range terms {
+		if t.Event == nil || t.Leader.Name() != name || i > 0 && terms[i-1].Leader == t.Leader {
 			continue
 		}
 		words := ""
-		if e.Kind == kube.LeaderChanged {
-			words = " from " + e.Time.Format(layout)
+		if t.Changed {
+			words = " from " + at(t)
 		}
-		if next := slices.IndexFunc(d.Leaders[i:], func(e analysis.Entry) bool { return e.Subject != name }); next > 0 {
-			words += " to " + d.Leaders[i+next].Time.Format(layout)
+		if next := slices.IndexFunc(terms[i:], func(other *model.Term) bool { return other.Leader != t.Leader }); next > 0 {
+			words += " to " + at(terms[i+next])
 		}
 		periods = append(periods, words)
 	}
@@ -160,7 +183,7 @@ func (d *Document) led(name, layout string) string {
 // clock returns the layout of a time in this report, which has the date only if there are several.
 func (d *Document) clock() string {
 	for _, c := range d.Coverage {
-		if !sameDay(c.Start, d.Coverage[0].Start) || !sameDay(c.End, c.Start) {
+		if !text.SameDay(c.Start, d.Coverage[0].Start) || !text.SameDay(c.End, c.Start) {
 			return "01-02 " + time.TimeOnly
 		}
 	}

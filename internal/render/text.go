@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -147,8 +147,8 @@ func headingOf(name string, shown, all int) string {
 }
 
 // pick returns the first n, but ends with a request if etcd's events would crowd those out.
-func pick(evidence []analysis.Evidence, n int) []analysis.Evidence {
-	first := slices.IndexFunc(evidence, func(e analysis.Evidence) bool { return e.Kind == analysis.OfRequest })
+func pick(evidence []totals.Evidence, n int) []totals.Evidence {
+	first := slices.IndexFunc(evidence, func(e totals.Evidence) bool { return e.Kind == totals.OfRequest })
 	if n > 1 && first >= n {
 		return append(slices.Clone(evidence[:n-1]), evidence[first])
 	}
@@ -169,9 +169,9 @@ func (t *terminal) otherClusters() {
 	}
 }
 
-func (t *terminal) latencies(name string, all []analysis.Latency) {
+func (t *terminal) latencies(name string, all []totals.Latency) {
 	rows := [][]string{{headingOf(name, t.rows, len(all)), "count", "p50", "p99", "max", "time", "share"}}
-	several := slices.ContainsFunc(all, func(l analysis.Latency) bool { return l.Service != all[0].Service })
+	several := slices.ContainsFunc(all, func(l totals.Latency) bool { return l.Service != all[0].Service })
 	for _, l := range all[:min(t.rows, len(all))] {
 		if several && l.Service != "" {
 			l.Name = strings.TrimPrefix(l.Service, "kube-") + ": " + l.Name
@@ -190,7 +190,7 @@ func (t *terminal) costs() {
 	var lines string
 	for _, list := range []struct {
 		name  string
-		costs []analysis.Cost
+		costs []totals.Cost
 	}{{"Resources", t.Resources}, {"Key prefixes", t.KeyPrefixes}, {"Clients", t.Clients}, {"Users", t.Users}, {"Webhooks", t.Webhooks}} {
 		var parts []string
 		for _, c := range list.costs[:min(t.rows, len(list.costs))] {

@@ -3,13 +3,13 @@ package render
 import (
 	"testing"
 
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/kube"
 )
 
 func TestEverythingHasWords(t *testing.T) {
-	for c := range analysis.Causes {
-		if w := wordings[c]; w.title == "" || w.next == "" || c.Label() == "" {
+	for _, c := range diagnosis.Causes {
+		if w := c.Words; w.Phrase == "" || w.Title == "" || w.Next == "" || c.Label == "" {
 			t.Errorf("the cause %q lacks words", c)
 		}
 	}

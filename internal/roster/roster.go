@@ -206,7 +206,7 @@ func bucket(logs []*log, nameOf func(*log) string) (buckets [][]*log) {
 func (r *Roster) Place(t *tree.Trace) (cluster string) {
 	l := r.logs[keyOf(t)]
 	if l == nil || !l.settled {
-		t.Origin.Node, t.Origin.SameAs = facts.Node(t), facts.Server(t)
+		t.Origin.Node, t.Origin.SameAs = facts.Node(t), facts.ProcessOf(t).Log
 		for file := range filesOf(t.Origin.Log) {
 			if cluster, known := r.byFile[file]; known {
 				return cluster
@@ -215,6 +215,7 @@ func (r *Roster) Place(t *tree.Trace) (cluster string) {
 		return ""
 	}
 	t.Origin.Node, t.Origin.SameAs = l.node, l.server
+	t.Origin.Node, t.Origin.SameAs = facts.Node(t), facts.ProcessOf(t).Log // for a log that the others tell nothing of
 	if l.eventsCluster != "" && facts.ObjectOf(t).Resource == "events" {
 		return l.eventsCluster
 	}

@@ -107,12 +107,12 @@ func waitingStep(root, inner *tree.Span) []*tree.Span {
 	return []*tree.Span{root}
 }
 
-// isStorageOf reports whether a storage block with no audit-id (up to 1.24)
+// isStorageOf reports whether a block of storage or of the watch cache with no audit-id (up to 1.24)
 // fits a handler: one process, one kind of object, and the same interval.
 func isStorageOf(block, handler *entry) bool {
 	const maxStartLag, maxEndLag = 3 * clock.Milli, 2 * clock.Milli
 	b, h := block.t.Root, handler.t.Root
-	if block.source != handler.source || !b.Role.IsStorage() || !holds(h, b, 0) ||
+	if block.source != handler.source || !b.Role.IsStorage() && b.Role != kube.CacheList || !holds(h, b, 0) ||
 		b.Start.At-h.Start.At > maxStartLag {
 		return false
 	}
@@ -121,10 +121,18 @@ func isStorageOf(block, handler *entry) bool {
 		return key.scope == prefix && strings.Contains(b.Field("key")+"/", key.text+"/")
 	}
 	_, typeInName, _ := strings.Cut(b.Operation, ":") // up to 1.15
+	if b.Role == kube.CacheList {
+		typeInName, _, _ = strings.Cut(strings.TrimPrefix(b.Operation, "cacher list"), ":")
+	}
 	kind := strings.ToLower(b.Field("type") + typeInName)
 	kind = strings.TrimSuffix(kind[strings.LastIndexByte(kind, '.')+1:], "y")
-	return key.scope != prefix && h.Role != kube.Get && h.End.At-b.End.At <= maxEndLag &&
-		kind != "" && (kind == "unstructured" || strings.Contains(facts.Path(h), "/"+kind))
+	if kind == "" || kind != "unstructured" && !strings.Contains(facts.Path(h), "/"+kind) {
+		return false
+	}
+	if b.Role == kube.CacheList { // its handler goes on to write the response
+		return h.Role == kube.List
+	}
+	return key.scope != prefix && h.Role != kube.Get && h.End.At-b.End.At <= maxEndLag
 }
 
 // onlyPair reports whether no other block fits the handler, and no other handler the block.

@@ -53,9 +53,9 @@ func (w *Window) decide(epoch, next []*entry) {
 	}
 	for _, e := range epoch {
 		if !e.decided && e.t != nil && e.isEtcd {
-			w.causes.linkRequest(e)
+			w.links.linkLoops(e)
 			if w.sources.members > 1 {
-				w.causes.noteOrigin(e, w.cfg.Length)
+				w.links.noteOrigin(e, w.cfg.Length)
 			}
 		}
 		e.decided = true

@@ -1,6 +1,6 @@
 // Package join relates the traces of several logs: it drops copies, groups the
 // blocks of one request, puts etcd's traces under the steps that waited for
-// them, and links requests to the causes they share.
+// them, and links reads to their read loops.
 //
 // A trace passes three marks as the logs' time moves on. Shortly after its end
 // it is prepared: a block is grouped, and its waits, the intervals in which it
@@ -75,7 +75,7 @@ type Window struct {
 	audits  audits
 	loose   []*entry // blocks that are not a handler's
 	waits   waitIndex
-	causes  causes
+	links   links
 	zones   zoneSamples
 	solver  solver
 }
@@ -321,7 +321,7 @@ func (w *Window) prepare(e *entry) {
 	e.prepared = true
 	if e.isEtcd {
 		if !w.cfg.Off {
-			w.causes.note(e, w.cfg.Length)
+			w.links.noteLoop(e, w.cfg.Length)
 			w.zones.noteCall(e)
 		}
 		return
@@ -383,10 +383,9 @@ func (w *Window) gather(e *entry, outermost *tree.Trace) {
 // finish adds what depends on the decisions about other traces.
 func (w *Window) finish(e *entry) {
 	if !e.isEtcd {
-		w.causes.linkBlock(e)
 		return
 	}
-	w.causes.linkOrigin(e)
+	w.links.linkOrigin(e)
 	if w.cfg.AlignClocks {
 		align(e)
 	}

@@ -123,6 +123,13 @@ func (e *encoder) traceBody(t *tree.Trace) {
 	for i := range t.During {
 		e.event(&t.During[i])
 	}
+	e.bool(t.Explanation != nil)
+	if why := t.Explanation; why != nil {
+		e.string(why.Cause)
+		e.string(why.Subject)
+		e.bool(why.Inferred)
+		e.string(why.Sentence)
+	}
 	e.span(t.Root, 0)
 	e.count(len(t.Joined))
 	for _, j := range t.Joined {
@@ -269,6 +276,9 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 	})
 	t.Lines = list(d, func() tree.Line { return tree.Line{Number: int(d.int()), Text: d.string()} })
 	t.During = list(d, d.event)
+	if d.bool() {
+		t.Explanation = &tree.Explanation{Cause: d.string(), Subject: d.string(), Inferred: d.bool(), Sentence: d.string()}
+	}
 	t.Root = d.span(0, depth)
 	t.Joined = list(d, func() *tree.Trace { return d.traceBody(depth + 1) })
 	return t

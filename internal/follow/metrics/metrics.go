@@ -11,7 +11,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
@@ -77,8 +77,8 @@ func New(version string, exporter func() export.Stats) *Metrics {
 	for _, kind := range kube.TimelineKinds {
 		m.events.WithLabelValues(kind)
 	}
-	for cause := range analysis.Causes {
-		m.slowTime.WithLabelValues(cause.String())
+	for _, cause := range diagnosis.Causes {
+		m.slowTime.WithLabelValues(cause.ID)
 	}
 	m.registry.MustRegister(m.traces, m.durations, m.events, m.slowTime, prometheus.CollectorFunc(m.collect),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
@@ -122,12 +122,14 @@ func (m *Metrics) Observe(t *tree.Trace) {
 	m.traces.WithLabelValues(key[0]).Inc()
 }
 
-// CountEvent implements analysis.Counter.
-func (m *Metrics) CountEvent(kind string) { m.events.WithLabelValues(kind).Inc() }
+// CountEvent implements totals.Counter.
+func (m *Metrics) CountEvent(kind string, times int) {
+	m.events.WithLabelValues(kind).Add(float64(times))
+}
 
-// CountSlowTime implements analysis.Counter.
-func (m *Metrics) CountSlowTime(cause analysis.Cause, d time.Duration) {
-	m.slowTime.WithLabelValues(cause.String()).Add(max(0, d.Seconds()))
+// CountSlowTime implements totals.Counter.
+func (m *Metrics) CountSlowTime(cause string, d time.Duration) {
+	m.slowTime.WithLabelValues(cause).Add(max(0, d.Seconds()))
 }
 
 func (m *Metrics) collect(out chan<- prometheus.Metric) {

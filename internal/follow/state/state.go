@@ -77,6 +77,8 @@ type Decision struct {
 	Trace    TraceID `json:"trace"`
 	Parent   SpanID  `json:"parent,omitzero"`
 	Evidence string  `json:"evidence,omitempty"`
+	// Explanation is the one that it was sent with.
+	Explanation *tree.Explanation `json:"explanation,omitempty"`
 }
 
 // A SpanID is stored in hex.

@@ -1,11 +1,13 @@
 package page
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/render"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -77,8 +79,8 @@ func newData(doc *render.Document, rs *Requests, opts Options) *data {
 	} else if !doc.Start.IsZero() {
 		d.Origin = doc.Start.UnixMilli()
 	}
-	for c := range analysis.Causes {
-		d.Causes = append(d.Causes, [2]string{c.String(), c.Label()})
+	for _, c := range diagnosis.Causes {
+		d.Causes = append(d.Causes, [2]string{c.ID, c.Label})
 	}
 	d.addLanes()
 	quoted := rs.finish(doc.Report)
@@ -107,7 +109,7 @@ func newData(doc *render.Document, rs *Requests, opts Options) *data {
 func (d *data) time(ns int64) int64 { return ns/1e3 - d.Origin*1e3 }
 
 func (d *data) addLanes() {
-	periods := func(all []analysis.Period) (times [][2]int64) {
+	periods := func(all model.Track) (times [][2]int64) {
 		for _, p := range all {
 			times = append(times, [2]int64{d.time(p.Start), d.time(p.End)})
 		}
@@ -119,7 +121,7 @@ func (d *data) addLanes() {
 		d.Lanes = append(d.Lanes, lane{service, l.Name, short.Replace(l.Name), l.Version, periods(l.Covered), periods(l.Away), periods(l.Led)})
 	}
 	for _, e := range d.Report.Timeline {
-		d.Marks = append(d.Marks, [2]int{d.Report.LaneOf[e.Process], render.Weight(e)})
+		d.Marks = append(d.Marks, [2]int{d.Report.LaneOf[cmp.Or(e.About.Process, e.First.Process).Number], render.Weight(e)})
 	}
 }
 
@@ -129,20 +131,18 @@ func (d *data) addRow(r *row, t *table) {
 		c.Failed = append(c.Failed, len(c.Start))
 	}
 	c.Start, c.Duration = append(c.Start, d.time(r.start)), append(c.Duration, r.duration.Microseconds())
-	c.Slow, c.Cause = append(c.Slow, r.slow.Microseconds()), append(c.Cause, int(d.Report.Shown(r.cause)))
+	c.Slow, c.Cause = append(c.Slow, r.slow.Microseconds()), append(c.Cause, slices.Index(diagnosis.Causes, r.cause))
 	for i, tag := range r.tags {
 		c.Tags, c.TagTimes = append(c.Tags, tag), append(c.TagTimes, r.tagTimes[i].Microseconds())
 	}
-	// Only now is it known what processes are called, and which causes can be shown. Processes must come last.
+	// Only now is it known what processes are called. They must come last.
 	add := func(key, value string) {
 		if tag := t.add(term{key, value}); !slices.Contains(c.Tags[first:], tag) {
 			c.Tags, c.TagTimes = append(c.Tags, tag), append(c.TagTimes, 0)
 		}
 	}
-	for cause, held := range r.heldBy {
-		if held {
-			add("cause", d.Report.Shown(analysis.Cause(cause)).String())
-		}
+	for _, cause := range r.heldBy {
+		add("cause", cause.ID)
 	}
 	for _, p := range r.processes {
 		if n := d.Report.LaneOf[p]; n >= 0 {

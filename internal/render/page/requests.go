@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
-	"github.com/log2span/log2span/internal/analysis/topn"
+	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
+	"github.com/log2span/log2span/internal/topn"
 )
 
 // What the page holds, so that it opens quickly and can be attached to a ticket.
@@ -25,14 +26,15 @@ type Requests struct {
 	limit, numbers int
 	rows           []*row
 	table          *table
-	slowest        *topn.List[quoted]
-	byGroup        map[group]*topn.List[quoted]
+	slowest        []quoted
+	byGroup        map[group][]quoted
 }
 
 // A group is the requests of one cause, operation or process.
 type group struct {
-	cause, process int
-	operation      string
+	cause     *rules.Rule
+	process   int
+	operation string
 }
 
 // A quoted row keeps its place on the page whatever is dropped, and has its lines there.
@@ -45,24 +47,21 @@ func slower(a, b quoted) bool { return a.row.duration > b.row.duration }
 
 // NewRequests returns an empty collection.
 func NewRequests() *Requests {
-	return &Requests{limit: maxRows, table: newTable(), slowest: topn.New(maxQuoted, slower), byGroup: map[group]*topn.List[quoted]{}}
+	return &Requests{limit: maxRows, table: newTable(), byGroup: map[group][]quoted{}}
 }
 
-// Add takes one request, as [analysis.Config] gives them to an observer.
-func (rs *Requests) Add(request *analysis.Request) {
+// Add takes one request, as a [totals.Folder] tells of them.
+func (rs *Requests) Add(request *totals.Request) {
 	r := rs.table.row(request)
 	q := quoted{r, request.Trace}
-	rs.slowest.Add(q)
-	groups := []group{{cause: 1 + int(r.cause)}, {operation: request.Name}}
+	rs.slowest = topn.Insert(rs.slowest, q, maxQuoted, slower)
+	groups := []group{{cause: r.cause}, {operation: request.Name}}
 	for _, p := range request.Processes {
 		groups = append(groups, group{process: 1 + p})
 	}
 	for _, g := range groups {
-		if rs.byGroup[g] == nil && len(rs.byGroup) < maxGroups {
-			rs.byGroup[g] = topn.New(perGroup, slower)
-		}
-		if list := rs.byGroup[g]; list != nil {
-			list.Add(q)
+		if rs.byGroup[g] != nil || len(rs.byGroup) < maxGroups {
+			rs.byGroup[g] = topn.Insert(rs.byGroup[g], q, perGroup, slower)
 		}
 	}
 	rs.rows, rs.numbers = append(rs.rows, r), rs.numbers+r.size()
@@ -75,7 +74,7 @@ func (rs *Requests) Add(request *analysis.Request) {
 func (rs *Requests) quoted() map[*row]*tree.Trace {
 	traces := map[*row]*tree.Trace{}
 	for _, list := range append(slices.Collect(maps.Values(rs.byGroup)), rs.slowest) {
-		for _, q := range list.Values() {
+		for _, q := range list {
 			traces[q.row] = q.trace
 		}
 	}
@@ -100,9 +99,9 @@ func (rs *Requests) trim() {
 }
 
 // finish returns the traces of the rows that get their lines, among them all that the report cites.
-func (rs *Requests) finish(report *analysis.Report) map[*row]*tree.Trace {
+func (rs *Requests) finish(report *totals.Report) map[*row]*tree.Trace {
 	rs.trim()
-	var cited []analysis.Evidence
+	var cited []totals.Evidence
 	for _, f := range report.Findings {
 		cited = append(cited, f.Evidence...)
 	}
@@ -115,12 +114,12 @@ func (rs *Requests) finish(report *analysis.Report) map[*row]*tree.Trace {
 	}
 	traces := rs.quoted()
 	for _, e := range cited {
-		if e.Observed == nil {
+		if e.Shown == nil {
 			continue
 		}
-		t := e.Observed.Trace
+		t := e.Shown.Trace
 		if byRoot[t.Root.ID] == nil {
-			byRoot[t.Root.ID] = rs.table.row(e.Observed)
+			byRoot[t.Root.ID] = rs.table.row(e.Shown)
 			rs.rows = append(rs.rows, byRoot[t.Root.ID])
 		}
 		traces[byRoot[t.Root.ID]] = t

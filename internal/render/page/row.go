@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
@@ -35,8 +36,8 @@ type row struct {
 	start          int64
 	duration, slow time.Duration
 	failed         bool
-	cause          analysis.Cause
-	heldBy         [analysis.Causes]bool
+	cause          *rules.Rule
+	heldBy         []*rules.Rule
 	processes      []int
 	// tags are the terms that it can be filtered by, and tagTimes its slow time in each, or 0 for all of it.
 	tags     []int32
@@ -91,11 +92,11 @@ func (t *table) only(rows []*row) *table {
 	return smaller
 }
 
-func (t *table) row(request *analysis.Request) *row {
+func (t *table) row(request *totals.Request) *row {
 	root := request.Trace.Root
 	r := &row{
 		id: request.Trace.ID, root: root.ID, start: root.Start.At, duration: root.Duration(), slow: request.SlowTime,
-		failed: request.Failure != "", cause: request.Times.Main(), heldBy: request.HeldBy, processes: request.Processes,
+		failed: request.Failure != "", cause: request.Cause, heldBy: request.HeldBy, processes: request.Processes,
 	}
 	tag := func(key, value string, d time.Duration) {
 		if value != "" {
@@ -177,6 +178,9 @@ func (t *table) appendAttributes(terms []int32, w waterfall.Row) []int32 {
 		add("linked: "+l.Reason, l.Trace.String())
 	}
 	if s == trace.Root {
+		if e := trace.Explanation; e != nil {
+			add("why", e.Sentence)
+		}
 		add("joined by", trace.Evidence)
 		add("printed number", trace.Main().Number)
 		add("log", w.Where())

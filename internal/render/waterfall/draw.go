@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/analysis"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/mapping"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -33,11 +34,11 @@ func (r Row) Name() string {
 // Where returns the file and line of the row's trace, not yet safe to print.
 func (r Row) Where() string { return fmt.Sprintf("%s:%d", r.Trace.Origin.File, r.Trace.Origin.Line) }
 
-// Draw returns a request's heading and waterfall. With fields, each span's are listed under it.
-func Draw(s text.Screen, t *tree.Trace, fields bool) string {
+// Draw returns a request's heading, its explanation if it has one, and its waterfall. With fields, each span's are listed under it.
+func Draw(s text.Screen, t *tree.Trace, e *diagnosis.Explanation, fields bool) string {
 	rows := Rows(t)
 	var b strings.Builder
-	b.WriteString(heading(s, t, rows))
+	b.WriteString(heading(s, t, e, rows))
 
 	const durationWidth = 8
 	labels, labelWidth := make([]string, len(rows)), 0
@@ -78,14 +79,17 @@ func Draw(s text.Screen, t *tree.Trace, fields bool) string {
 	return b.String()
 }
 
-func heading(s text.Screen, t *tree.Trace, rows []Row) string {
-	d := analysis.Describe(t)
+func heading(s text.Screen, t *tree.Trace, e *diagnosis.Explanation, rows []Row) string {
+	d := model.Describe(t)
 	var b strings.Builder
 	line := func(label string, style text.Style, value string) {
-		b.WriteString(s.Paragraph("  "+text.Fit(label, 8), style, text.Safe(value)))
+		b.WriteString(s.Paragraph("  "+text.Fit(label, 9), style, text.Safe(value)))
 	}
 	b.WriteString(s.Paragraph("", text.Bold, fmt.Sprintf("%s %s (%s) at %s", text.Duration(t.Root.Duration()),
 		d.Name, d.Service, t.Root.Start.UTC().Format("2006-01-02 15:04:05.000 UTC"))))
+	for i, l := range why(t, e) {
+		line(l[0], []text.Style{text.Yellow, text.Plain}[min(i, 1)], l[1])
+	}
 	line("object", text.Plain, d.Object)
 	line("client", text.Plain, d.Client)
 	line("user", text.Plain, d.User)

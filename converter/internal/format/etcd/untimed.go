@@ -16,7 +16,7 @@ import (
 var untimedMarkers = []string{
 	"g etcd server", "an etcd server", "starting member", "g local member", "etcd Version", "published local", "published {",
 	"added-peer-id", "voters=(", "me inactive", "ame active", "signal; shut", "signal, shut", "MsgTimeoutNow", "transfer starting",
-	"alarm raised", "raising alarm", "to an alarm", "alarm disarmed", "clock drift", "clock difference", "quorum is not",
+	"alarm raised", "raising alarm", "to an alarm", "alarm disarmed", "clock drift", "clock difference", "quorum is not", "single voting",
 }
 
 // untimed returns an event of that kind. The rest are keys and values in turn; "member" is its subject.
@@ -60,6 +60,8 @@ func (z *zapEntry) untimed() *event {
 		return untimed(z.ts, kube.MemberUnreachable, "member", z.text("peer-id"))
 	case "received signal; shutting down":
 		return untimed(z.ts, kube.MemberStopped)
+	case "skipped leadership transfer for single voting member cluster":
+		return untimed(z.ts, kube.VotersListed, self, z.text(self), "voters", z.text(self))
 	case "leadership transfer starting":
 		return untimed(z.ts, kube.LeaderTransfer, "member", z.text(self))
 	case "alarm raised", "serving /health false due to an alarm":

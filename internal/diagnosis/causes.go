@@ -1,0 +1,71 @@
+package diagnosis
+
+import (
+	"slices"
+
+	"github.com/log2span/log2span/internal/diagnosis/rules"
+)
+
+type effects = []*rules.Rule
+
+// table has every cause, with the causes that it can bring about or pass for. Where a cause and
+// one of its effects both fit a wait, the cause has the time. An effect's effects count too.
+var table = []struct {
+	cause   *rules.Rule
+	effects effects
+}{
+	{rules.FrozenEtcd, effects{rules.WALSync, rules.PausedProcess, rules.Defragmentation}},
+	{rules.WALSync, effects{rules.LeaderChange}},
+	{rules.MemberDown, effects{rules.EtcdUnreachable, rules.LeaderChange}},
+	{rules.EtcdUnreachable, effects{rules.MemberSlow, rules.SlowSQL}},
+	{rules.Defragmentation, effects{rules.LeaderChange}},
+	{rules.LeaderChange, effects{rules.Compaction}},
+	{rules.Compaction, effects{rules.MemberSlow}},
+	{rules.PausedProcess, effects{rules.MemberSlow, rules.SlowSQL, rules.Webhook, rules.ResponseWrite}},
+	{rules.MemberSlow, effects{rules.QuorumSlow}},
+	{rules.QuorumSlow, effects{rules.APFQueue, rules.BackendWait}},
+	{rules.SlowSQL, effects{rules.APFQueue, rules.BackendWait}},
+	{rules.Webhook, effects{rules.BackendWait}},
+	{rules.ResponseWrite, effects{rules.Unexplained}},
+	{rules.APFQueue, effects{rules.Unexplained}},
+
+	// These say ever less about where the time went.
+	{rules.BackendWait, effects{rules.RaftWait}},
+	{rules.RaftWait, effects{rules.LargeRead}},
+	{rules.LargeRead, effects{rules.EtcdNoSteps, rules.APIServer}},
+	{rules.EtcdNoSteps, effects{rules.EtcdWait, rules.WatchCache}},
+	{rules.EtcdWait, effects{rules.SlowList}},
+	{rules.SlowList, effects{rules.Unexplained}},
+	{rules.WatchCache, effects{rules.Unexplained}},
+	{rules.APIServer, effects{rules.Unexplained}},
+	{rules.Unexplained, nil},
+}
+
+// Causes lists the rules.
+var Causes = func() (all []*rules.Rule) {
+	for _, row := range table {
+		all = append(all, row.cause)
+	}
+	return all
+}()
+
+// A causeSet has one bit for each row of the table.
+type causeSet uint64
+
+func setOf(r *rules.Rule) causeSet { return 1 << slices.Index(Causes, r) }
+
+// outrankedBy has, for each cause, all of which it can be an effect.
+var outrankedBy = func() map[*rules.Rule]causeSet {
+	above := map[*rules.Rule]causeSet{}
+	for range table { // no chain is longer
+		for _, row := range table {
+			for _, effect := range row.effects {
+				above[effect] |= setOf(row.cause) | above[row.cause]
+			}
+		}
+	}
+	return above
+}()
+
+// LeadsTo reports whether one cause can bring about another.
+func LeadsTo(cause, effect *rules.Rule) bool { return outrankedBy[effect]&setOf(cause) != 0 }

@@ -1,0 +1,205 @@
+// Package diagnosis says why each request took its time, in three steps of which
+// none changes what an earlier one made: package model holds the facts, package
+// rules finds conditions in them, and [Explain] ranks those that fit each wait.
+// Package totals folds the explanations into a report.
+//
+// A Diagnoser sees each trace twice: as it enters the join, and as it leaves. In
+// between, the join's wait brings in what came after it.
+package diagnosis
+
+import (
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/rules"
+)
+
+// The requests that end in one period are explained together, by what the logs show up to lookAhead
+// after it. Periods are fixed in absolute time and both fit in the join's wait, so an explanation
+// depends neither on where reading began nor on how fast it went.
+const (
+	period    = 30 * model.Second
+	lookAhead = 30 * model.Second
+	// Context is how far before a request lines must be read again, for it to be explained as it was.
+	Context = period + model.WaitMemory
+)
+
+// An Observer is told of what a Diagnoser finds, in about the order of time. It may keep what it is given,
+// but must read it only within its own methods, or once the Diagnoser is done.
+type Observer interface {
+	// Request takes a trace that the filters keep. Its explanation is nil if it is not slow time: see [model.Observation].
+	Request(t *tree.Trace, e *Explanation)
+	// Event takes an event that the filters keep.
+	Event(e *model.Event)
+	// Outage takes a stretch of a condition that needs no slow request. A stretch can come twice.
+	Outage(c *rules.Condition)
+}
+
+// A Config describes a Diagnoser. Its zero value is ready to use.
+type Config struct {
+	// Rules are those to run. Nil means [Causes].
+	Rules []*rules.Rule
+	// Hide, if set, returns a trace as it may be shown. The diagnosis sees no other.
+	Hide func(*tree.Trace) *tree.Trace
+	// ClocksDisagree, if set, reports whether the logs seem to be in different zones.
+	ClocksDisagree func() bool
+	// KeepsEvent, if set, reports whether the filters keep an event.
+	KeepsEvent func(*tree.Trace) bool
+	// Replayed, if set, reports whether the observer must not be told of a trace, since an earlier run has counted it.
+	Replayed func(*tree.Trace) bool
+	// Observe, if set, returns the cluster's observer.
+	Observe func(*model.Cluster) Observer
+}
+
+// A Diagnoser explains the requests of one cluster. It is not safe for concurrent use.
+type Diagnoser struct {
+	cfg      Config
+	cluster  *model.Cluster
+	observer Observer
+
+	// queue has the traces in the order in which they came. The model has seen the first observed of them.
+	queue    []*entry
+	observed int
+	byTrace  map[*tree.Trace]*entry
+
+	active *Conditions
+	// current is the period that active is for. If the logs had not yet reached
+	// its look-ahead, active is found again after that many more traces have left.
+	current     model.Interval
+	isShort     bool
+	untilRedone int
+}
+
+type entry struct {
+	model.Observation
+	trace      *tree.Trace
+	end        int64
+	seen       bool
+	left, kept bool
+}
+
+// New returns a Diagnoser.
+func New(cfg Config) *Diagnoser {
+	d := &Diagnoser{cfg: cfg, cluster: model.New(), byTrace: map[*tree.Trace]*entry{}}
+	if cfg.Rules == nil {
+		d.cfg.Rules = Causes
+	}
+	if cfg.Observe != nil {
+		d.observer = cfg.Observe(d.cluster)
+	}
+	return d
+}
+
+// Add takes a trace as it enters the join. It must later be given to Explain, alone or joined, or to Drop.
+func (d *Diagnoser) Add(t *tree.Trace) {
+	e := &entry{trace: t, end: t.Root.End.At}
+	d.queue, d.byTrace[t] = append(d.queue, e), e
+}
+
+// Drop forgets a copy of another trace.
+func (d *Diagnoser) Drop(t *tree.Trace) {
+	if e := d.byTrace[t]; e != nil {
+		delete(d.byTrace, t)
+		*e = entry{end: e.end, seen: true, left: true}
+	}
+}
+
+// Explain takes a request or an event as it leaves the join. shown is the request as it
+// may be shown, and is annotated. It is nil if the request gets no span.
+func (d *Diagnoser) Explain(read, shown *tree.Trace) {
+	defer d.release()
+	first, processes := d.byTrace[read], make([]*model.Process, 0, 4)
+	observed := d.observer != nil && (d.cfg.Replayed == nil || !d.cfg.Replayed(read))
+	if read.Root.Kind != tree.KindEvent { // an event can leave long before its time
+		d.focus(first.end)
+	}
+	for t := range read.All() {
+		e := d.byTrace[t]
+		delete(d.byTrace, t)
+		e.left, e.kept = true, observed && t.Event != nil && (d.cfg.KeepsEvent == nil || d.cfg.KeepsEvent(t))
+		if t.Root.Kind != tree.KindEvent {
+			d.observe(e) // it can have come too late for its period
+		}
+		if e.Process == nil && first.Request != nil {
+			e.Process = d.cluster.ProcessOf(d.hide(t))
+		}
+		processes = append(processes, e.Process)
+	}
+	if shown == nil {
+		return
+	}
+	var explanation *Explanation
+	if r := first.Request; r != nil && (r.Length() >= model.MinSlow || r.Failure != "" || shown.Root.Kind != tree.KindAPI) {
+		if len(shown.Joined) > 0 || shown.Root.Kind == tree.KindAPI || shown.Aligned != 0 || shown.ID != r.ID || r.Process() != r.Process().Final() {
+			r = d.cluster.Cut(shown, processes) // the join has changed it
+		}
+		explanation = Explain(r, d.active)
+		explanation.Annotate(shown)
+	}
+	if observed {
+		d.observer.Request(shown, explanation)
+	}
+}
+
+func (d *Diagnoser) hide(t *tree.Trace) *tree.Trace {
+	if d.cfg.Hide == nil {
+		return t
+	}
+	return d.cfg.Hide(t)
+}
+
+func (d *Diagnoser) observe(e *entry) {
+	if !e.seen {
+		t := e.trace
+		e.seen, e.trace = true, nil
+		if len(t.Joined) > 0 { // it is leaving already
+			alone := *t
+			t, alone.Joined = &alone, nil
+		}
+		e.Observation = d.cluster.Observe(d.hide(t))
+	}
+}
+
+// release lets go of the earliest traces that have left, and tells of their events.
+func (d *Diagnoser) release() {
+	for len(d.queue) > 0 && d.queue[0].left {
+		e := d.queue[0]
+		if !e.seen || e.Event != nil {
+			d.focus(e.end)
+		}
+		d.queue[0], d.queue, d.observed = nil, d.queue[1:], max(0, d.observed-1)
+		d.observe(e)
+		if e.Event != nil && e.kept {
+			d.observer.Event(e.Event)
+		}
+	}
+}
+
+// focus finds the conditions for a trace that ends then, unless those at hand will do.
+func (d *Diagnoser) focus(end int64) {
+	reported := d.current.End
+	d.untilRedone--
+	switch {
+	case d.active != nil && end < d.current.Start-model.EventMemory: // an older log has begun, or a wrong date is past
+		d.cluster.ForgetTimes()
+		fallthrough
+	case d.active == nil, end >= d.current.End:
+		start := end - end%period
+		d.current = model.Interval{Start: start, End: start + period}
+	case !d.isShort || d.untilRedone > 0 || d.observed == len(d.queue):
+		return
+	}
+	horizon := d.current.End + lookAhead
+	for ; d.observed < len(d.queue) && d.queue[d.observed].end < horizon; d.observed++ {
+		d.observe(d.queue[d.observed])
+	}
+	d.isShort, d.untilRedone = d.observed == len(d.queue), len(d.byTrace)/2
+
+	d.cluster.ClocksDisagree = d.cfg.ClocksDisagree != nil && d.cfg.ClocksDisagree()
+	d.cluster.Focus(d.current.Start, horizon)
+	d.active = Detect(d.cluster, d.cfg.Rules)
+	if d.observer != nil {
+		for _, c := range d.active.Outages(model.Interval{Start: min(reported, d.current.Start), End: d.current.End}) {
+			d.observer.Outage(c)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package model
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// A kind says how a trace counts.
+type kind uint8
+
+const (
+	request    kind = iota
+	witness         // see Request.Witness
+	background      // no slow time, though it may explain some
+)
+
+func kindOf(t *tree.Trace) kind {
+	switch s := t.Main(); {
+	case t.Root.Kind == tree.KindEvent:
+		return background
+	case t.Emitter != tree.Etcd:
+		return request
+	case t.Event != nil && eventPlaces[t.Event.Kind] == 0:
+		return background
+	case t.Event != nil, s.Role == kube.EtcdReadLoop, s.Role == kube.ReadIndexWait, s.Role == kube.SlowEntries:
+		return witness
+	case s.Kind != tree.KindRecord, s.Role == kube.SlowRead, s.Role == kube.SlowApply, s.Role == kube.FailedApply:
+		return request
+	}
+	return background
+}
+
+// An Event is something that a process did or suffered outside any request. Its kinds are in package kube.
+type Event struct {
+	Interval
+	Line
+	Kind    string
+	Process *Process
+	// Subject is what the line is about, if not its own process: an address, a webhook, an alarm or a member's ID.
+	// Member is the member with that ID.
+	Subject string
+	Member  *Process
+	// Detail is an error, a version or a client.
+	Detail string
+	Count  int
+	// Trace and Span are zero unless the line became a span.
+	Trace tree.TraceID
+	Span  tree.SpanID
+	// Local is true for an address on the process's own node, and Restart for a member that had run before.
+	Local, Restart bool
+	// Told is true if an earlier line told of the same thing, as a call to defragment and its result do.
+	Told bool
+	// Term and Absence are set if the line is part of one.
+	Term    *Term
+	Absence *Absence
+}
+
+func newEvent(t *tree.Trace, p *Process) *Event {
+	s := t.Main()
+	e := &Event{
+		Interval: Interval{s.Start.At, s.End.At}, Line: lineOf(t), Kind: t.Event.Kind, Process: p, Count: 1 + t.Event.Repeats,
+		Subject: own(cmp.Or(s.Field("alarm"), t.Event.Subject)),
+		Detail:  own(cmp.Or(s.Field("error"), s.Field("version"), s.Field("scope"), s.Error)),
+		Local:   s.Field("local") == "true", Restart: s.Field("restart") == "true",
+	}
+	e.Name = strings.Clone(e.Name)
+	if t.Root.Kind == tree.KindEvent {
+		e.Took = 0 // its interval is that of its repeats
+	} else {
+		e.Trace, e.Span = t.ID, s.ID
+	}
+	switch {
+	case kube.IsElection(e.Kind):
+		e.End = s.End.Max // raft's old logger prints whole seconds
+	case e.Kind == kube.Compaction && len(s.Children) > 0 && s.Children[0].Role == kube.StepCommit:
+		e.Start = s.Children[0].End.At // until then it only waited, like any write
+	case e.Kind == kube.RequestFailed && isProbe(s):
+		e.Kind, e.Detail = kube.ProbeFailed, ""
+	case e.Kind == kube.RequestFailed && s.Field("code") == "429":
+		e.Kind, e.Detail = kube.RequestRejected, own(facts.Client(s))
+	}
+	return e
+}
+
+// own is Clean for a text that is kept for long, and so must not hold on to its line.
+func own(s string) string { return strings.Clone(Clean(s)) }
+
+// isProbe reports whether a request is a health check, which fails at every start.
+func isProbe(s *tree.Span) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(facts.Path(s), "/"), "/")
+	return first == "readyz" || first == "livez" || first == "healthz"
+}
+
+// Longest returns the event that took longest, or nil.
+func Longest(events []*Event) (longest *Event) {
+	for _, e := range events {
+		if longest == nil || e.Length() > longest.Length() {
+			longest = e
+		}
+	}
+	return longest
+}
+
+// Times returns when any of the events went on.
+func Times(events []*Event) (times Track) {
+	for _, e := range events {
+		times.Add(e.Interval)
+	}
+	return times
+}

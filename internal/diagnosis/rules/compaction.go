@@ -1,0 +1,33 @@
+package rules
+
+import (
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// Compaction holds up the waits on its member that begin during it, and lie mostly in it.
+var Compaction = &Rule{
+	ID: "compaction", Label: "compaction", Culprit: true, Stalls: true, Detect: detectCompactions, Refine: nameMember,
+	Words: Words{
+		Phrase: "a compaction of etcd", Of: "on",
+		Title:  "Requests waited while etcd compacted",
+		Detail: "Compaction takes the store's lock for one batch after another; these waits began during one, on the same member.",
+		Next:   "Check etcd_debugging_mvcc_db_compaction_pause_duration_milliseconds and " + commitMetric + ", and which keys are rewritten most.",
+	},
+}
+
+// beforeCompaction is how much earlier a wait can begin: the index is compacted before the part that is timed.
+const beforeCompaction = 100 * model.Millisecond
+
+func detectCompactions(c *model.Cluster) (found []Condition) {
+	for _, e := range c.EventsIn(kube.Compaction, c.Window, nil) {
+		found = append(found, withCallers(Condition{
+			Subject: Subject{Process: e.Process}, Strength: Correlated, Times: model.Track{e.Interval}, Evidence: []*model.Event{e},
+			Process: e.Process, Places: model.InEtcd,
+			Holds: func(w *model.Wait) bool {
+				return w.Start >= e.Start-beforeCompaction && 2*e.Clip(w.Interval).Length() >= w.Length()
+			},
+		})...)
+	}
+	return found
+}

@@ -1,0 +1,16 @@
+package rules
+
+import (
+	"github.com/log2span/log2span/internal/diagnosis/model"
+)
+
+// Unexplained is what is left. It fits any wait, and every other cause outranks it.
+var Unexplained = &Rule{
+	ID: "unexplained", Label: "no printed step", Detect: onlyIn(model.Anywhere), Subject: itsOperation,
+	Words: Words{
+		Phrase: "work that no printed step covers",
+		Title:  "Time that no printed step covers, in %s",
+		Detail: "The logs cannot tell where it went: an audit event has no steps, and a block leaves out short ones and the one that it failed in.",
+		Next:   "Check CPU throttling, and apiserver_request_duration_seconds against etcd_request_duration_seconds.",
+	},
+}

@@ -1,0 +1,15 @@
+package rules
+
+import (
+	"github.com/log2span/log2span/internal/diagnosis/model"
+)
+
+// WatchCache is a step in which a read waited for the watch cache to catch up with etcd.
+var WatchCache = &Rule{
+	ID: "watch-cache", Label: "watch cache", Detect: onlyIn(model.InCache), Subject: itsOperation,
+	Words: Words{
+		Phrase: "a wait for the watch cache to catch up",
+		Title:  "Reads waited for the watch cache to catch up",
+		Next:   "Check apiserver_watch_cache_read_wait_seconds, and whether etcd's watches lag (etcd_debugging_mvcc_slow_watcher_total).",
+	},
+}

@@ -1,0 +1,211 @@
+package totals
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/internal/text"
+)
+
+const (
+	// A cause gets a finding from minShare of the slow time or, if it names a culprit, from minCulprit.
+	minShare   = 0.02
+	minCulprit = 500 * time.Millisecond
+	// A finding lists that many subjects, and its title names at most titledSubjects.
+	listedSubjects = 5
+	titledSubjects = 3
+)
+
+// findings puts the findings in the report, the most harmful first.
+func (f *Folder) findings(period model.Interval) {
+	r := &f.report
+	r.Findings = []Finding{}
+	for _, cause := range diagnosis.Causes {
+		t := f.tallies[cause]
+		t.outages = t.outages.And(model.Track{period})
+		if f.worthFinding(cause, t) {
+			r.Findings = append(r.Findings, t.finding(cause, r))
+		} else {
+			r.OtherTime += t.time
+		}
+	}
+	slices.SortStableFunc(r.Findings, func(x, y Finding) int {
+		a, b := f.tallies[x.Cause], f.tallies[y.Cause]
+		return cmp.Or(cmp.Compare(min(len(b.outages), 1), min(len(a.outages), 1)),
+			cmp.Compare(b.harmed, a.harmed), cmp.Compare(b.held, a.held), cmp.Compare(b.time, a.time))
+	})
+	r.Events = f.timeline.eventCounts(f.tallies)
+}
+
+func (f *Folder) worthFinding(cause *rules.Rule, t *tally) bool {
+	switch {
+	case len(t.outages) > 0:
+		return true
+	case t.span == model.Interval{}:
+		return false
+	case t.harmed > 0:
+		return true
+	case !f.noticed && f.report.SlowTime < time.Second && f.seesEveryRequest():
+		return false // no client noticed
+	case t.mainly == 0 && t.longest < minCulprit && !cause.Stalls:
+		return false // it made no request slow
+	}
+	return f.report.portion(t.time).Share >= minShare || cause.Culprit && t.time >= minCulprit
+}
+
+// seesEveryRequest reports whether some log has the fast API requests too.
+func (f *Folder) seesEveryRequest() bool {
+	return slices.ContainsFunc(f.cluster.APIServers(), func(p *model.Process) bool {
+		return slices.ContainsFunc(p.Logs, func(l *model.Log) bool { return l.HasAllRequests })
+	})
+}
+
+func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
+	span := t.span
+	for _, v := range t.outages {
+		span = span.Hull(v)
+	}
+	f := Finding{
+		Cause: cause, Portion: r.portion(t.time), Inferred: 4*t.inferred > 3*t.time, Outage: len(t.outages) > 0,
+		Requests: t.requests, Failed: t.failed, Stalls: t.stalls, Start: utc(span.Start), End: utc(span.End), Subjects: []Cost{},
+	}
+	all := t.mergedSubjects()
+	named := slices.DeleteFunc(slices.Clone(all), func(s *count[rules.Subject, subject]) bool {
+		return s.key == rules.Subject{} || len(s.more.examples)+len(s.more.events) == 0 // it had only slivers
+	})
+	for _, s := range named[:min(len(named), listedSubjects)] {
+		f.Subjects = append(f.Subjects, s.cost(r, s.key.String()))
+	}
+
+	s := &rules.Summary{
+		Cluster: r.Cluster, Requests: t.requests, Released: t.released, Read: t.read,
+		Lines: t.lines, Longest: t.longestLine, Details: t.details, Period: text.Period(f.Start, f.End),
+	}
+	s.Step, _ = t.steps.first()
+	if name, d := t.collections.first(); 2*d > t.time {
+		s.Collection = name
+	}
+	if len(named) > 0 {
+		s.Subject, s.Own = named[0].key, named[0].more.own
+		all, s.Subjects = mainSubjects(named)
+	}
+	f.Evidence = evidenceOn(all)
+	t.word(&f, s, uncovered(r.Cluster, span), !text.SameDay(r.Start, r.End))
+	return f
+}
+
+// mergedSubjects returns the subjects, with those made one that have turned out to be.
+func (t *tally) mergedSubjects() []*count[rules.Subject, subject] {
+	for _, s := range t.subjects.sorted() {
+		if final := s.key.Process.Final(); final != s.key.Process {
+			delete(t.subjects.byKey, s.key)
+			same := t.subjects.add(rules.Subject{Process: final}, s.time, maxSubjects)
+			same.requests += s.requests
+			same.more.examples, same.more.events = append(same.more.examples, s.more.examples...), append(same.more.events, s.more.events...)
+		}
+	}
+	return t.subjects.sorted()
+}
+
+// mainSubjects returns the first subjects that have four fifths of the time, and how a title names them.
+func mainSubjects(named []*count[rules.Subject, subject]) (main []*count[rules.Subject, subject], title string) {
+	var all, sum time.Duration
+	for _, s := range named {
+		all += s.time
+	}
+	var names []string
+	for _, s := range named[:min(len(named), titledSubjects)] {
+		main, names, sum = append(main, s), append(names, s.key.String()), sum+s.time
+		if 5*sum >= 4*all && all > 0 || len(main) == len(named) {
+			return main, text.List(names)
+		}
+	}
+	return main[:1], names[0] + " and others"
+}
+
+// evidenceOn returns the events and then the requests of those subjects, taking from each in turn.
+func evidenceOn(subjects []*count[rules.Subject, subject]) []Evidence {
+	var events, requests []Evidence
+	for i := range maxEvidence {
+		for _, s := range subjects {
+			if i < len(s.more.events) {
+				events = append(events, EventEvidence(s.more.events[i]))
+			}
+			if i < len(s.more.examples) {
+				requests = append(requests, s.more.examples[i].evidence())
+			}
+		}
+	}
+	all := append(events[:min(len(events), maxEvidence-min(len(requests), 2))], requests...)
+	return append([]Evidence{}, all[:min(len(all), maxEvidence)]...)
+}
+
+// word fills in a finding's title, detail and advice.
+func (t *tally) word(f *Finding, s *rules.Summary, gap string, withDate bool) {
+	heaviest, _ := t.words.first()
+	w := *heaviest
+	if f.Cause.Refine != nil {
+		f.Cause.Refine(&w, s)
+	}
+	f.Title, f.Next = w.Title, w.Next
+	if before, after, hasSubject := strings.Cut(w.Title, "%s"); hasSubject && s.Subjects != "" {
+		f.Title = before + s.Subjects + after
+	} else if hasSubject {
+		f.Title = text.Capital(w.Phrase)
+	}
+
+	var sentences []string
+	say := func(when bool, format string, args ...any) {
+		if when {
+			sentences = append(sentences, fmt.Sprintf(format, args...))
+		}
+	}
+	say(t.requests > 0, "This held up %s%s for up to %s.", text.Count(t.requests, "request"), text.Failures(t.failed), text.Duration(t.longest))
+	which := "One stall"
+	if t.stalls > 1 {
+		which = fmt.Sprintf("The longest of %d stalls", t.stalls)
+	}
+	layout := "15:04:05.000"
+	if withDate {
+		layout = time.DateOnly + " " + layout
+	}
+	say(t.stalls > 0, "%s lasted %s and released %d at once at %s.", which, text.Duration(t.worst.Duration()), t.worst.requests, utc(t.worst.End).Format(layout))
+	say(w.Detail != "", "%s", w.Detail)
+	say(t.unnamed > 0 && s.Subjects != "" && f.Cause.Culprit, "For %d of them the logs do not show who was at fault.", t.unnamed)
+	if other, d := t.runnersUp.first(); other != nil && !f.Cause.Culprit && 3*d >= t.time && t.time > 0 {
+		say(true, "%s went on during %s of this time, and may be behind it.", text.Capital(other.Words.Phrase), text.Percent(min(1, float64(d)/float64(t.time))))
+	}
+	say(gap != "", "%s.", gap)
+	f.Detail = strings.Join(sentences, " ")
+}
+
+func (e example) evidence() Evidence {
+	evidence := ShareEvidence(e.Share)
+	evidence.Shown = e.shown
+	return evidence
+}
+
+// ShareEvidence cites the line of a request that shows one of its waits.
+func ShareEvidence(s diagnosis.Share) Evidence {
+	r := s.Wait.Request
+	e := Evidence{Kind: OfRequest, File: text.Safe(s.Wait.File), Line: s.Wait.Number, TraceID: r.ID.String(), Start: utc(r.Start), Duration: r.Duration(), Wait: s.Wait}
+	if r.Witness {
+		e.Kind = OfEvent
+	}
+	return e
+}
+
+// EventEvidence cites an event.
+func EventEvidence(event *model.Event) Evidence {
+	e := Evidence{Kind: OfEvent, File: text.Safe(event.File), Line: event.Number, Start: utc(event.Start), Duration: event.Took, Event: event}
+	if event.Took > 0 {
+		e.TraceID = event.Trace.String()
+	}
+	return e
+}

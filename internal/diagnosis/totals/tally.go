@@ -1,0 +1,178 @@
+package totals
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/internal/topn"
+)
+
+const (
+	maxEvidence = 5
+	// maxSubjects bounds the subjects of a cause that are counted, each with its evidence.
+	maxSubjects = 128
+	// maxDetails is how many addresses, errors or clients are kept to be named.
+	maxDetails = 8
+	// maxCited is how many of the latest events are remembered, so that each counts once.
+	maxCited = 4096
+)
+
+// A tally adds up one cause.
+type tally struct {
+	span           model.Interval
+	time, inferred time.Duration
+	// requests were held up, for held in all. unnamed of them have no subject.
+	requests, failed, unnamed int
+	held, longest             time.Duration
+	// harmed counts the requests that failed mostly of this cause, and mainly all that it is the main cause of.
+	harmed, mainly   int
+	stalls, released int
+	worst            stall
+	read             model.Size
+	outages          model.Track
+
+	subjects           counter[rules.Subject, subject]
+	words              counter[*rules.Words, struct{}]
+	runnersUp          counter[*rules.Rule, struct{}]
+	collections, steps counter[string, struct{}]
+
+	// lines counts the events that are evidence.
+	lines              int
+	longestLine        time.Duration
+	details            []string
+	cited, citedBefore map[*model.Event]bool
+}
+
+// A subject has the evidence on one.
+type subject struct {
+	// own counts the requests that it made itself.
+	own      int
+	examples []example
+	events   []*model.Event
+	// last is the condition whose events were taken last.
+	last *rules.Condition
+}
+
+// An example is a request that is evidence, by its longest share.
+type example struct {
+	diagnosis.Blame
+	shown *Request
+}
+
+// add counts the shares of a request that have b's cause.
+func (t *tally) add(it *item, b diagnosis.Blame) {
+	r := it.Request
+	for i, s := range it.Shares {
+		if s.Condition.Rule == b.Cause() {
+			t.addShare(s, it.parts[i])
+		}
+	}
+	if it.stall != nil && it.stall.cause == b.Cause() {
+		t.stalls, t.released = t.stalls+1, t.released+it.stall.requests
+		if it.stall.Length() > t.worst.Length() {
+			t.worst = *it.stall
+		}
+	}
+	if b.Cause() == it.Main().Cause() {
+		t.addMain(it)
+	}
+	if !b.HoldsUp() {
+		return
+	}
+	t.span = t.span.Hull(b.Interval)
+	about := t.subjects.add(b.Subject(), 0, maxSubjects)
+	if !r.Witness || len(b.Condition.Evidence) == 0 { // a witness is shown only for want of anything better
+		about.more.examples = topn.Insert(about.more.examples, example{b, it.shown}, maxEvidence, isBetterExample)
+	}
+	if r.Witness {
+		return
+	}
+	own := time.Duration(b.Time)
+	t.requests, t.held, t.longest, t.read = t.requests+1, t.held+own, max(t.longest, own), t.read.Max(r.Read)
+	about.requests++
+	switch b.Subject() {
+	case rules.Subject{}:
+		t.unnamed++
+	case rules.Subject{Name: r.Client}:
+		about.more.own++
+	}
+	if r.Failure != "" {
+		t.failed++
+	}
+}
+
+func isBetterExample(a, b example) bool {
+	if aw, bw := a.Wait.Request.Witness, b.Wait.Request.Witness; aw != bw {
+		return bw
+	}
+	return a.Time > b.Time
+}
+
+func (t *tally) addMain(it *item) {
+	t.mainly++
+	if it.Request.Harmed() && !it.Request.Witness {
+		t.harmed++
+	}
+	for _, other := range it.RunnersUp {
+		t.runnersUp.add(other.Cause(), time.Duration(float64(it.slowTime)*float64(other.Time)/float64(it.Request.Length())), maxNames)
+	}
+}
+
+func (t *tally) addShare(s diagnosis.Share, part time.Duration) {
+	t.time += part
+	if s.Condition.Strength != rules.Logged {
+		t.inferred += part
+	}
+	t.words.add(s.Condition.Words, part, maxNames)
+	if s.Wait.Request.IsList() || s.Wait.Process.IsEtcd() || s.Wait.Place == model.InResponse {
+		t.collections.add(s.Wait.Request.Collection(), part, maxNames)
+	}
+	if s.Wait.Place.In(model.InApply | model.InStore) {
+		t.steps.add(s.Wait.Step, part, maxNames)
+	}
+	t.cite(s.Condition, &t.subjects.add(s.Subject(), part, maxSubjects).more)
+}
+
+func (t *tally) addOutage(c *rules.Condition) {
+	t.outages = model.Union(t.outages, c.Times)
+	if len(t.outages) > maxCited { // the gaps between the earliest are given up
+		t.outages = slices.Replace(t.outages, 0, 2, t.outages[0].Hull(t.outages[1]))
+	}
+	t.words.add(c.Words, 0, maxNames)
+	t.cite(c, &t.subjects.add(c.Subject, 0, maxSubjects).more)
+}
+
+// cite takes the events of a condition as evidence.
+func (t *tally) cite(c *rules.Condition, about *subject) {
+	if about.last == c {
+		return
+	}
+	about.last = c
+	for _, e := range c.Evidence {
+		if e.Told {
+			continue
+		}
+		if !slices.Contains(about.events, e) {
+			about.events = topn.Insert(about.events, e, maxEvidence-2, func(a, b *model.Event) bool { return a.Took > b.Took })
+		}
+		if t.cited[e] || t.citedBefore[e] {
+			continue
+		}
+		if t.cited == nil || len(t.cited) == maxCited {
+			t.cited, t.citedBefore = map[*model.Event]bool{}, t.cited
+		}
+		t.cited[e], t.lines, t.longestLine = true, t.lines+e.Count, max(t.longestLine, e.Took)
+		t.details = withDetail(t.details, cmp.Or(e.Subject, e.Detail))
+	}
+}
+
+func withDetail(details []string, detail string) []string {
+	if detail == "" || len(details) == maxDetails || slices.Contains(details, detail) {
+		return details
+	}
+	return append(details, detail)
+}
