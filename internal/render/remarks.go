@@ -18,7 +18,7 @@ func (d *Document) Headline() string {
 		files = "cluster " + d.Cluster
 	}
 	outage := ""
-	if len(d.Findings) > 0 && d.Findings[0].Outage {
+	if d.Health == totals.Outage {
 		outage = "An outage. "
 	}
 	switch {

@@ -72,8 +72,12 @@ func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
 		span = span.Hull(v)
 	}
 	f := Finding{
-		Cause: cause, Portion: r.portion(t.time), Inferred: 4*t.inferred > 3*t.time, Outage: len(t.outages) > 0,
+		Cause: cause, Portion: r.portion(t.time), Inferred: 4*t.inferred > 3*t.time,
 		Requests: t.requests, Failed: t.failed, Stalls: t.stalls, Start: utc(span.Start), End: utc(span.End), Subjects: []Cost{},
+		Health: t.health(cause), Effects: []Entry{}, Periods: []Period{},
+	}
+	for _, v := range t.outages {
+		f.Periods = append(f.Periods, Period{utc(v.Start), utc(v.End)})
 	}
 	all := t.mergedSubjects()
 	named := slices.DeleteFunc(slices.Clone(all), func(s *count[rules.Subject, subject]) bool {

@@ -12,6 +12,10 @@ import (
 // described in docs/report.md. Package render fills in the notes, and the texts of
 // entries and evidence. Names are safe to print, and times are in UTC.
 type Report struct {
+	Health Health `json:"health"`
+	// HealthReason is the sentence that says why.
+	HealthReason string `json:"health_reason"`
+
 	Requests int `json:"requests"`
 	Failed   int `json:"failed"`
 	// FastFailures counts the requests that failed too fast to get a span.
@@ -46,7 +50,10 @@ type Report struct {
 	Webhooks      []Cost        `json:"webhooks"`
 	// Symptoms are the traces of the control plane's clients, which are in no other figure.
 	Symptoms []Latency `json:"symptoms"`
-	Notes    []string  `json:"notes"`
+	// UnknownErrors are the most frequent of the error lines that no rule knows, and UnknownErrorLines counts all of them.
+	UnknownErrors     []ErrorGroup `json:"unknown_errors"`
+	UnknownErrorLines int          `json:"unknown_error_lines"`
+	Notes             []string     `json:"notes"`
 
 	Cluster *model.Cluster `json:"-"`
 	// AllCosts has the clients, resources and webhooks beyond those listed, and KindCounts the lines of each kind of entry.
@@ -114,8 +121,33 @@ type Finding struct {
 	Next     string     `json:"next"`
 	Subjects []Cost     `json:"subjects"`
 	Evidence []Evidence `json:"evidence"`
-	// Outage is true if it would be a finding with no slow request.
-	Outage bool `json:"-"`
+	// Effects are the entries of the timeline that followed from it, and Chain says so in a sentence, or is "".
+	Effects []Entry `json:"effects"`
+	Chain   string  `json:"chain"`
+	// Health is Outage if it stopped the control plane, and else Degraded.
+	Health Health `json:"health"`
+	// Periods are the times in which lines show the failure itself, whether or not a request was slow.
+	Periods []Period `json:"periods"`
+}
+
+// A Period is a stretch of time.
+type Period struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// An ErrorGroup is the error lines that one line of a program's source printed with one message.
+type ErrorGroup struct {
+	Service string `json:"service"`
+	// Source is that line, such as "controller.go:146". Text is the first message, or "" if it is redacted.
+	Source string    `json:"source"`
+	Text   string    `json:"text"`
+	Count  int       `json:"count"`
+	Start  time.Time `json:"start"`
+	End    time.Time `json:"end"`
+	// File and Line are where the first is.
+	File string `json:"file"`
+	Line int    `json:"line"`
 }
 
 // Evidence points to a place in a log.

@@ -111,6 +111,8 @@ func (f *Folder) Finish(since, until time.Time) *Report {
 	f.findings(period)
 	f.incidents.finish(r)
 	f.tables.finish(r)
+	r.UnknownErrors = []ErrorGroup{}
+	r.Health, r.HealthReason = f.health()
 	return r
 }
 
