@@ -1,0 +1,100 @@
+// Package tally counts all requests of audit logs and httplog lines, fast ones too.
+//
+//	a format, on every core        the engine, in order of time
+//	Packer: a few bytes a request  ->  Counter: each request once  ->  Slice
+//
+// Sums alone could not tell a request that two logs show from two requests. So
+// requests travel packed, in batches that are sorted and merged as traces are.
+package tally
+
+import (
+	"net/http"
+	"slices"
+	"time"
+)
+
+// Step is the length of a [Slice], in nanoseconds. Steps are fixed in absolute time.
+const Step = int64(2 * time.Second)
+
+// A Slice sums up requests that one apiserver ended in one Step. A stream belongs to the step in which it
+// began, and so does a request that never ended. One step can come in any number of slices, and how its
+// requests are spread over them depends on how the log was read: only their sum has a meaning.
+type Slice struct {
+	// Start is that of the step, in Unix nanoseconds.
+	Start int64
+	// First and Last are the times of its earliest and its latest request.
+	First, Last int64
+	Cells       []Cell
+}
+
+// A Class says who asked for what.
+type Class struct {
+	// Client is the program in the user agent or, failing that, the address.
+	Client string
+	// Verb is as an audit event has it: "list", "create", "watch".
+	Verb string
+	// Group is "" for the core API. Resource is "" for a path such as /readyz.
+	Group, Resource, Subresource string
+}
+
+// Writes reports whether the verb changes an object.
+func (c *Class) Writes() bool {
+	switch c.Verb {
+	case "create", "update", "patch", "delete", "deletecollection":
+		return true
+	}
+	return false
+}
+
+// A Cell has the requests of one class that got one answer.
+type Cell struct {
+	// Class is shared, and must not be changed. Compare its value, not the pointer.
+	*Class
+	// Code is the HTTP status, or 0 if the log shows none.
+	Code int
+	// Filtered is true if the filters leave these requests out.
+	Filtered bool
+	Counts
+}
+
+// Kept returns the part of s that the filters keep.
+func (s *Slice) Kept() *Slice {
+	filtered := func(c Cell) bool { return c.Filtered }
+	if !slices.ContainsFunc(s.Cells, filtered) {
+		return s
+	}
+	kept := *s
+	kept.Cells = slices.DeleteFunc(slices.Clone(s.Cells), filtered)
+	return &kept
+}
+
+// Counts sums up any number of requests in bounded memory. Its zero value is
+// empty, and its figures do not depend on the order in which it was filled.
+type Counts struct {
+	// Requests counts all. Failed counts those that got a 5xx, and Rejected a 429.
+	Requests, Failed, Rejected int64
+	// Latency is that of the requests with a duration: not of streams, of those that never ended, or of GKE's.
+	Latency
+}
+
+// Add counts one request. A negative duration is none.
+func (c *Counts) Add(code int, took time.Duration) {
+	c.Requests++
+	switch {
+	case code >= http.StatusInternalServerError:
+		c.Failed++
+	case code == http.StatusTooManyRequests:
+		c.Rejected++
+	}
+	if took >= 0 {
+		c.Latency.Add(took)
+	}
+}
+
+// Merge adds other to c, and shares no memory with it.
+func (c *Counts) Merge(other *Counts) {
+	c.Requests += other.Requests
+	c.Failed += other.Failed
+	c.Rejected += other.Rejected
+	c.Latency.Merge(&other.Latency)
+}
