@@ -21,6 +21,8 @@ const faults = "../../testdata/faults/"
 // reportJSON is a client's view of the schema, and so does not use the program's types.
 type reportJSON struct {
 	Version, Requests int
+	FastFailures      int `json:"fast_failures"`
+	Incidents         []struct{ Cause, Subject string }
 	Coverage          []struct {
 		Service, Name, Version string
 		MemberID               string `json:"member_id"`
@@ -249,11 +251,11 @@ func TestReportUsage(t *testing.T) {
 }
 
 func TestEveryCauseIsDocumented(t *testing.T) {
-	_, tables, _ := strings.Cut(readFile(t, "../../docs/report.md"), "These name a culprit")
-	tables, _, _ = strings.Cut(tables, "\n### ")
+	_, tables, _ := strings.Cut(readFile(t, "../../docs/report.md"), "These causes name a culprit")
+	tables, _, _ = strings.Cut(tables, "\n## ")
 	var listed, want []string
-	for i, table := range strings.SplitN(tables, "These say only", 2) {
-		for _, m := range regexp.MustCompile("(?m)^\\| `([\\w-]+)` \\|").FindAllStringSubmatch(table, -1) {
+	for i, table := range strings.SplitN(tables, "These causes say only", 2) {
+		for _, m := range regexp.MustCompile("(?m)^- `([\\w-]+)`: ").FindAllStringSubmatch(table, -1) {
 			listed = append(listed, fmt.Sprint(m[1], " ", i == 0))
 		}
 	}
