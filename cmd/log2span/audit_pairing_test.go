@@ -19,6 +19,7 @@ type audited struct {
 	id                          int
 	start, took                 time.Duration
 	verb, uri, status, comments string
+	client                      string
 	bodyBytes                   int
 }
 
@@ -32,8 +33,8 @@ func (a audited) lines() []auditLine {
 	event := func(stage string, at time.Duration, response, annotations string) auditLine {
 		const layout = "2006-01-02T15:04:05.000000Z"
 		return auditLine{at, fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"r%d","stage":%q,"requestURI":%q,"verb":%q,`+
-			`"user":{"username":"ana"},"sourceIPs":["10.0.0.7"],"userAgent":"demo/1"%s,"requestReceivedTimestamp":%q,"stageTimestamp":%q%s}`,
-			a.id, stage, cmp.Or(a.uri, "/api/v1/namespaces/shop/pods/web-0"), cmp.Or(a.verb, "get"), response,
+			`"user":{"username":"ana"},"sourceIPs":["10.0.0.7"],"userAgent":"%s/1"%s,"requestReceivedTimestamp":%q,"stageTimestamp":%q%s}`,
+			a.id, stage, cmp.Or(a.uri, "/api/v1/namespaces/shop/pods/web-0"), cmp.Or(a.verb, "get"), cmp.Or(a.client, "demo"), response,
 			auditedFrom.Add(a.start).Format(layout), auditedFrom.Add(at).Format(layout), annotations)}
 	}
 	lines := []auditLine{event("RequestReceived", a.start, "", "")}

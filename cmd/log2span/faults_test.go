@@ -37,7 +37,7 @@ func (r reportJSON) entries(kinds ...string) (entries []string) {
 }
 
 // checkFault checks that the logs that match a pattern give one claim, or none if want is empty. Without
-// any one of them they must claim the same, or less, or one of the weaker truths.
+// any one of them they must claim the same, or the same cause with no subject, or one of the weaker truths.
 func checkFault(t *testing.T, pattern, want string, weaker ...string) reportJSON {
 	t.Helper()
 	logs, _ := filepath.Glob(pattern)
@@ -51,7 +51,7 @@ func checkFault(t *testing.T, pattern, want string, weaker ...string) reportJSON
 	}
 	for i, gone := range logs {
 		for _, claim := range reportOf(t, slices.Delete(slices.Clone(logs), i, i+1)...).claims() {
-			if !strings.HasPrefix(want, claim) && !slices.Contains(weaker, claim) {
+			if cause, _, _ := strings.Cut(want, " "); claim != want && claim != cause && !slices.Contains(weaker, claim) {
 				t.Errorf("without %s it claims %q", gone, claim)
 			}
 		}
@@ -63,15 +63,15 @@ func TestReportNamesOutages(t *testing.T) {
 	// Without the member's log, nothing says whose address the apiserver called.
 	const unreachable = "etcd-unreachable kube-apiserver"
 	for fault, c := range map[string]struct {
-		claim    string
-		timeline []string
+		claim, weaker string
+		timeline      []string
 	}{
-		"leader-killed":    {"leader-change etcd-3", []string{"member-unreachable etcd-3", "leader-changed etcd-1"}},
-		"follower-restart": {"member-down etcd-1", []string{"member-stopped etcd-1", unreachable, "member-unreachable etcd-1", "member-reachable etcd-1"}},
-		"etcd-unreachable": {unreachable, []string{unreachable}},
+		"leader-killed":    {"leader-change etcd-3", "member-down etcd-3", []string{"member-unreachable etcd-3", "leader-changed etcd-1"}},
+		"follower-restart": {"member-down etcd-1", unreachable, []string{"member-stopped etcd-1", unreachable, "member-unreachable etcd-1", "member-reachable etcd-1"}},
+		"etcd-unreachable": {unreachable, "", []string{unreachable}},
 	} {
 		t.Run(fault, func(t *testing.T) {
-			r := checkFault(t, faults+fault+"/*.log.gz", c.claim, unreachable, "member-down etcd-3")
+			r := checkFault(t, faults+fault+"/*.log.gz", c.claim, c.weaker)
 			got := r.entries("member-stopped", "member-unreachable", "member-reachable", "leader-changed", "etcd-unreachable")
 			if !slices.Equal(got, c.timeline) {
 				t.Errorf("the timeline is %q, want %q", got, c.timeline)
@@ -83,10 +83,11 @@ func TestReportNamesOutages(t *testing.T) {
 func TestReportWithoutOneLogIsNeverWrong(t *testing.T) {
 	for fault, claim := range map[string]string{
 		"slow-webhook": "webhook policy.example.com", "frozen-etcd": "frozen-etcd etcd-1", "slow-fdatasync": "wal-sync etcd-1",
-		"defrag": "defragmentation etcd-1", "leader-change": "leader-change etcd-2",
+		"defrag": "defragmentation etcd-1",
 	} {
-		t.Run(fault, func(t *testing.T) { checkFault(t, faults+fault+"/*.log.gz", claim, "member-down etcd-2") })
+		t.Run(fault, func(t *testing.T) { checkFault(t, faults+fault+"/*.log.gz", claim) })
 	}
+	checkFault(t, faults+"leader-change/*.log.gz", "leader-change etcd-2", "member-down etcd-2")
 	checkFault(t, faults+"large-list/*.log.gz", "large-read secret-scanner", "large-read etcd client 127.0.0.1")
 }
 
