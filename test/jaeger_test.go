@@ -124,3 +124,20 @@ func TestJaegerShowsBothServicesInOneTrace(t *testing.T) {
 		t.Errorf("%d etcd spans have an apiserver parent", joined)
 	}
 }
+
+func TestJaegerFindsTheVictimsOfACause(t *testing.T) {
+	// The two recordings have different faults, so the search must leave some requests out.
+	logs := []string{"../testdata/faults/slow-fdatasync", "../testdata/faults/slow-webhook"}
+	server := startJaeger(t)
+	var victims []span
+	for _, folder := range logs {
+		log2span(t, "convert", folder, "--endpoint", server.OTLPGRPC)
+		victims = append(victims, slices.DeleteFunc(convert(t, folder), func(s span) bool {
+			return s.Attributes["log2span.cause"] != "wal-sync" || s.Resource["service.name"] != "kube-apiserver"
+		})...)
+	}
+	found, err := server.SearchTag(t.Context(), "kube-apiserver", "log2span.cause", "wal-sync")
+	if slices.Sort(found); err != nil || len(found) < 10 || !slices.Equal(found, traceIDs(victims)) {
+		t.Errorf("the search finds %d traces, want the %d that have the cause (%v)", len(found), len(victims), err)
+	}
+}

@@ -60,6 +60,22 @@ func (s *Server) Search(ctx context.Context, service string, from, to time.Time,
 	}.Encode())
 }
 
+// SearchTag returns the IDs of a service's traces that have a tag, of any age, as the web UI's search finds them.
+func (s *Server) SearchTag(ctx context.Context, service, key, value string) (ids []string, err error) {
+	body, err := s.get(ctx, "/api/traces?"+url.Values{"service": {service}, "tag": {key + ":" + value}, "start": {"1"}, "limit": {"1000"}}.Encode())
+	if err != nil {
+		return nil, err
+	}
+	var reply struct{ Data []struct{ TraceID string } }
+	if err := json.Unmarshal(body, &reply); err != nil {
+		return nil, fmt.Errorf("read Jaeger's search: %w", err)
+	}
+	for _, trace := range reply.Data {
+		ids = append(ids, trace.TraceID)
+	}
+	return ids, nil
+}
+
 // HasUI is false when Jaeger serves the placeholder page of a plain Go build.
 func (s *Server) HasUI(ctx context.Context) (bool, error) {
 	page, err := s.get(ctx, "/")
