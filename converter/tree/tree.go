@@ -82,22 +82,6 @@ type Line struct {
 	Text   string
 }
 
-// An Event explains slowness or failure: an election, a compaction, a slow sync.
-// Its time, its text and its source are those of the Trace that has it.
-type Event struct {
-	// Kind is a name such as "leader-elected" or "slow-fdatasync".
-	Kind string
-	// Subject is what it happened to, such as a member's ID, if the line names that.
-	Subject string
-	// Term is raft's term in an election, and else 0.
-	Term int64
-	// Time is in Unix nanoseconds. It is set only in [Trace.During].
-	Time int64
-	// Repeats is how many more times than once it happened, within about a second.
-	// The trace's root then starts with the first time and ends with the last.
-	Repeats int
-}
-
 // An Explanation is the main cause of a request's time or of its failure.
 type Explanation struct {
 	// Cause is an ID such as "wal-sync".

@@ -4,7 +4,6 @@ package facts
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -19,7 +18,7 @@ func State(t *tree.Trace) {
 	}
 	StateRoles(t.Root)
 	if t.Emitter == tree.Etcd {
-		t.Event = eventOf(t.Main())
+		t.Event = EventOf(t.Main())
 	}
 }
 
@@ -52,21 +51,6 @@ func RoleOf(s *tree.Span) kube.Role {
 		return kube.EtcdTxnNoPut
 	}
 	return role
-}
-
-func eventOf(s *tree.Span) *tree.Event {
-	kind := kube.EventKind(s.Operation)
-	if s.Kind == tree.KindEvent {
-		kind = s.Operation
-	}
-	if s.Role == kube.SlowApply && strings.Contains(s.Field("request"), "> compaction:") {
-		kind = kube.Compaction
-	}
-	if kind == "" {
-		return nil
-	}
-	term, _ := strconv.ParseInt(s.Field("term"), 10, 64) // 0 if it has none
-	return &tree.Event{Kind: kind, Subject: cmp.Or(s.Field("leader"), s.Field("member")), Term: term}
 }
 
 // CountSpans counts s and its descendants.

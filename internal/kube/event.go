@@ -53,7 +53,7 @@ func Describes(kind string) bool {
 func Folds(kind string) bool {
 	switch kind {
 	case MemberStarted, MemberStopped, MemberUnreachable, MemberReachable, LeaderTransfer, QuorumLost, AlarmDisarmed,
-		APIServerStarted, APIServerStopped:
+		APIServerStarted, APIServerStopped, FatalExit, ProcessExited, DatastoreStopped:
 		return false
 	}
 	return !Describes(kind) && !IsElection(kind)
@@ -64,6 +64,7 @@ var eventKinds = byName(map[string][]string{
 	LateHeartbeat:   {"leader failed to send out heartbeat on time"},
 	Compaction:      {"finished scheduled compaction", "compact", "/etcdserverpb.KV/Compact"},
 	Defragmentation: {"finished defragmenting directory", "/etcdserverpb.Maintenance/Defragment"},
+	SnapshotSent:    {"sent merged snapshot"},
 	ElectionStarted: {"starting a new election"},
 	BecameLeader:    {"became leader"},
 	LeaderElected:   {"elected leader"},

@@ -66,13 +66,6 @@ func (r *Redactor) Trace(t *tree.Trace) *tree.Trace {
 	return &out
 }
 
-func (r *Redactor) event(e tree.Event) tree.Event {
-	if !memberID.MatchString(e.Subject) {
-		e.Subject = r.address(e.Subject)
-	}
-	return e
-}
-
 func (r *Redactor) span(s *tree.Span, from tree.Emitter) *tree.Span {
 	out := *s
 	if s.Kind != tree.KindRequest && s.Kind != tree.KindEvent { // a gRPC method, or a word of ours

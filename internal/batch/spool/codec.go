@@ -137,14 +137,6 @@ func (e *encoder) traceBody(t *tree.Trace) {
 	}
 }
 
-func (e *encoder) event(event *tree.Event) {
-	e.string(event.Kind)
-	e.string(event.Subject)
-	e.int(event.Term)
-	e.int(event.Time)
-	e.int(int64(event.Repeats))
-}
-
 func (e *encoder) span(s *tree.Span, base int64) {
 	e.bytes(s.ID[:])
 	e.int(int64(s.Kind))
@@ -282,10 +274,6 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 	t.Root = d.span(0, depth)
 	t.Joined = list(d, func() *tree.Trace { return d.traceBody(depth + 1) })
 	return t
-}
-
-func (d *decoder) event() tree.Event {
-	return tree.Event{Kind: d.string(), Subject: d.string(), Term: d.int(), Time: d.int(), Repeats: int(d.int())}
 }
 
 func (d *decoder) span(base int64, depth int) *tree.Span {

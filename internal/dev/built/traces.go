@@ -3,6 +3,7 @@
 package built
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"strconv"
@@ -133,7 +134,19 @@ func MemberEvent(member, kind string, at int64, fields ...string) *tree.Trace {
 // ServerEvent makes an event of the apiserver's.
 func ServerEvent(kind, subject string, at int64, fields ...string) *tree.Trace {
 	t := Trace(tree.Kubernetes, "api", Span(tree.KindEvent, kind, at, at, fields...))
-	t.Event = &tree.Event{Kind: kind, Subject: subject}
+	t.Event = facts.EventOf(t.Root)
+	t.Event.Subject = cmp.Or(subject, t.Event.Subject)
+	return t
+}
+
+// Failure makes the event of a line that a service printed on a node.
+func Failure(service, node string, at int64, event tree.Event) *tree.Trace {
+	emitter := tree.Kubernetes
+	if service == kube.Etcd {
+		emitter = tree.Etcd
+	}
+	t := Trace(emitter, node, Span(tree.KindEvent, event.Kind, at, at))
+	t.Root.Role, t.Event, t.Source.Service = kube.Unknown, &event, service
 	return t
 }
 

@@ -101,7 +101,7 @@ func (c *Cluster) IsLarge(d *Description) bool {
 func (c *Cluster) note(e *Event, term int64) {
 	earlier := c.events[e.Kind]
 	c.events[e.Kind] = append(earlier, e)
-	if e.Process.IsEtcd() && e.Kind != kube.Alarm && e.Kind != kube.AlarmDisarmed {
+	if e.Process.IsEtcd() && kube.NamesMember(e.Kind) {
 		e.Member = c.member(e.Subject)
 	}
 	switch e.Kind {

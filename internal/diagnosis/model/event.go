@@ -44,9 +44,13 @@ type Event struct {
 	// Member is the member with that ID.
 	Subject string
 	Member  *Process
-	// Detail is an error, a version or a client.
-	Detail string
-	Count  int
+	// Detail is the Detail of tree.Event, or else its Reason. The rest are as there.
+	Detail                          string
+	Reason, Party, Resource, Caller string
+	// Waited is the longest wait that the lines report, and Expired is when a certificate ran out. Either may be 0.
+	Waited, Expired int64
+	Bytes           int64
+	Count           int
 	// Trace and Span are zero unless the line became a span.
 	Trace tree.TraceID
 	Span  tree.SpanID
@@ -60,12 +64,12 @@ type Event struct {
 }
 
 func newEvent(t *tree.Trace, p *Process) *Event {
-	s := t.Main()
+	s, told := t.Main(), t.Event
 	e := &Event{
 		Interval: Interval{s.Start.At, s.End.At}, Line: lineOf(t), Kind: t.Event.Kind, Process: p, Count: 1 + t.Event.Repeats,
-		Subject: own(cmp.Or(s.Field("alarm"), t.Event.Subject)),
-		Detail:  own(cmp.Or(s.Field("error"), s.Field("version"), s.Field("scope"), s.Error)),
-		Local:   s.Field("local") == "true", Restart: s.Field("restart") == "true",
+		Subject: own(told.Subject), Detail: own(cmp.Or(told.Detail, told.Reason, s.Error)),
+		Reason: told.Reason, Party: told.Party, Resource: own(told.Resource), Caller: own(told.Caller),
+		Waited: int64(told.Waited), Expired: told.Expired, Bytes: told.Bytes, Local: told.Local, Restart: told.Restart,
 	}
 	e.Name = strings.Clone(e.Name)
 	if t.Root.Kind == tree.KindEvent {

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
@@ -125,12 +124,12 @@ func (c *Cluster) ProcessOf(t *tree.Trace) *Process {
 		return p
 	}
 	id := t.Source.Member
-	if t.Root.Kind == tree.KindRecord || t.Root.Kind == tree.KindEvent {
-		id = cmp.Or(id, t.Root.Field("local-member-id"))
-		if t.Event != nil && kube.IsElection(t.Event.Kind) {
-			id = t.Root.Field("member")
+	if t.Event != nil {
+		id = cmp.Or(id, t.Event.Writer)
+		if kube.IsElection(t.Event.Kind) {
+			id = t.Event.Writer
 		}
-		c.member(t.Root.Field("to"))
+		c.member(t.Event.To)
 	}
 	return c.identify(p, id)
 }
@@ -210,31 +209,32 @@ func (c *Cluster) merge(from, into *Process) *Process {
 
 // describe learns from an event that only describes.
 func (ps *processes) describe(p *Process, t *tree.Trace) {
-	field := func(key string) string { return own(t.Root.Field(key)) }
+	told := t.Event.Member
+	if told == nil {
+		return
+	}
 	ps.members = nil
-	if address := field("peer-address"); address != "" {
+	if told.PeerAddress != "" {
 		if peer := ps.member(t.Event.Subject); peer != nil {
-			peer.PeerAddress = address
+			peer.PeerAddress = own(told.PeerAddress)
 		}
 		return
 	}
 	if t.Event.Kind == kube.VotersListed {
-		ps.voters = strings.Fields(field("voters"))
-		for _, id := range ps.voters {
+		ps.voters = nil
+		for _, id := range told.Voters {
+			ps.voters = append(ps.voters, own(id))
 			ps.member(id)
 		}
 	}
-	if name := field("name"); name != "default" {
-		p.memberName = cmp.Or(name, p.memberName)
+	if told.Name != "default" {
+		p.memberName = cmp.Or(own(told.Name), p.memberName)
 	}
-	p.Version, p.Address = cmp.Or(field("version"), p.Version), cmp.Or(field("address"), p.Address)
-	if interval, err := time.ParseDuration(field("heartbeat-interval")); err == nil {
-		p.Heartbeat = int64(interval)
-	}
-	for peer := range strings.SplitSeq(t.Root.Field("initial-cluster"), ",") {
-		name, url, _ := strings.Cut(peer, "=")
-		if _, address, ok := strings.Cut(url, "://"); ok && len(ps.peerNames) < maxMembers {
-			ps.peerNames[own(address)] = own(name)
+	p.Version, p.Address = cmp.Or(own(told.Version), p.Version), cmp.Or(own(told.Address), p.Address)
+	p.Heartbeat = cmp.Or(int64(told.Heartbeat), p.Heartbeat)
+	for _, peer := range told.Peers {
+		if len(ps.peerNames) < maxMembers {
+			ps.peerNames[own(peer.Address)] = own(peer.Name)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -225,6 +226,8 @@ func (l *line) emit(service string) {
 	if slices.Contains([]string{"127.0.0.1:2379", "localhost:2379", "[::1]:2379"}, l.subject) || strings.Contains(l.subject, ".sock") {
 		s.Fields = append(s.Fields, tree.Field{Key: "local", Value: "true"})
 	}
+	*t.Event = *facts.EventOf(s)
+	t.Event.Subject = cmp.Or(t.Event.Subject, l.subject)
 	t.Emitter, t.Source.Service, t.Source.Member = tree.Kubernetes, service, ""
 	if l.logged.Month != 0 {
 		stream.EmitYearless(t, l.logged, at.Stamp)

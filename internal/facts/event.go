@@ -1,0 +1,61 @@
+package facts
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// EventOf returns the event that a span's name and fields tell of, or nil.
+func EventOf(s *tree.Span) *tree.Event {
+	kind := kube.EventKind(s.Operation)
+	if s.Kind == tree.KindEvent {
+		kind = s.Operation
+	}
+	if s.Role == kube.SlowApply && strings.Contains(s.Field("request"), "> compaction:") {
+		kind = kube.Compaction
+	}
+	if kind == "" {
+		return nil
+	}
+	e := &tree.Event{
+		Kind: kind, Subject: cmp.Or(s.Field("alarm"), s.Field("leader"), s.Field("member")),
+		Detail: cmp.Or(s.Field("version"), s.Field("scope")), Writer: s.Field("local-member-id"), To: s.Field("to"),
+		Local: s.Field("local") == "true", Restart: s.Field("restart") == "true",
+	}
+	e.Term, _ = strconv.ParseInt(s.Field("term"), 10, 64) // 0 if it has none
+	if s.Kind == tree.KindEvent {
+		e.Reason = s.Field("error")
+	}
+	switch {
+	case kube.IsElection(kind):
+		e.Writer = s.Field("member")
+	case kube.Describes(kind):
+		e.Member = memberOf(s)
+	case kind == kube.SnapshotSent:
+		e.Subject, e.Waited = e.To, s.Duration()
+		e.Bytes, _ = strconv.ParseInt(s.Field("bytes"), 10, 64) // 0 if it has none
+	}
+	return e
+}
+
+func memberOf(s *tree.Span) *tree.Member {
+	m := &tree.Member{
+		Name: s.Field("name"), Version: s.Field("version"), Address: s.Field("address"), PeerAddress: s.Field("peer-address"),
+	}
+	m.Heartbeat, _ = time.ParseDuration(s.Field("heartbeat-interval")) // 0 if it has none
+	for id := range strings.FieldsSeq(s.Field("voters")) {
+		m.Voters = append(m.Voters, id)
+	}
+	for peer := range strings.SplitSeq(s.Field("initial-cluster"), ",") {
+		name, url, _ := strings.Cut(peer, "=")
+		if _, address, ok := strings.Cut(url, "://"); ok {
+			m.Peers = append(m.Peers, tree.Peer{Name: name, Address: address})
+		}
+	}
+	return m
+}
