@@ -17,7 +17,7 @@ type Span struct {
 	Kind Kind
 	// Role is what the span times, for log2span's own later stages. Its values
 	// may change between releases; leave it zero in a span made by hand.
-	Role kube.Role
+	Role Role
 	// Incomplete is true when the log holds only part of the trace.
 	Incomplete bool
 	// Ambiguous is true for an etcd trace whose gRPC call, and so whose key,
@@ -36,7 +36,13 @@ type Span struct {
 	Error    string
 	Children []*Span
 	Links    []Link
+	// Call is set for the main span of each trace of etcd's, and for
+	// the apiserver's traces of its storage, its watch cache and its webhooks.
+	Call *Call
 }
+
+// A Role is what a span times.
+type Role = kube.Role
 
 // A Field is one printed key and value.
 type Field struct{ Key, Value string }

@@ -20,6 +20,9 @@ type Trace struct {
 	Origin  Origin
 	// Lines quote the log, without its wrappers, if that was asked for.
 	Lines []Line
+	// Request is what the trace shows of the work that was asked for. It is nil
+	// if Root is of [KindEvent], except for an API request that failed at once.
+	Request *Request
 	// Event is set if the trace is no request, but something that happened to its process.
 	Event *Event
 	// Repeated has the IDs that the repeats of Event would have had as traces of their

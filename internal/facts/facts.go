@@ -10,47 +10,12 @@ import (
 	"github.com/log2span/log2span/internal/kube"
 )
 
-// State sets the roles of t's spans, and its event, from what they were printed
-// as. A format calls it; so does any stage that may be given a trace made by hand.
-func State(t *tree.Trace) {
-	if t.Root.Role != kube.Unset {
-		return
-	}
-	StateRoles(t.Root)
-	if t.Emitter == tree.Etcd {
-		t.Event = EventOf(t.Main())
-	}
-}
-
-// StateRoles sets the roles of s and its descendants.
-func StateRoles(s *tree.Span) {
-	s.Role = RoleOf(s)
-	for _, c := range s.Children {
-		StateRoles(c)
-	}
-}
-
-// RoleOf returns the role of a span, also if none has been stated.
+// RoleOf returns the role of a span as far as its name tells, if none has been stated.
 func RoleOf(s *tree.Span) kube.Role {
-	if s.Role != kube.Unset {
+	if s.Role != kube.Unset || s.Kind == tree.KindStep {
 		return s.Role
 	}
-	if s.Kind == tree.KindStep {
-		return kube.StepRole(s.Operation)
-	}
-	role := kube.TraceRole(s.Operation)
-	switch {
-	case role == kube.SlowApply && s.Field("prefix") != "":
-		return kube.SlowRead
-	case role != kube.EtcdTxn:
-	case s.Field("read_only") == "true":
-		return kube.EtcdTxnRead
-	case len(s.Fields) > 1 && s.Fields[1].Key == "response_revision":
-		return kube.EtcdTxnPut // a put adds the revision before the transaction adds its count
-	case len(s.Fields) > 2:
-		return kube.EtcdTxnNoPut
-	}
-	return role
+	return kube.TraceRole(s.Operation)
 }
 
 // CountSpans counts s and its descendants.

@@ -45,7 +45,8 @@ func ObjectOf(t *tree.Trace) (o Object) {
 	main := t.Main()
 	url := cmp.Or(Path(main), main.Field("url"))
 	o.Name = cmp.Or(url, key, main.Field("webhook"), main.Field("name"))
-	o.Prefix, o.Resource, o.Namespace = kube.SplitKey(key, t.Emitter == tree.Kubernetes)
+	stored := kube.ParseKey(key, t.Emitter == tree.Kubernetes)
+	o.Prefix, o.Resource, o.Namespace = stored.Folder, stored.Resource, stored.Namespace
 	if parts, ok := kube.ParseAPIPath(url); ok {
 		o.Resource, o.Namespace = parts.Resource, parts.Namespace
 		if key == "" {

@@ -35,35 +35,49 @@ func (p APIPath) Folder() string {
 	return strings.TrimSuffix("/"+folder+"/"+p.Namespace, "/")
 }
 
-// SplitKey reads /PREFIX/[GROUP/]RESOURCE[/NAMESPACE]/NAME. The apiserver prints
-// keys without the prefix, and folder has none either, so that both logs' keys
-// add up. The folder of a key that is not Kubernetes' is its first two.
-func SplitKey(key string, fromAPIServer bool) (folder, resource, namespace string) {
+// resourcesByStorageName is the reverse of storageNames.
+var resourcesByStorageName = func() map[string]string {
+	resources := map[string]string{}
+	for resource, stored := range storageNames {
+		resources[stored] = resource
+	}
+	return resources
+}()
+
+// A Key is a key in etcd, in its parts.
+type Key struct {
+	// Folder has no prefix, so that the keys of both logs add up. The folder of a key that is not Kubernetes' is its first two.
+	Folder                    string
+	Resource, Namespace, Name string
+}
+
+// ParseKey reads /PREFIX/[GROUP/]RESOURCE[/NAMESPACE]/NAME. The apiserver prints keys without the prefix.
+func ParseKey(key string, fromAPIServer bool) (k Key) {
 	rest, rooted := strings.CutPrefix(key, "/")
-	if prefix, after, _ := strings.Cut(rest, "/"); rooted && IsKeyPrefix(prefix) {
+	switch first, after, nested := strings.Cut(rest, "/"); {
+	case rooted && IsKeyPrefix(first):
 		rest = after
-	} else if !rooted || !fromAPIServer {
-		folders := strings.SplitAfterN(rest, "/", 3)
-		if len(folders) == 1 {
-			return key, "", ""
-		}
-		return key[:len(key)-len(folders[len(folders)-1])], "", ""
+		key = cmp.Or(key[1+len(first):], "/")
+	case rooted && fromAPIServer:
+	case nested:
+		return Key{Folder: key[:len(key)-len(after)+strings.IndexByte(after, '/')+1]}
+	default:
+		return Key{Folder: key}
 	}
-	parts := strings.SplitN(rest, "/", 5)
-	resource, n := parts[0], 1
-	if len(parts) > 1 && strings.Contains(resource, ".") {
-		resource, n = parts[1], 2
-	} else if len(parts) > 1 && resource == "services" {
-		resource, n = resource+"/"+parts[1], 2
+	resource, rest, more := strings.Cut(rest, "/")
+	if more && strings.Contains(resource, ".") {
+		resource, rest, more = strings.Cut(rest, "/")
+	} else if more && resource == "services" {
+		var kind string
+		kind, rest, more = strings.Cut(rest, "/")
+		resource = key[1 : len("/services/")+len(kind)]
 	}
-	if len(parts) > n+1 {
-		namespace = parts[n]
-		n++
+	k.Folder, k.Resource, k.Name = key, cmp.Or(resourcesByStorageName[resource], resource), rest
+	if namespace, name, namespaced := strings.Cut(rest, "/"); namespaced {
+		k.Namespace, k.Name = namespace, name
 	}
-	for name, stored := range storageNames {
-		if stored == resource {
-			resource = name
-		}
+	if more {
+		k.Folder = key[:len(key)-len(k.Name)-1]
 	}
-	return "/" + strings.Join(parts[:n], "/"), resource, namespace
+	return k
 }

@@ -123,6 +123,9 @@ func (r Role) OfAPIServer() bool { return Get <= r && r <= Allocate }
 // OfOtherComponent reports whether r is that of a scheduler's or an informer's work, in whichever program.
 func (r Role) OfOtherComponent() bool { return r == Scheduling || r == Informer }
 
+// IsEtcdRead reports whether r is that of any of the three lines that etcd prints for a read.
+func (r Role) IsEtcdRead() bool { return r == EtcdRange || r == CallRange || r == SlowRead }
+
 // IsTxn reports whether r is that of etcd's trace of a transaction.
 func (r Role) IsTxn() bool { return EtcdTxnPut <= r && r <= EtcdTxn }
 

@@ -1,5 +1,7 @@
 package kube
 
+import "strings"
+
 // OperationOf returns the name and the role of the block that a request prints,
 // and the verb as that block has it. verb is Kubernetes' or HTTP's, in upper case.
 func OperationOf(verb string) (name string, role Role, blockVerb string) {
@@ -23,6 +25,45 @@ func OperationOf(verb string) (name string, role Role, blockVerb string) {
 	}
 	return "Request", OtherRequest, verb
 }
+
+// AuditVerb returns the verb that an audit event has for a request, from
+// the verb of its block or its httplog line, or from the name of its block.
+func AuditVerb(verb string, path APIPath) string {
+	switch {
+	case verb == "GET", verb == "Get":
+		return "get"
+	case verb == "LIST", verb == "List":
+		return "list"
+	case path.Resource == "": // such a request has HTTP's verb
+	case verb == "POST":
+		return "create"
+	case verb == "PUT":
+		return "update"
+	case verb == "PATCH", verb == "APPLY":
+		return "patch"
+	case path.Name == "" && strings.EqualFold(verb, "DELETE"):
+		return "deletecollection"
+	}
+	return strings.ToLower(verb)
+}
+
+// ClientOf shortens the user agent "kubelet/v1.28.1 (linux/amd64) kubernetes/8dc49c4" to
+// its program, and keeps the controller's name that kube-controller-manager puts at the end.
+func ClientOf(userAgent string) string {
+	program, rest, _ := strings.Cut(userAgent, "/")
+	if _, account, ok := strings.Cut(rest, "/system:serviceaccount:"); ok {
+		return program + " (" + account[strings.LastIndexByte(account, ':')+1:] + ")"
+	}
+	return program
+}
+
+// The fields of an API request that list webhooks by name, with commas between.
+const (
+	MutatingWebhooksField = "mutating-webhooks"
+	// These have the webhooks that gave no answer, and whose policy let the request through.
+	FailedOpenMutatingField   = "failed-open-mutating-webhooks"
+	FailedOpenValidatingField = "failed-open-validating-webhooks"
+)
 
 // LatencyField begins the key of a field that holds one layer of a request's
 // latency, in nanoseconds. The layer's name follows.

@@ -14,6 +14,7 @@ import (
 	"hash"
 	"strings"
 
+	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
 )
 
@@ -40,7 +41,7 @@ func New(key string) *Redactor {
 // times stay as they are.
 func (r *Redactor) Trace(t *tree.Trace) *tree.Trace {
 	out := *t
-	out.Root = r.span(t.Root, t.Emitter)
+	out.Root, out.Request = r.span(t.Root, t.Emitter), nil
 	out.Source = tree.Source{
 		Service:   r.program(t.Source.Service),
 		Host:      r.name(t.Source.Host),
@@ -59,6 +60,7 @@ func (r *Redactor) Trace(t *tree.Trace) *tree.Trace {
 	}
 	out.Origin.Log, out.Origin.File = r.name(t.Origin.Log), r.name(t.Origin.File)
 	out.Origin.Node, out.Origin.SameAs = r.name(t.Origin.Node), r.name(t.Origin.SameAs)
+	converter.Interpret(&out) // the request and the calls are read again, so they have only what the fields now have
 	out.Joined = nil
 	for _, j := range t.Joined {
 		out.Joined = append(out.Joined, r.Trace(j))
@@ -72,7 +74,7 @@ func (r *Redactor) span(s *tree.Span, from tree.Emitter) *tree.Span {
 		out.Operation = r.operation(s.Operation)
 	}
 	out.Error = r.text(s.Error)
-	out.Fields, out.Children = nil, nil
+	out.Fields, out.Children, out.Call = nil, nil, nil
 	url, hiddenURL := s.Field("url"), ""
 	if url != "" {
 		hiddenURL = r.url(url)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
@@ -83,6 +84,7 @@ func (w *Window) mergeTwins(e *entry) {
 	if root.Error == "" {
 		root.Error = line.t.Root.Error // only the line shows the client's 504
 	}
+	interpret.Trace(event.t)
 	dropped := line.t
 	w.forget(line)
 	event.merged, line.t, line.forgotten = true, nil, true

@@ -15,6 +15,7 @@ import (
 	"sort"
 
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/guard"
@@ -108,7 +109,9 @@ func New(cfg Config) *Window {
 
 // Add takes a trace.
 func (w *Window) Add(t *tree.Trace) {
-	facts.State(t)
+	if t.Request == nil { // it is an event, or was made by hand
+		interpret.Trace(t)
+	}
 	if t.Root.Kind == tree.KindEvent {
 		w.addEvent(t)
 		return

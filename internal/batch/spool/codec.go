@@ -130,6 +130,7 @@ func (e *encoder) traceBody(t *tree.Trace) {
 		e.bool(why.Inferred)
 		e.string(why.Sentence)
 	}
+	e.request(t.Request)
 	e.span(t.Root, 0)
 	e.count(len(t.Joined))
 	for _, j := range t.Joined {
@@ -159,6 +160,7 @@ func (e *encoder) span(s *tree.Span, base int64) {
 		e.bytes(l.Span[:])
 		e.string(l.Reason)
 	}
+	e.call(s.Call)
 	e.count(len(s.Children))
 	for _, c := range s.Children {
 		e.span(c, s.Start.At)
@@ -271,6 +273,7 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 	if d.bool() {
 		t.Explanation = &tree.Explanation{Cause: d.string(), Subject: d.string(), Inferred: d.bool(), Sentence: d.string()}
 	}
+	t.Request = d.request()
 	t.Root = d.span(0, depth)
 	t.Joined = list(d, func() *tree.Trace { return d.traceBody(depth + 1) })
 	return t
@@ -295,6 +298,7 @@ func (d *decoder) span(base int64, depth int) *tree.Span {
 		l.Reason = d.string()
 		return l
 	})
+	s.Call = d.call()
 	s.Children = list(d, func() *tree.Span { return d.span(s.Start.At, depth+1) })
 	return s
 }

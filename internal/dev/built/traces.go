@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/facts"
@@ -62,7 +63,7 @@ func Trace(emitter tree.Emitter, log string, root *tree.Span, children ...*tree.
 	root.Children = append(root.Children, children...)
 	t := &tree.Trace{Root: root, Emitter: emitter, Origin: tree.Origin{Log: log, File: log, Line: 1}}
 	copy(t.ID[:], root.ID[:])
-	facts.State(t)
+	converter.Interpret(t)
 	return t
 }
 

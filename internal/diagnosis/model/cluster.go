@@ -62,7 +62,6 @@ type Observation struct {
 
 // Observe learns from one trace, which has none joined to it yet.
 func (c *Cluster) Observe(t *tree.Trace) (o Observation) {
-	facts.State(t)
 	if t.Root.Kind != tree.KindEvent && (facts.IsStream(t) || facts.IsSymptom(t)) {
 		return o
 	}

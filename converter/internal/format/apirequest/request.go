@@ -13,6 +13,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
@@ -170,8 +171,9 @@ func Trace(stream *format.Stream, at *format.Context, s *tree.Span, printedStart
 	if quote != "" {
 		t.Lines = []tree.Line{format.Quote(at.Line, quote)}
 	}
-	auditID := s.Field("audit-id")
-	format.Identify(s, printedStart, 0, auditID, s.Field("url"), detail)
+	interpret.Trace(t)
+	auditID := t.Request.AuditID
+	format.Identify(s, printedStart, 0, auditID, t.Request.Path, detail)
 	t.Source.Service, t.Source.Member = format.ServerOf(t.Source), ""
 	var isUUID bool
 	switch t.ID, isUUID = format.ParseUUID(auditID); {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -206,8 +206,8 @@ func (r *reader) emit(top *event, p *pool) {
 		ID: format.TraceID(main.span.ID), Root: &top.span, Emitter: tree.Etcd, Lines: lines,
 		Source: p.writer.Source, Origin: r.stream.Origin(main.place, p.writer),
 	}
-	facts.State(t)
 	t.Source.Service, t.Source.Member = kube.Etcd, p.member
+	interpret.Trace(t)
 	t.Origin.Start, t.Origin.End = from, to
 	if main.ts.Zoned {
 		t.Origin.Zone = time.Duration(main.ts.Offset)

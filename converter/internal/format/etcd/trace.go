@@ -5,9 +5,9 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -170,7 +170,7 @@ func (e *event) describe() {
 	case "put":
 		e.key, e.puts = s.Field("key"), true
 	case "transaction":
-		role := facts.RoleOf(s)
+		role := interpret.Role(s)
 		e.readOnly, e.puts = role == kube.EtcdTxnRead, role == kube.EtcdTxnPut
 		for _, step := range s.Children {
 			if e.key == "" {

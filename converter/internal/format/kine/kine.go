@@ -11,6 +11,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
@@ -128,6 +129,7 @@ func (s *statement) Add(at *format.Context) {
 	format.Identify(root, start.Local, duration, root.Operation)
 	t := &tree.Trace{ID: format.TraceID(root.ID), Root: root, Source: at.Writer.Source, Origin: stream.Origin(at.Place, at.Writer)}
 	t.Source.Service, t.Source.Member = kube.Kine, ""
+	interpret.Trace(t)
 	stream.NoteZone(start)
 	stream.Emit(t)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 const (
@@ -29,7 +29,7 @@ func (b *block) placeByClocks(printed int64) bool {
 		return false
 	}
 	root := &b.head.span
-	facts.StateRoles(root)
+	interpret.Roles(root)
 	b.placeRoot(printed)
 	if !b.placeWithoutSeconds() {
 		for _, l := range b.items {

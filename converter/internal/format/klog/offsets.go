@@ -2,8 +2,8 @@ package klog
 
 import (
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 // placeByOffsets places a block of layout A or B, whose start, offsets and
@@ -36,6 +36,6 @@ func (b *block) placeByOffsets(printed int64) bool {
 		confine(&l.span, root)
 		root.Children = append(root.Children, &l.span)
 	}
-	facts.StateRoles(root)
+	interpret.Roles(root)
 	return true
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
 )
 
@@ -55,9 +56,10 @@ func (r *reader) emit(b *block) {
 		t.Lines = b.quote()
 	}
 	t.Origin.Start, t.Origin.End = b.from, b.to
+	interpret.Trace(t)
 	t.Source.Service, t.Source.Member = serviceOf(root, t.Source), ""
 	var ok bool
-	if t.ID, ok = format.ParseUUID(root.Field("audit-id")); !ok {
+	if t.ID, ok = format.ParseUUID(t.Request.AuditID); !ok {
 		t.ID = format.TraceID(root.ID)
 	}
 	if b.head.start.Zoned {
