@@ -61,6 +61,8 @@ type Config struct {
 	Events bool
 	// Extent adds an event at Close that tells which time the log covers.
 	Extent bool
+	// Tally adds events that carry all requests of audit events and httplog lines: see [tree.Trace.Tally].
+	Tally bool
 	// Quote fills in [tree.Trace.Lines].
 	Quote bool
 	// AuditLogs, if not nil, is shared with the Parsers of logs that may have the ends of this one's requests.
@@ -120,6 +122,10 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	p.stream = format.Stream{
 		Name: cfg.File, Location: cfg.Location, Quote: cfg.Quote,
 		Emit: func(t *tree.Trace) {
+			if t.Tally != "" {
+				p.folder.Emit(t)
+				return
+			}
 			p.stream.Reached = t.Root.End.At
 			if p.extent != nil {
 				p.extent.noteTrace(t)
@@ -138,6 +144,9 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	p.stream.APIMinDuration, p.stream.Written = int64(cmp.Or(cfg.APIMinDuration, defaultAPIMinDuration)), cfg.Written
 	if cfg.Written == nil {
 		p.stream.Written = time.Now
+	}
+	if cfg.Tally {
+		p.stream.Tally = &format.Batches{Done: p.stream.EmitBatch}
 	}
 	if cfg.Extent {
 		p.extent = new(extent)
@@ -184,6 +193,9 @@ func (p *Parser) deliver(r format.Record, at *format.Context) {
 	if p.records%64 == 0 {
 		for _, e := range p.readers {
 			p.stream.Try(at.Place, e.Expire)
+		}
+		if p.stream.Tally != nil {
+			p.stream.Tally.Expire()
 		}
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -29,10 +30,13 @@ func (f *readFlags) register(cmd *cobra.Command) {
 	for facet, of := range [engine.Facets]string{
 		engine.Service: "with a span of this program, such as etcd", engine.Member: "that this node, pod or etcd member logged",
 		engine.Client: "of this user agent, user or address", engine.ResourceType: "for this type, such as pods",
+		engine.User: "of this user", engine.Verb: "with this verb, such as list or create",
+		engine.Namespace: "in this namespace", engine.Name: "for an object of this name",
+		engine.Status: "with this HTTP status, such as 429 or 5xx",
 	} {
 		flags.StringSliceVar(&f.Filter.Include[facet], engine.Facet(facet).String(), nil, "keep only requests "+of+"; each `NAME` adds to them")
 	}
-	flags.StringSliceVar(&f.exclude, "exclude", nil, "drop the requests that `NAME` would keep in any of those four; or name one, as in client=kubelet")
+	flags.StringSliceVar(&f.exclude, "exclude", nil, "drop the requests that `NAME` would keep as a service, member, client or type; or name any filter, as in verb=watch")
 	flags.BoolVar(&f.Join.Off, "no-join", false, "do not put etcd traces under the API requests that caused them")
 	flags.DurationVar(&f.Join.Wait, "join-wait", converter.DefaultWait, "the `DURATION` that a trace waits for its partners, in the logs' time")
 	flags.BoolVar(&f.Join.AlignClocks, "align-clocks", false, "move etcd's times onto the apiserver's clock")
@@ -65,6 +69,8 @@ func (f *readFlags) check() error {
 	return nil
 }
 
+var statusOrClass = regexp.MustCompile(`^[1-5](\d\d|xx|XX)$`)
+
 func (f *readFlags) checkFacets() error {
 	for _, text := range f.exclude {
 		key, name, keyed := strings.Cut(text, "=")
@@ -73,17 +79,22 @@ func (f *readFlags) checkFacets() error {
 		}
 		known := false
 		for facet := range engine.Facets {
-			if !keyed || key == facet.String() {
+			if !keyed && facet <= engine.ResourceType || key == facet.String() {
 				f.Filter.Exclude[facet], known = append(f.Filter.Exclude[facet], name), true
 			}
 		}
 		if !known || name == "" {
-			return usagef("--exclude %q: want a name, alone or after service=, member=, client= or resource-type=", text)
+			return usagef("--exclude %q: want a name, alone or after that of a filter, as in client=kubelet or verb=watch", text)
 		}
 	}
 	for facet := range engine.Facets {
 		if slices.Contains(f.Filter.Include[facet], "") {
 			return usagef("--%s has an empty name", facet)
+		}
+	}
+	for _, status := range slices.Concat(f.Filter.Include[engine.Status], f.Filter.Exclude[engine.Status]) {
+		if !statusOrClass.MatchString(status) {
+			return usagef("status %q: want an HTTP status such as 429, or a class such as 5xx", status)
 		}
 	}
 	return nil

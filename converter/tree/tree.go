@@ -28,6 +28,8 @@ type Trace struct {
 	// Repeated has the IDs that the repeats of Event would have had as traces of their
 	// own. A Joiner uses them to count once what two logs show, and then drops them.
 	Repeated []SpanID
+	// Tally is set in an event that carries API requests to be counted. Its encoding is private, and may change.
+	Tally string
 	// During has the events that happened while an outermost trace ran. They become events of its root span.
 	During []Event
 	// Explanation says why an outermost trace was slow or failed. It is nil until that has been worked out, and for any other trace.

@@ -44,6 +44,8 @@ type logResult struct {
 	traces, others, events int
 	// unfinished counts those of the traces that may yet turn out to be no request: see unfinished.go.
 	unfinished int
+	// tallied is true if it has requests to count.
+	tallied bool
 	// verdict explains a log with no trace.
 	verdict string
 }
@@ -51,7 +53,7 @@ type logResult struct {
 // foreign reports whether the file is text in a bundle that turned out to have
 // nothing to do with etcd or Kubernetes.
 func (l *logResult) foreign() bool {
-	return !l.named && l.traces+l.others+l.events == 0 && (l.verdict == diagnose.Other || l.verdict == diagnose.Empty)
+	return !l.named && !l.tallied && l.traces+l.others+l.events == 0 && (l.verdict == diagnose.Other || l.verdict == diagnose.Empty)
 }
 
 // dropForeign leaves in logs only what counts as one, and returns the foreign files.
@@ -122,6 +124,11 @@ type logReader struct {
 }
 
 func (l *logReader) emit(t *tree.Trace) {
+	if t.Tally != "" {
+		l.tallied = true
+		l.order.add(t)
+		return
+	}
 	if facts.IsUnfinished(t) {
 		if !l.run.pairing.take(l, t) {
 			return

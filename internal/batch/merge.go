@@ -67,7 +67,7 @@ func newMerger(r *run, inputs []*input) *merger {
 
 // clusterOf sees every trace in the order of the output.
 func (m *merger) clusterOf(t *tree.Trace) string {
-	if t.ZoneAssumed && m.zoneAssumed == "" && t.Root.Kind != tree.KindEvent {
+	if t.ZoneAssumed && m.zoneAssumed == "" && (t.Root.Kind != tree.KindEvent || t.Tally != "" && m.run.Count != nil) {
 		m.zoneAssumed = t.Origin.Log
 	}
 	m.last, m.added = t.Root.End.UTC(), true

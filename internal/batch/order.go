@@ -16,6 +16,9 @@ import (
 // slack is disorder that the joiner does not notice.
 const slack = time.Second
 
+// traceBytes is about the room that a trace takes. A batch of requests can take that of ten.
+const traceBytes = 1500
+
 // An orderer puts the traces of one log in order. It begins by holding them
 // and sorting them into the spool, which is right for any log. If the log has
 // a feed and its start is in order, it goes on to stream them through a small
@@ -32,6 +35,7 @@ type orderer struct {
 	goesBack func() bool
 
 	held      []*tree.Trace // sorted, once it streams
+	weight    int           // of those, in traces, until it streams
 	runs      []spool.Run
 	streaming bool
 	awaited   bool // the roster
@@ -54,7 +58,7 @@ func (o *orderer) add(t *tree.Trace) {
 	}
 	o.observe(t.Root.End.At)
 	o.held = append(o.held, t)
-	if len(o.held) < o.lookahead {
+	if o.weight += 1 + len(t.Tally)/traceBytes; o.weight < o.lookahead {
 		return
 	}
 	if o.out != nil && !o.disordered && o.patience <= 0 {
@@ -95,7 +99,7 @@ func (o *orderer) spill() {
 	}
 	o.runs, o.patience = append(o.runs, run), o.patience-run.Size()
 	clear(o.held)
-	o.held = o.held[:0]
+	o.held, o.weight = o.held[:0], 0
 }
 
 // awaitRoster must be called before any trace is sent.

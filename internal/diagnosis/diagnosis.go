@@ -11,6 +11,7 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 // The requests that end in one period are explained together, by what the logs show up to lookAhead
@@ -75,6 +76,8 @@ type entry struct {
 	end        int64
 	seen       bool
 	left, kept bool
+	// traffic has the sums of a batch of requests, those that the filters leave out too.
+	traffic *tally.Slice
 }
 
 // New returns a Diagnoser.
@@ -99,6 +102,10 @@ func (d *Diagnoser) Add(t *tree.Trace) {
 func (d *Diagnoser) Drop(t *tree.Trace) {
 	if e := d.byTrace[t]; e != nil {
 		delete(d.byTrace, t)
+		if e.traffic != nil { // it has only what no other batch had
+			e.left, e.kept = true, d.observer != nil
+			return
+		}
 		*e = entry{end: e.end, seen: true, left: true}
 	}
 }
@@ -115,7 +122,7 @@ func (d *Diagnoser) Explain(read, shown *tree.Trace) {
 	for t := range read.All() {
 		e := d.byTrace[t]
 		delete(d.byTrace, t)
-		e.left, e.kept = true, observed && t.Event != nil && (d.cfg.KeepsEvent == nil || d.cfg.KeepsEvent(t))
+		e.left, e.kept = true, observed && t.Event != nil && (e.traffic != nil || d.cfg.KeepsEvent == nil || d.cfg.KeepsEvent(t))
 		if t.Root.Kind != tree.KindEvent {
 			d.observe(e) // it can have come too late for its period
 		}
@@ -155,7 +162,11 @@ func (d *Diagnoser) observe(e *entry) {
 			alone := *t
 			t, alone.Joined = &alone, nil
 		}
-		e.Observation = d.cluster.Observe(d.hide(t))
+		if e.traffic == nil {
+			e.Observation = d.cluster.Observe(d.hide(t))
+		} else if len(e.traffic.Cells) > 0 {
+			e.Process = d.cluster.ProcessOf(d.hide(t))
+		}
 	}
 }
 
@@ -170,6 +181,9 @@ func (d *Diagnoser) release() {
 		d.observe(e)
 		if e.Event != nil && e.kept {
 			d.observer.Event(e.Event)
+		}
+		if e.traffic != nil && e.kept {
+			d.tellTraffic(e)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"container/heap"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/guard"
 	"github.com/log2span/log2span/internal/redact"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 // Options are what the user chooses, alike in every driver.
@@ -36,6 +38,9 @@ type Options struct {
 	Cluster string
 	// Observe, if set, returns the observer of each cluster's diagnosis, given the name that is shown.
 	Observe func(name string, c *model.Cluster) diagnosis.Observer
+	// Count, if set, takes each request of audit events and httplog lines that the filter keeps, fast ones too,
+	// once and as it may be shown. It must not keep the request or its two names.
+	Count func(*tally.Request)
 }
 
 // DefaultAPIMinDuration is the length from which the apiserver prints a block, too.
@@ -44,7 +49,7 @@ const DefaultAPIMinDuration = 500 * time.Millisecond
 // Parser returns cfg, set to emit all that an Engine with these options can use.
 func (o *Options) Parser(cfg converter.Config) converter.Config {
 	const shortestParent = 100 * time.Millisecond // etcd prints nothing shorter
-	cfg.Events, cfg.APIMinDuration = true, cmp.Or(min(o.APIMinDuration, shortestParent), -1)
+	cfg.Events, cfg.Tally, cfg.APIMinDuration = true, true, cmp.Or(min(o.APIMinDuration, shortestParent), -1)
 	return cfg
 }
 
@@ -81,6 +86,7 @@ type Engine struct {
 	redactor *redact.Redactor
 	streams  []*Stream
 	audit    *converter.AuditLogs
+	tallier  *tallier
 	queue    queue
 	// spans are in the queue and the joiners, and events counts those of them that are events.
 	spans, events int
@@ -113,6 +119,7 @@ func New(cfg Config) *Engine {
 	if cfg.Redact {
 		e.redactor = redact.New(cfg.RedactKey)
 	}
+	e.tallier = newTallier(e)
 	return e
 }
 
@@ -135,8 +142,7 @@ func (e *Engine) pass() *Stream {
 	if q.trace.Root.Kind != tree.KindEvent {
 		c.spans, c.traces = c.spans+q.spans, c.traces+1
 	}
-	c.restarts.apply(q.trace)
-	c.diagnoser.Add(q.trace)
+	e.enter(c, q.trace)
 	c.joiner.Add(q.trace)
 	if e.newest.trace == nil {
 		e.newest.end, e.newest.arrived = q.end, q.arrived
@@ -152,6 +158,16 @@ func (e *Engine) pass() *Stream {
 		e.limitJoiners(maxSpans)
 	}
 	return q.stream
+}
+
+// enter takes a trace on its way to its cluster's joiner.
+func (e *Engine) enter(c *cluster, t *tree.Trace) {
+	if t.Tally != "" {
+		e.tallier.add(c, t)
+		return
+	}
+	c.restarts.apply(t)
+	c.diagnoser.Add(t)
 }
 
 func (e *Engine) clusterOf(t *tree.Trace) *cluster {
@@ -309,6 +325,7 @@ func (e *Engine) Flush() {
 	for len(e.queue) > 0 {
 		e.pass()
 	}
+	e.tallier.countOverdue(math.MaxInt64)
 	e.FlushJoined()
 }
 
@@ -343,8 +360,7 @@ func (e *Engine) passEvents() {
 	slices.SortFunc(events, Compare)
 	for _, t := range events {
 		c := e.clusterOf(t)
-		c.restarts.apply(t)
-		c.diagnoser.Add(t)
+		e.enter(c, t)
 		c.joiner.FlushEvents(t)
 	}
 }

@@ -1,14 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 // A Filter keeps or drops a request whole. Its zero value keeps all.
@@ -36,12 +39,17 @@ const (
 	Member
 	Client
 	ResourceType
+	User
+	Verb
+	Namespace
+	Name
+	Status
 	Facets // their number
 )
 
 // String returns the name of the facet's flag.
 func (f Facet) String() string {
-	return [Facets]string{"service", "member", "client", "resource-type"}[f]
+	return [Facets]string{"service", "member", "client", "resource-type", "user", "verb", "namespace", "name", "status"}[f]
 }
 
 // learn notes what an event tells of a member's name.
@@ -57,21 +65,27 @@ func (f *Filter) learn(t *tree.Trace) {
 
 // Keeps reports whether a request passes.
 func (f *Filter) Keeps(t *tree.Trace) bool {
-	root := t.Root
-	if f.OnDay != nil {
-		f.Since, f.Until = f.OnDay(root.End.UTC())
-		f.OnDay = nil
-	}
-	for facet := range Facets {
-		if len(f.Include[facet]) > 0 && !f.matches(t, facet, f.Include[facet]) || len(f.Exclude[facet]) > 0 && f.matches(t, facet, f.Exclude[facet]) {
-			return false
+	return f.inPeriod(t.Root.Start.At, t.Root.End.At) && t.Root.Duration() >= f.MinDuration && f.allows(func(facet Facet) (has []string) {
+		for part := range t.All() {
+			has = f.appendNames(has, facet, part, cmp.Or(part.Request, new(tree.Request)))
 		}
-	}
-	return root.Duration() >= f.MinDuration && f.inPeriod(root)
+		if facet == Client {
+			has = append(has, t.Client())
+		}
+		return has
+	})
 }
 
-func (f *Filter) inPeriod(s *tree.Span) bool {
-	return (f.Since.IsZero() || !s.End.UTC().Before(f.Since)) && (f.Until.IsZero() || !s.Start.UTC().After(f.Until))
+// keepsCounted reports whether a request of a tally passes. One without a duration is as short as can be.
+func (f *Filter) keepsCounted(r *tally.Request) bool {
+	took := max(0, r.Took())
+	return f.inPeriod(r.At-int64(took), r.At) && took >= f.MinDuration && f.allows(func(facet Facet) []string {
+		request := tree.Request{Verb: r.Verb, Resource: r.Resource, Client: r.Client, User: r.User, Address: r.Address, Status: r.Code}
+		if r.Resource != "" {
+			request.Namespace, request.Name = r.Namespace, r.Name
+		}
+		return f.appendNames(nil, facet, r.From, &request)
+	})
 }
 
 // keepsEvent reports whether an event passes. A request that failed at once is filtered as any other.
@@ -79,29 +93,66 @@ func (f *Filter) keepsEvent(t *tree.Trace) bool {
 	if t.Event.Kind == kube.RequestFailed {
 		return f.Keeps(t)
 	}
-	return f.inPeriod(t.Root)
+	return f.overlaps(t.Root.Start.At, t.Root.End.At)
 }
 
-// matches reports whether any trace of a request goes by one of the names, in either case.
-func (f *Filter) matches(request *tree.Trace, facet Facet, names []string) bool {
-	var has []string
-	if facet == ResourceType {
-		has = append(has, facts.ObjectOf(request).Resource)
+// inPeriod is overlaps for a request, the first of which tells the day.
+func (f *Filter) inPeriod(start, end int64) bool {
+	if f.OnDay != nil {
+		f.Since, f.Until = f.OnDay(time.Unix(0, end).UTC())
+		f.OnDay = nil
 	}
-	for t := range request.All() {
-		switch facet {
-		case Service:
-			has = append(has, facts.Service(t), strings.TrimPrefix(facts.Service(t), "kube-"))
-		case Member:
-			node := facts.Node(t)
-			host, _, _ := strings.Cut(node, ".")
-			has = append(has, node, host, t.Source.Pod, t.Source.Member, f.memberNames[t.Origin.Log], t.Origin.Log, filepath.Base(t.Origin.Log))
-		case Client:
-			program, _, _ := strings.Cut(t.Root.Field("user-agent"), "/")
-			has = append(has, facts.Client(t.Root), program, t.Root.Field("user"), t.Root.Field("client"))
+	return f.overlaps(start, end)
+}
+
+func (f *Filter) overlaps(start, end int64) bool {
+	return (f.Since.IsZero() || !time.Unix(0, end).Before(f.Since)) && (f.Until.IsZero() || !time.Unix(0, start).After(f.Until))
+}
+
+// allows reports whether the facets let a request pass, given the names that it goes by in each. Case does not matter.
+func (f *Filter) allows(namesOf func(Facet) []string) bool {
+	for facet := range Facets {
+		if len(f.Include[facet])+len(f.Exclude[facet]) == 0 {
+			continue
+		}
+		has := namesOf(facet)
+		matches := func(name string) bool {
+			return slices.ContainsFunc(has, func(own string) bool { return strings.EqualFold(name, own) })
+		}
+		if len(f.Include[facet]) > 0 && !slices.ContainsFunc(f.Include[facet], matches) || slices.ContainsFunc(f.Exclude[facet], matches) {
+			return false
 		}
 	}
-	return slices.ContainsFunc(has, func(own string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, own) })
-	})
+	return true
+}
+
+// appendNames appends the names in a facet of a request, and of the process that logged t.
+func (f *Filter) appendNames(has []string, facet Facet, t *tree.Trace, r *tree.Request) []string {
+	switch facet {
+	case Service:
+		return append(has, facts.Service(t), strings.TrimPrefix(facts.Service(t), "kube-"))
+	case Member:
+		node := facts.Node(t)
+		host, _, _ := strings.Cut(node, ".")
+		return append(has, node, host, t.Source.Pod, t.Source.Member, f.memberNames[t.Origin.Log], t.Origin.Log, filepath.Base(t.Origin.Log))
+	case Client:
+		program, _, _ := strings.Cut(r.Client, " (")
+		return append(has, r.Client, program, r.User, r.Address)
+	case ResourceType:
+		return append(has, r.Resource)
+	case User:
+		return append(has, r.User)
+	case Verb:
+		return append(has, r.Verb)
+	case Namespace:
+		if r.Resource == "namespaces" { // as an audit event has it
+			return append(has, r.Name)
+		}
+		return append(has, r.Namespace)
+	case Name:
+		return append(has, r.Name)
+	case Status:
+		return append(has, strconv.Itoa(r.Status), strconv.Itoa(r.Status/100)+"xx")
+	}
+	return has
 }

@@ -18,3 +18,6 @@ func HasHTTPLog(text []byte) bool {
 	}
 	return false
 }
+
+// RequestsCounted is the kind of the event that carries a batch of requests to be counted. Nothing has happened.
+const RequestsCounted = "requests-counted"

@@ -17,14 +17,16 @@ import (
 const Step = int64(2 * time.Second)
 
 // A Slice sums up requests that one apiserver ended in one Step. A stream belongs to the step in which it
-// began, and so does a request that never ended. One step can come in any number of slices, and how its
+// was first seen, and so does a request that never ended. One step can come in any number of slices, and how its
 // requests are spread over them depends on how the log was read: only their sum has a meaning.
 type Slice struct {
 	// Start is that of the step, in Unix nanoseconds.
 	Start int64
 	// First and Last are the times of its earliest and its latest request.
 	First, Last int64
-	Cells       []Cell
+	// File is the log's, as it may be shown.
+	File  string
+	Cells []Cell
 }
 
 // A Class says who asked for what.
@@ -46,15 +48,51 @@ func (c *Class) Writes() bool {
 	return false
 }
 
-// A Cell has the requests of one class that got one answer.
+// A Cell has requests of one class and user that got one answer. A slice can have several such cells.
 type Cell struct {
 	// Class is shared, and must not be changed. Compare its value, not the pointer.
 	*Class
+	// User is "" if only an httplog line shows the requests.
+	User string
+	// Line is that of the slowest, in the slice's File.
+	Line int
 	// Code is the HTTP status, or 0 if the log shows none.
 	Code int
 	// Filtered is true if the filters leave these requests out.
 	Filtered bool
 	Counts
+}
+
+// Add counts a request in its cell.
+func (s *Slice) Add(r *Request, filtered bool) {
+	if len(s.Cells) == 0 {
+		s.Start, s.First, s.Last = StepOf(r.At), r.At, r.At
+	}
+	s.First, s.Last = min(s.First, r.At), max(s.Last, r.At)
+	cell, took := s.cellOf(r.Shown, r.Code, filtered), r.Took()
+	if cell.Requests == 0 || took > cell.Max {
+		cell.Line = r.Line
+	}
+	cell.Add(r.Code, took)
+}
+
+func (s *Slice) cellOf(k *Kind, code int, filtered bool) *Cell {
+	fits := func(i int) bool {
+		c := &s.Cells[i]
+		return c.Class == &k.Class && c.Code == code && c.Filtered == filtered
+	}
+	if k.cell < len(s.Cells) && s.Cells[k.cell].Class == &k.Class { // else the kind is new to this slice
+		if fits(k.cell) {
+			return &s.Cells[k.cell]
+		}
+		for k.cell = range s.Cells {
+			if fits(k.cell) {
+				return &s.Cells[k.cell]
+			}
+		}
+	}
+	k.cell, s.Cells = len(s.Cells), append(s.Cells, Cell{Class: &k.Class, User: k.User, Code: code, Filtered: filtered})
+	return &s.Cells[k.cell]
 }
 
 // Kept returns the part of s that the filters keep.

@@ -22,6 +22,8 @@ type Stream struct {
 
 	// Quote asks for the lines of each trace.
 	Quote bool
+	// Tally takes the records of all API requests. It is nil unless they are counted.
+	Tally *Batches
 	// APIMinDuration is the length from which an API request is emitted.
 	APIMinDuration int64
 	// Written tells about when the log was last written.

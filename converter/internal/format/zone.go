@@ -96,8 +96,11 @@ func (s *Stream) NoteZone(next clock.Stamp) {
 // such lines. Any line is then worth reading.
 func (s *Stream) SeeksZone() bool { return len(s.zones.waiting) > 0 && s.zones.neighbour.Zoned }
 
-// Release emits the traces before the offset that wait for a year or a zone.
+// Release emits the batches before the offset, and the traces there that wait for a year or a zone.
 func (s *Stream) Release(before int64) {
+	if s.Tally != nil {
+		s.Tally.Release(before)
+	}
 	s.releaseUndated(before)
 	s.releaseUnzoned(before)
 }
@@ -113,9 +116,12 @@ func (s *Stream) releaseUnzoned(before int64) {
 	})
 }
 
-// Pending returns the offset of the first trace that waits for a year or a zone, or math.MaxInt64.
+// Pending returns the offset of the first open batch or trace that waits for a year or a zone, or math.MaxInt64.
 func (s *Stream) Pending() int64 {
 	first := int64(math.MaxInt64)
+	if s.Tally != nil {
+		first = s.Tally.Pending()
+	}
 	for _, t := range s.zones.waiting {
 		first = min(first, t.Origin.Start)
 	}

@@ -105,6 +105,7 @@ func (e *encoder) traceBody(t *tree.Trace) {
 	e.bool(t.YearAssumed)
 	e.bytes(t.Parent[:])
 	e.string(t.Evidence)
+	e.string(t.Tally)
 	e.int(int64(t.Aligned))
 	e.bool(t.Event != nil)
 	if t.Event != nil {
@@ -259,7 +260,7 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 	t.Origin.Zone, t.Origin.Node, t.Origin.SameAs = time.Duration(d.int()), d.string(), d.string()
 	t.ZoneAssumed, t.YearAssumed = d.bool(), d.bool()
 	d.bytes(t.Parent[:])
-	t.Evidence = d.string()
+	t.Evidence, t.Tally = d.string(), d.string()
 	t.Aligned = time.Duration(d.int())
 	if d.bool() {
 		t.Event = new(d.event())

@@ -58,13 +58,7 @@ func (r *Request) Failed() bool {
 func (r *Request) Span(start, end tree.Time) *tree.Span {
 	path, query, _ := strings.Cut(r.URI, "?")
 	parts, _ := kube.ParseAPIPath(path)
-	verb := strings.ToUpper(r.Verb)
-	if watch := parameter(query, "watch"); verb == "GET" && parts.Resource != "" && parts.Name == "" {
-		verb = "LIST"
-		if watch == "true" || watch == "1" {
-			verb = "WATCH"
-		}
-	}
+	verb := r.upperVerb(parts, query)
 	s := &tree.Span{Kind: tree.KindAPI, Start: start, End: end, Error: r.Failure}
 	s.Operation, s.Role, verb = kube.OperationOf(verb)
 	if s.Error == "" && r.Failed() {

@@ -54,7 +54,7 @@ func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.V
 				return e, format.Whole
 			}
 		case m.Key == "protoPayload" && strings.Contains(m.Raw, `"io.k8s.`):
-			return noDuration{r, "GKE's audit entries have one timestamp"}, format.Whole
+			return r.readGKE(members), format.Whole
 		}
 	}
 	return nil, format.Foreign
@@ -63,23 +63,9 @@ func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.V
 // ParseText implements format.Reader.
 func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
 	if strings.HasPrefix(text, legacySign) {
-		return noDuration{r, "the legacy audit format prints the time of receipt at every stage"}, format.Whole
+		return r.readLegacy(strings.TrimPrefix(text, "AUDIT: ")), format.Whole
 	}
 	return nil, format.Foreign
-}
-
-// A noDuration is a line of an audit log that tells when a request came, but not for how long it ran.
-type noDuration struct {
-	reader *reader
-	why    string
-}
-
-// Add implements format.Record.
-func (n noDuration) Add(at *format.Context) {
-	if !n.reader.explained {
-		n.reader.explained = true
-		n.reader.stream.Report(at.Place, n.why+", so no request has a duration, and none becomes a span", true)
-	}
 }
 
 // Leftover implements format.Reader.

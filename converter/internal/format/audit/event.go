@@ -12,6 +12,7 @@ import (
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 // The stages. A panic is written instead of ResponseComplete.
@@ -33,6 +34,7 @@ type event struct {
 	start, end clock.Stamp // Local is 0 if it could not be read
 	span       *tree.Span
 	quote      string
+	record     *tally.Record // nil unless requests are counted
 }
 
 // keyOf identifies a request in all its stages. A client can use an ID again, but not at the same microsecond.
@@ -93,17 +95,20 @@ func (r *reader) readEvent(members []jsonscan.Member) *event {
 	case textOf(inner, "message") == "Connection closed early" && request.Verb != "watch":
 		request.Failure = "the connection closed early"
 	}
-	if !e.wanted(&request) {
+	wanted := e.wanted(&request)
+	if !wanted && r.stream.Tally == nil {
 		return e
 	}
 	request.User = textOf(membersOf(user, room[:0]), "username")
 	inner = membersOf(object, room[:0])
 	request.Name, request.ResourceVersion = textOf(inner, "name"), textOf(inner, "resourceVersion")
-	if list := addresses.Text(); strings.HasPrefix(list, "[") {
-		for first := range jsonscan.Elements(list) { // the client's own, before any proxy's
-			request.Client = first.Text()
-			break
-		}
+	request.Client = firstAddress(addresses.Text())
+	if r.stream.Tally != nil {
+		e.record = request.Record(e.start.Unix(), e.end.Unix())
+		e.record.Marks |= marksOf(e.stage, request.Code, request.Verb)
+	}
+	if !wanted {
+		return e
 	}
 	request.More = readAnnotations(membersOf(annotations, room[:0]))
 	e.span = request.Span(timeOf(e.start, e.end), timeOf(e.end, e.start))
@@ -120,10 +125,25 @@ func (e *event) wanted(request *apirequest.Request) bool {
 		return false
 	case e.stage == received:
 		return true
-	case e.stage == started && request.Code != http.StatusUnauthorized && (request.Code != http.StatusBadRequest || request.Verb == "watch"):
-		return false // only those two are the end of their request, which gets no other event
+	case e.stage == started && !endsAtOnce(request.Code, request.Verb):
+		return false
 	}
 	return e.end.Unix()-e.start.Unix() >= e.reader.stream.APIMinDuration || request.Failed()
+}
+
+// endsAtOnce reports whether the stage ResponseStarted is the end of its request, which then gets no other event.
+func endsAtOnce(code int, verb string) bool {
+	return code == http.StatusUnauthorized || code == http.StatusBadRequest && verb != "watch"
+}
+
+// firstAddress returns the client's own address in a list, where it comes before any proxy's.
+func firstAddress(list string) string {
+	if strings.HasPrefix(list, "[") {
+		for first := range jsonscan.Elements(list) {
+			return first.Text()
+		}
+	}
+	return ""
 }
 
 // citesBudget reports whether a status is that of a refused eviction. Flow control
@@ -184,6 +204,9 @@ func (e *event) Add(at *format.Context) {
 		if end-start >= r.stream.APIMinDuration {
 			r.logs.noteEnd(e.key, start)
 		}
+	}
+	if e.record != nil && e.stage != received { // a receipt counts only if no end follows: see countOpen
+		r.stream.Tally.Add(e.record, at)
 	}
 	if e.span != nil && e.stage != received {
 		if t := e.trace(at, ""); t != nil {

@@ -148,6 +148,7 @@ func (r *reader) makeRoom() {
 		r.open[o.key] = o
 	}
 	for _, o := range all[:len(all)/2] {
+		r.countOpen(o)
 		if o.overdue || r.times.ranOnFor(giveUpAfter, o.start) {
 			r.giveUp(o)
 		} else {
@@ -174,6 +175,7 @@ func (r *reader) Release(before int64) {
 		// A collection is deleted object by object, which can take far longer than the timeout.
 		return r.times.ranOnFor(wait, o.start) && (r.parse(o).verb != "deletecollection" || r.times.ranOnFor(giveUpLate, o.start))
 	}) {
+		r.countOpen(o)
 		r.giveUp(o)
 	}
 }
@@ -217,6 +219,7 @@ func (r *reader) Close() {
 	logs.add(r, claims)
 	for i, o := range open {
 		open[i] = nil // a parsed line takes several times the room
+		r.countOpen(o)
 		t, keep, notice := r.unfinished(o), true, ""
 		switch {
 		case t == nil:

@@ -22,6 +22,8 @@ type screen struct {
 	// latest is the time of the last events that fall in one second, and micros is its fraction.
 	latest string
 	micros int64
+	// counter is nil unless requests are counted.
+	counter *counter
 }
 
 // A receipt is a line of the stage RequestReceived.
@@ -44,10 +46,18 @@ type run struct {
 	times  []int64
 	events int
 	end    int64
+	// batches have the records of its requests.
+	batches []format.Batch
 }
 
 // NewScreen implements format.Screener.
-func (r *reader) NewScreen() format.Screen { return &screen{reader: r, open: map[uint64]receipt{}} }
+func (r *reader) NewScreen() format.Screen {
+	s := &screen{reader: r, open: map[uint64]receipt{}}
+	if r.stream.Tally != nil {
+		s.counter = newCounter()
+	}
+	return s
+}
 
 const (
 	opening   = `{"kind":"Event","apiVersion":"audit.k8s.io/v1`
@@ -90,7 +100,11 @@ func (s *screen) Takes(line string, at format.Place) bool {
 		to, _, _ := clock.Parse(end)
 		took = to.Local - from.Local
 	}
-	if took < 0 || took >= s.reader.stream.APIMinDuration || !succeeded(before) {
+	code := codeOf(before)
+	if took < 0 || took >= s.reader.stream.APIMinDuration || code <= 0 || apirequest.Failed(code) {
+		return false
+	}
+	if s.counter != nil && !s.counter.add(&screenedEvent{auditID, stage, end, took, code}, at) {
 		return false
 	}
 	switch wasOpen := s.close(key); {
@@ -189,15 +203,18 @@ func cutTimes(line string) (start, end, before string) {
 	return start, end[:timeBytes], line[:at]
 }
 
-// succeeded reports whether the text before an event's times has a status that is no failure.
-func succeeded(before string) bool {
+// codeOf returns the status code in the text before an event's times. It is not above 0 if there is none, or if the connection closed early.
+func codeOf(before string) int {
 	const plain = `"metadata":{},"code":`
 	if rest, ok := strings.CutSuffix(before, `},"request`); ok && len(rest) > 3 && strings.HasSuffix(rest[:len(rest)-3], `Status":{`+plain) {
-		return !apirequest.Failed(clock.Number(rest[len(rest)-3:]))
+		return clock.Number(rest[len(rest)-3:])
 	}
 	_, status, _ := strings.Cut(before, `Status":{`)
 	message, code, _ := strings.Cut(status, `"code":`)
-	return len(code) > 3 && clock.Number(code[:3]) > 0 && !apirequest.Failed(clock.Number(code[:3])) && !strings.Contains(message, "closed early")
+	if len(code) <= 3 || strings.Contains(message, "closed early") {
+		return 0
+	}
+	return clock.Number(code[:3])
 }
 
 // Finish implements format.Screen.
@@ -211,6 +228,9 @@ func (s *screen) Finish() format.Record {
 	r := s.run
 	s.run = run{paired: make([]uint64, 0, len(r.paired)), lone: make([]uint64, 0, len(r.lone))}
 	r.reader = s.reader
+	if s.counter != nil {
+		r.batches = s.counter.finish()
+	}
 	for key, o := range s.open {
 		if start, _, ok := clock.Parse(o.start); ok {
 			r.open = append(r.open, &opened{key: key, start: start.Local, at: format.Context{Place: o.at}, line: strings.Clone(o.line)})
@@ -231,10 +251,20 @@ func (r *run) Add(base *format.Context) {
 	reader.answer(began, r.paired...)
 	reader.answer(began, r.started...)
 	reader.end(began, r.lone...)
+	within := func(at format.Place) format.Context {
+		at = format.Place{File: base.File, Line: base.Line + at.Line, Start: base.Start + at.Start, End: base.Start + at.End}
+		return format.Context{Place: at, Writer: base.Writer}
+	}
 	for _, o := range r.open {
-		o.at.Writer = base.Writer
-		o.at.Place = format.Place{File: base.File, Line: base.Line + o.at.Line, Start: base.Start + o.at.Start, End: base.Start + o.at.End}
+		o.at = within(o.at.Place)
 		reader.receive(o)
+	}
+	if len(r.batches) > 0 {
+		reader.stream.Tally.Expire() // a run counts as one record, however much time it covers
+	}
+	for _, b := range r.batches {
+		b.At = within(b.At.Place)
+		reader.stream.EmitBatch(b)
 	}
 	for _, at := range r.times {
 		reader.noteTime(at, screened)

@@ -12,6 +12,7 @@ import (
 	"github.com/log2span/log2span/converter/internal/format/apirequest"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 // ownCaller is the usual file in a line's header. The line is printed by a deferred
@@ -29,7 +30,7 @@ type reader struct {
 	stream *format.Stream
 }
 
-// A line is one request that is slow or has failed.
+// A line is one request.
 type line struct {
 	reader  *reader
 	request apirequest.Request
@@ -38,6 +39,9 @@ type line struct {
 	logged format.KlogTime
 	unix   int64
 	quote  string
+	// wanted is true if it is slow or has failed, and so becomes a trace.
+	wanted bool
+	record *tally.Record // nil unless requests are counted
 }
 
 // ParseText reads a line in any of its forms:
@@ -121,12 +125,13 @@ func (r *reader) read(pairs []jsonscan.Member, l line) (format.Record, format.Ve
 			}
 		}
 	}
-	if l.latency >= 0 && l.latency < r.stream.APIMinDuration && !apirequest.Failed(l.request.Code) {
+	l.wanted = l.latency < 0 || l.latency >= r.stream.APIMinDuration || apirequest.Failed(l.request.Code)
+	if !l.wanted && r.stream.Tally == nil {
 		return nil, format.Noise
 	}
 	request := &l.request
 	for _, m := range pairs {
-		if r.stream.Quote {
+		if r.stream.Quote && l.wanted {
 			l.quote += " " + m.Key + "=" + cmp.Or(apirequest.Quotable(m), "…")
 		}
 		switch m.Key {
@@ -141,13 +146,24 @@ func (r *reader) read(pairs []jsonscan.Member, l line) (format.Record, format.Ve
 		case "srcIP":
 			request.Client, _, _ = net.SplitHostPort(m.Text()) // empty if it is no address
 		default:
-			if m.Key == "hijacked" || strings.HasPrefix(m.Key, "fl_") || strings.HasPrefix(m.Key, "apf_") {
+			if l.wanted && (m.Key == "hijacked" || strings.HasPrefix(m.Key, "fl_") || strings.HasPrefix(m.Key, "apf_")) {
 				request.More = append(request.More, tree.Field{Key: m.Key, Value: m.Text()})
 			}
 		}
 	}
 	l.quote = strings.TrimPrefix(l.quote, " ")
+	if printed := l.printed(); r.stream.Tally != nil && printed >= clock.Day { // else its header has no valid date
+		l.record = request.Record(printed-l.latency, printed)
+	}
 	return new(l), format.Whole
+}
+
+// printed returns the time in the line's header, which has no year unless it is JSON.
+func (l *line) printed() int64 {
+	if l.unix == 0 {
+		return l.logged.Yearless()
+	}
+	return l.unix / clock.Micro * clock.Micro
 }
 
 // Add implements format.Record.
@@ -160,10 +176,13 @@ func (l *line) Add(at *format.Context) {
 		stream.Warn(at.Place, "an httplog line was skipped: its latency is missing or not valid")
 		return
 	}
-	printed := l.unix / clock.Micro * clock.Micro
-	if l.unix == 0 {
-		printed = l.logged.Yearless()
+	if l.record != nil {
+		stream.CountLine(l.record, at, l.unix == 0)
 	}
+	if !l.wanted {
+		return
+	}
+	printed := l.printed()
 	// The header's clock is read after the latency has been.
 	end := tree.Time{At: printed, Min: printed - format.PrintAllowance, Max: printed + clock.Micro}
 	start := tree.Time{At: end.At - l.latency, Min: end.Min - l.latency, Max: end.Max - l.latency}

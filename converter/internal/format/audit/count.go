@@ -1,0 +1,135 @@
+package audit
+
+import (
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
+	"github.com/log2span/log2span/internal/tally"
+)
+
+// maxCallers bounds those that one core remembers. A cluster of 5,000 nodes has about four for each.
+const maxCallers = 24 << 10
+
+// A counter packs the records of the events that a screen takes. It parses
+// only the URI: the text from the verb to the user agent is nearly always one that it has seen.
+type counter struct {
+	batches format.Batches
+	done    []format.Batch
+	callers map[uint64]tally.Caller
+	// second is the last whole second that was printed, and unix its time.
+	second [len("2026-03-04T10:00:01")]byte
+	unix   int64
+	record tally.Record
+	at     format.Context
+}
+
+func newCounter() *counter {
+	c := &counter{callers: map[uint64]tally.Caller{}, at: format.Context{Writer: new(format.Writer)}}
+	c.batches.Done = func(b format.Batch) { c.done = append(c.done, b) }
+	return c
+}
+
+// A screenedEvent is what a screen has found in a line.
+type screenedEvent struct {
+	auditID string
+	// text is the event from its stage on, and end its stageTimestamp.
+	text, end string
+	took      int64
+	code      int
+}
+
+// add counts an event, and reports whether it has the usual form.
+func (c *counter) add(e *screenedEvent, at format.Place) bool {
+	stage, rest, _ := strings.Cut(e.text, `"`)
+	rest, ok := strings.CutPrefix(rest, `,"requestURI":"`)
+	uriEnd := jsonscan.StringEnd(rest, 0)
+	if !ok || uriEnd < 0 || e.auditID == "" || !c.readTime(e.end) {
+		return false
+	}
+	uri, rest := rest[:uriEnd], rest[uriEnd+1:]
+	who, object, found := strings.Cut(rest, `Ref":{`) // its first letter is rare
+	if who, ok = strings.CutSuffix(who, `,"object`); !found || !ok {
+		object = ""
+		if who, _, found = strings.Cut(rest, `,"responseStatus":`); !found {
+			return false
+		}
+	}
+	r := &c.record
+	r.Caller = c.callerOf(who)
+	if r.Verb == "list" || r.Verb == "watch" {
+		uri = jsonscan.Unescape(uri) // the query's "&" can be escaped
+	}
+	r.ID, r.Target, r.Code, r.Marks = tally.ID(e.auditID), tally.TargetOf(r.Verb, uri), e.code, marksOf(stage, e.code, r.Verb)
+	if r.Name == "" { // a body or a field selector can give it
+		object, _, _ = strings.Cut(object, "}")
+		if _, name, named := strings.Cut(object, `"name":"`); named {
+			r.Name = jsonscan.Unescape(name[:max(0, jsonscan.StringEnd(name, 0))])
+		}
+	}
+	r.At = c.unix + int64(clock.Number(e.end[20:26]))*clock.Micro
+	r.Start, c.at.Place = r.At-e.took, at
+	c.batches.Add(r, &c.at)
+	return true
+}
+
+func (c *counter) readTime(printed string) bool {
+	if printed[:len(c.second)] == string(c.second[:]) {
+		return true
+	}
+	at, _, ok := clock.Parse(printed)
+	if ok {
+		c.unix = at.Local - at.Local%clock.Second
+		copy(c.second[:], printed)
+	}
+	return ok
+}
+
+// callerOf returns the caller in the members from `,"verb":` up to the object or the status.
+func (c *counter) callerOf(members string) tally.Caller {
+	hash := xxh3.HashString(members)
+	caller, known := c.callers[hash]
+	if known {
+		return caller
+	}
+	if len(c.callers) >= maxCallers {
+		clear(c.callers)
+	}
+	var room, inner [8]jsonscan.Member
+	all, _, _ := jsonscan.Members(members, room[:0]) // which takes the comma for the opening brace
+	user := textOf(membersOf(jsonscan.Plain(textOf(all, "user")), inner[:0]), "username")
+	caller = tally.NewCaller(textOf(all, "verb"), user, textOf(all, "userAgent"), firstAddress(textOf(all, "sourceIPs")))
+	c.callers[hash] = caller
+	return caller
+}
+
+// finish returns the batches of a run of lines.
+func (c *counter) finish() []format.Batch {
+	c.batches.Release(1 << 62)
+	done := c.done
+	c.done = nil
+	return done
+}
+
+// marksOf returns those of an event.
+func marksOf(stage string, code int, verb string) tally.Marks {
+	switch {
+	case stage == received:
+		return tally.Received
+	case stage == started && !endsAtOnce(code, verb):
+		return tally.Opened
+	}
+	return 0
+}
+
+// countOpen counts a request whose end its log does not show, unless another log is known to.
+func (r *reader) countOpen(o *opened) {
+	if r.stream.Tally != nil && (r.logs.deferred || !r.logs.hasEnd(o.key, o.start)) {
+		if e := r.parse(o); e.record != nil {
+			r.stream.Tally.Add(e.record, &o.at)
+		}
+	}
+}
