@@ -75,6 +75,11 @@ func (c *convertCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 
+	if cfg.Fetch != nil { // a failure then comes without a summary of nothing
+		if _, err := cfg.Fetch(); err != nil {
+			return err
+		}
+	}
 	read := batch.Run
 	if c.shiftToNow {
 		plan, err := shift.Measure(cmd.Context(), cfg)

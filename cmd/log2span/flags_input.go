@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/source"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -20,6 +22,7 @@ import (
 //	return f.verdict(result)
 type inputFlags struct {
 	readFlags
+	from         fetchFlags
 	since, until string
 	strict       bool
 
@@ -34,6 +37,7 @@ type period struct {
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
+	f.from.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.since, "since", "", "keep only requests from this `TIME` on: RFC 3339, a date, a time in --timezone (09:30 is on the log's own day), or how long ago (2h)")
 	flags.StringVar(&f.until, "until", "", "keep only requests up to this `TIME`")
@@ -43,8 +47,8 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 
 // config validates the flags and the paths. Its errors are usage errors.
 func (f *inputFlags) config(cmd *cobra.Command, paths []string) (batch.Config, error) {
-	if len(paths) == 0 {
-		return batch.Config{}, usagef("no input: name a file, a folder or an archive, or - for stdin")
+	if err := f.from.check(cmd, paths); err != nil {
+		return batch.Config{}, err
 	}
 	if err := f.check(); err != nil {
 		return batch.Config{}, err
@@ -59,7 +63,16 @@ func (f *inputFlags) config(cmd *cobra.Command, paths []string) (batch.Config, e
 		Location: f.location, Options: f.Options,
 	}
 	cfg.Filter.Since, cfg.Filter.Until = f.period.since, f.period.until
-	if isTimeOfDay(f.since) || isTimeOfDay(f.until) {
+	if f.from.wanted() {
+		// Some commands read twice.
+		cfg.Fetch = sync.OnceValues(func() (source.Fetched, error) {
+			logs, err := f.from.get(cmd.Context(), f.period.since, f.Join.Wait, f.stderr)
+			if err != nil {
+				return source.Fetched{}, err
+			}
+			return logs.Fetched, nil
+		})
+	} else if isTimeOfDay(f.since) || isTimeOfDay(f.until) {
 		cfg.Filter.OnDay = func(first time.Time) (since, until time.Time) {
 			f.period.dated = f.readPeriod(first) == nil // it has been read once without fail
 			return f.period.since, f.period.until
@@ -68,11 +81,17 @@ func (f *inputFlags) config(cmd *cobra.Command, paths []string) (batch.Config, e
 	return cfg, nil
 }
 
-// readPeriod reads --since and --until. A time of day is taken to be on the day of a log that begins at first.
+// readPeriod reads --since and --until. A time of day is taken to be on the day of a log
+// that begins at first; or, for a live control plane, in the last 24 hours.
 func (f *inputFlags) readPeriod(first time.Time) (err error) {
 	p, zone := &f.period, cmp.Or(f.location, time.UTC)
+	earliest := first.Add(-12 * time.Hour)
+	if f.from.wanted() {
+		first = first.AddDate(0, 0, -1)
+		earliest = first
+	}
 	if f.since != "" {
-		if p.since, err = parseInstant(f.since, zone, time.Now(), first.Add(-12*time.Hour), first); err != nil {
+		if p.since, err = parseInstant(f.since, zone, time.Now(), earliest, first); err != nil {
 			return usagef("--since %q: %w", f.since, err)
 		}
 		first = p.since
@@ -80,7 +99,7 @@ func (f *inputFlags) readPeriod(first time.Time) (err error) {
 	if f.until == "" {
 		return nil
 	}
-	if p.until, err = parseInstant(f.until, zone, time.Now(), cmp.Or(p.since, first.Add(-12*time.Hour)), first); err != nil {
+	if p.until, err = parseInstant(f.until, zone, time.Now(), cmp.Or(p.since, earliest), first); err != nil {
 		return usagef("--until %q: %w", f.until, err)
 	}
 	if !p.until.After(p.since) && !isTimeOfDay(f.since) {

@@ -17,13 +17,14 @@ const (
 	etcdLog      = samples + "/etcd-2026-05-12.log"
 )
 
-// TestMain keeps the developer's own exporter settings out of the tests.
+// TestMain keeps the developer's own exporter settings and clusters out of the tests.
 func TestMain(m *testing.M) {
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "OTEL_") || strings.HasPrefix(name, "LOG2SPAN_") {
 			_ = os.Unsetenv(name)
 		}
 	}
+	_ = os.Setenv("KUBECONFIG", os.DevNull)
 	os.Exit(m.Run())
 }
 

@@ -37,7 +37,8 @@ func newReport() *cobra.Command {
 		Long: `Say what was slow in etcd and kube-apiserver logs, when and why: the cluster, a timeline,
 findings with their evidence, and what cost the most time. PATH and the filters are those of convert. No backend is needed.
 Give the apiserver's log and every etcd member's: each shows causes that the others cannot.`,
-		Example: `  log2span report etcd.log apiserver.log
+		Example: `  log2span report --from-cluster --since 1h
+  log2span report etcd.log apiserver.log
   log2span report must-gather.tar.gz --redact --html report.html
   log2span report after/ --baseline before/ --markdown
   log2span report logs/ --since 2h --json | jq '.findings[0]'`,
@@ -139,7 +140,7 @@ func pageWarnings(result batch.Result, redacted bool) (warnings []string) {
 // compare gives doc its baseline, which is read with the same filters, but for those on time.
 func (c reportCommand) compare(cmd *cobra.Command, cfg batch.Config, doc *render.Document) error {
 	cfg.Paths, cfg.Filter.Since, cfg.Filter.Until, cfg.Filter.OnDay = c.baseline, time.Time{}, time.Time{}, nil
-	c.html, c.input.period = "", period{}
+	cfg.Fetch, c.html, c.input.period = nil, "", period{}
 	before, _, result, err := c.analyze(cmd, cfg)
 	switch {
 	case err != nil:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -23,6 +24,7 @@ var commands = []func() *cobra.Command{
 	newFollow,
 	newShow,
 	newReport,
+	newCollect,
 	newDoctor,
 }
 
@@ -50,6 +52,9 @@ It finds formats, wrappers and archives by itself.`,
 			fmt.Fprint(cmd.ErrOrStderr(), cmd.UsageString(), "\n")
 			return errors.New("no command given")
 		},
+	}
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl log2span"}
 	}
 	root.SetVersionTemplate("log2span {{.Version}}\n")
 	root.Flags().Bool("version", false, "print the version") // declared here to keep -v free

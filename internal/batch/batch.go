@@ -26,6 +26,8 @@ type Config struct {
 	// Paths are files, folders, globs, or "-" for Stdin.
 	Paths []string
 	Stdin io.Reader
+	// Fetch, if set, gives further logs. Each run calls it once, before it reads anything.
+	Fetch func() (source.Fetched, error)
 	// Location is the zone of logs that carry none, or nil.
 	Location *time.Location
 	engine.Options
@@ -53,6 +55,8 @@ type Result struct {
 	// Warnings are the first of what was printed about the input. They name files, and are not redacted.
 	Warnings    []string
 	ZoneAssumed bool
+	// Lacks has a sentence for each thing that fetched logs say they lack.
+	Lacks []string
 	engine.Report
 }
 
@@ -80,13 +84,14 @@ type run struct {
 	stages  sync.WaitGroup
 	catalog *catalog
 	pairing *pairing
+	fetched source.Fetched
 	// dated returns a time that some log shows, or zero.
 	dated func() time.Time
 }
 
 // Run gives sink, unless that is nil, one request after another, on the calling goroutine. An input
 // that cannot be read is reported and counted, not returned: the error is that
-// of sink, Idle, ctx or the temporary file.
+// of Fetch, sink, Idle, ctx or the temporary file.
 func Run(ctx context.Context, cfg Config, sink func(*tree.Trace) error) (Result, error) {
 	return runWithin(ctx, cfg, defaultBudget, sink)
 }
@@ -101,9 +106,15 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 	r.ctx, r.fail = context.WithCancelCause(ctx)
 	defer r.fail(nil)
 
+	if cfg.Fetch != nil {
+		var err error
+		if r.fetched, err = cfg.Fetch(); err != nil {
+			return Result{}, err
+		}
+	}
 	report := &report{run: r}
 	var inputs []*input
-	for _, in := range source.Plan(r.ctx, cfg.Paths, cfg.Stdin, report.missing) {
+	for _, in := range append(source.Plan(r.ctx, cfg.Paths, cfg.Stdin, report.missing), r.fetched.Inputs()...) {
 		inputs = append(inputs, &input{Input: in, run: r})
 	}
 	r.dated = sync.OnceValue(func() time.Time { return r.firstDate(inputs) })
@@ -120,6 +131,7 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 
 	err := context.Cause(r.ctx)
 	report.inputs(inputs)
+	report.lacks(inputs)
 	report.Damaged += int(r.failed.Load())
 	report.Report = m.engine.Report()
 	if err == nil {

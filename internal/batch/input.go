@@ -3,6 +3,7 @@ package batch
 import (
 	"fmt"
 	"io"
+	"path"
 	"slices"
 
 	"github.com/log2span/log2span/converter"
@@ -24,6 +25,7 @@ type input struct {
 
 	logs       []*logResult
 	messages   []string
+	lacks      []string // see notes.go
 	passedOver int
 	unreadable int
 	// notLog is why the input itself was passed over.
@@ -85,6 +87,9 @@ func (in *input) Fail(name string, err error) {
 func (in *input) Notice(name, text string) { in.messages = append(in.messages, name+": "+text) }
 
 func (in *input) Open(info source.LogInfo) source.Log {
+	if len(info.Paths) > 0 && path.Base(info.Paths[0]) == source.NotesFile {
+		return notesReader{in}
+	}
 	r := in.run
 	l := &logReader{run: r, live: info.Live, order: orderer{run: r, lookahead: r.budget.run}}
 	l.logResult = &logResult{name: info.Name, named: in.Named && !info.Member}

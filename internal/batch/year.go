@@ -35,7 +35,7 @@ func (r *run) firstDate(inputs []*input) time.Time {
 			paths = append(paths, in.Name)
 		}
 	}
-	for _, in := range source.Plan(ctx, paths, nil, func(string, error) {}) {
+	for _, in := range append(source.Plan(ctx, paths, nil, func(string, error) {}), r.fetched.Inputs()...) {
 		if ctx.Err() == nil {
 			in.Read(ctx, finder)
 		}

@@ -85,7 +85,7 @@ func (w *runWriter) flush() error {
 	seg, err := w.store.put(w.encoder.buf)
 	if err != nil {
 		return fmt.Errorf("these logs need a temporary file to be put in order of time: %w "+
-			"(set %s to a folder with free space)", err, tempVariable)
+			"(set %s to a folder with free space)", err, TempVariable)
 	}
 	w.run.segments = append(w.run.segments, seg)
 	w.encoder = encoder{buf: w.encoder.buf[:0]}
@@ -100,7 +100,7 @@ func (s *Store) put(data []byte) (segment, error) {
 		return segment{data: bytes.Clone(data), size: len(data)}, nil
 	}
 	if s.file == nil {
-		f, err := createUnlinked()
+		f, err := CreateUnlinked()
 		if err != nil {
 			return segment{}, err
 		}

@@ -94,7 +94,7 @@ func FuzzCodec(f *testing.F) {
 
 func TestMerge(t *testing.T) {
 	temp := t.TempDir()
-	t.Setenv(tempVariable, temp)
+	t.Setenv(TempVariable, temp)
 	r := rand.New(rand.NewPCG(3, 4))
 	s := New(100_000)
 	var want []*tree.Trace
@@ -133,12 +133,12 @@ func TestMerge(t *testing.T) {
 }
 
 func TestNoTemporaryFolder(t *testing.T) {
-	t.Setenv(tempVariable, filepath.Join(t.TempDir(), "missing"))
+	t.Setenv(TempVariable, filepath.Join(t.TempDir(), "missing"))
 	traces := []*tree.Trace{{Root: &tree.Span{}}}
 	if _, err := New(1000).Write(traces); err != nil {
 		t.Errorf("what fits in memory needed a file: %v", err)
 	}
-	if _, err := New(0).Write(traces); err == nil || !strings.Contains(err.Error(), "set "+tempVariable) {
-		t.Errorf("error = %v, want advice to set %s", err, tempVariable)
+	if _, err := New(0).Write(traces); err == nil || !strings.Contains(err.Error(), "set "+TempVariable) {
+		t.Errorf("error = %v, want advice to set %s", err, TempVariable)
 	}
 }

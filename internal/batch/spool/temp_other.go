@@ -4,9 +4,11 @@ package spool
 
 import "os"
 
-const tempVariable = "TMPDIR"
+// TempVariable names the folder of temporary files.
+const TempVariable = "TMPDIR"
 
-func createUnlinked() (*os.File, error) {
+// CreateUnlinked returns a temporary file that is gone once it is closed, or the process ends.
+func CreateUnlinked() (*os.File, error) {
 	f, err := os.CreateTemp("", "log2span-*")
 	if err != nil {
 		return nil, err
