@@ -24,6 +24,7 @@ var commands = []func() *cobra.Command{
 	newFollow,
 	newShow,
 	newReport,
+	newTop,
 	newCollect,
 	newDoctor,
 }

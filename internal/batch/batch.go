@@ -33,6 +33,8 @@ type Config struct {
 	engine.Options
 	// Quote keeps the lines of each trace.
 	Quote bool
+	// OnlyCount says that the caller wants no trace, so that a log without one needs no explanation.
+	OnlyCount bool
 	// Stderr gets warnings, notices and, if it is a terminal, a progress bar.
 	Stderr io.Writer
 	// Idle, if set, is called when a pipe has paused and the sink has been
@@ -50,6 +52,8 @@ type Result struct {
 	Unreadable int
 	// Damaged counts the warnings about the text of logs.
 	Damaged int
+	// Tallied is true if a log has requests to count.
+	Tallied bool
 	// Bytes is the size of the logs, decompressed.
 	Bytes int64
 	// Warnings are the first of what was printed about the input. They name files, and are not redacted.
@@ -135,7 +139,9 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 	report.Damaged += int(r.failed.Load())
 	report.Report = m.engine.Report()
 	if err == nil {
-		report.withoutTraces(inputs)
+		if !cfg.OnlyCount || !report.Tallied {
+			report.withoutTraces(inputs)
+		}
 		report.times(m)
 	}
 	return report.Result, err

@@ -40,6 +40,7 @@ func (r *report) inputs(inputs []*input) {
 		}
 		for _, l := range in.logs {
 			r.Files, r.Bytes, r.Damaged = r.Files+l.files, r.Bytes+l.bytes, r.Damaged+l.damaged
+			r.Tallied = r.Tallied || l.tallied
 			lines += len(l.warnings)
 			if lines > maxLines && lines > len(l.warnings) {
 				unshown += min(1, len(l.warnings))

@@ -70,7 +70,7 @@ func (p *Packer) Finish() string {
 
 func appendTexts(b []byte, texts ...string) []byte {
 	for _, text := range texts {
-		text = text[:min(len(text), longestText)]
+		text = text[:min(len(text), LongestText)]
 		b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
 	}
 	return b

@@ -2,6 +2,7 @@ package tally
 
 import (
 	"cmp"
+	"net/url"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -9,8 +10,8 @@ import (
 	"github.com/log2span/log2span/internal/kube"
 )
 
-// longestText bounds what is kept of a name or a user agent, which a client chooses.
-const longestText = 512
+// LongestText bounds what is kept of a name or a user agent, which a client chooses.
+const LongestText = 512
 
 // A Record is what one line shows of a request. A request can have several.
 type Record struct {
@@ -89,7 +90,9 @@ const (
 	Paged
 	// Versioned is a request with a resourceVersion, which lets the watch cache answer.
 	Versioned
-	// NoQuery says that the log does not show the query, and so none of the two above.
+	// Continued is a later page of a list.
+	Continued
+	// NoQuery says that the log does not show the query, and so none of the three above.
 	NoQuery
 )
 
@@ -103,6 +106,10 @@ func TargetOf(verb, uri string) (t Target) {
 	}
 	if group, named := strings.CutPrefix(parts.Prefix, "/apis/"); named {
 		t.Group, _, _ = strings.Cut(group, "/")
+	}
+	if strings.Contains(t.Name, "%") {
+		decoded, _ := url.PathUnescape(t.Name) // empty if it is not valid
+		t.Name = cmp.Or(decoded, t.Name)
 	}
 	switch {
 	case !isResource:
@@ -122,6 +129,8 @@ func (t *Target) readQuery(query string) {
 		case value == "":
 		case key == "limit" && value != "0":
 			t.Options |= Paged
+		case key == "continue":
+			t.Options |= Continued
 		case key == "resourceVersion":
 			t.Options |= Versioned
 		case key == "labelSelector", key == "fieldSelector":

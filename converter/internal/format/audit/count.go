@@ -50,7 +50,7 @@ func (c *counter) add(e *screenedEvent, at format.Place) bool {
 	if !ok || uriEnd < 0 || e.auditID == "" || !c.readTime(e.end) {
 		return false
 	}
-	uri, rest := rest[:uriEnd], rest[uriEnd+1:]
+	uri, rest := jsonscan.Unescape(rest[:uriEnd]), rest[uriEnd+1:]
 	who, object, found := strings.Cut(rest, `Ref":{`) // its first letter is rare
 	if who, ok = strings.CutSuffix(who, `,"object`); !found || !ok {
 		object = ""
@@ -60,9 +60,6 @@ func (c *counter) add(e *screenedEvent, at format.Place) bool {
 	}
 	r := &c.record
 	r.Caller = c.callerOf(who)
-	if r.Verb == "list" || r.Verb == "watch" {
-		uri = jsonscan.Unescape(uri) // the query's "&" can be escaped
-	}
 	r.ID, r.Target, r.Code, r.Marks = tally.ID(e.auditID), tally.TargetOf(r.Verb, uri), e.code, marksOf(stage, e.code, r.Verb)
 	if r.Name == "" { // a body or a field selector can give it
 		object, _, _ = strings.Cut(object, "}")
