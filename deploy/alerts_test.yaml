@@ -36,6 +36,62 @@ tests:
       - {series: 'log2span_events_total{kind="etcd-unreachable"}', values: 0x20 300 400x40}
       - {series: 'log2span_slow_seconds_total{cause="member-down"}', values: 0x20 10 25x40}
     promql_expr_test: *nothing-fires
+  - name: one restart of a node, with all that fails meanwhile, fires nothing
+    interval: 1m
+    input_series:
+      - {series: 'log2span_events_total{kind="apiserver-started"}', values: 0x20 1x40}
+      - {series: 'log2span_events_total{kind="member-started"}', values: 0x20 2x40}
+      - {series: 'log2span_events_total{kind="no-leader"}', values: 0x20 42647x40}
+      - {series: 'log2span_failure_seconds_total{cause="no-quorum"}', values: 0x20 10 40x40}
+      - {series: 'log2span_failure_seconds_total{cause="restart"}', values: 0x20 10 40x40}
+      - {series: 'log2span_failure_seconds_total{cause="aggregated-api"}', values: 0x20 60 120x40}
+    promql_expr_test: *nothing-fires
+  - interval: 1m
+    input_series:
+      - {series: 'log2span_failure_seconds_total{instance="cp-1",cause="no-quorum"}', values: 0x20 60+60x4 300x20}
+    alert_rule_test:
+      - {alertname: EtcdHasNoLeader, eval_time: 20m}
+      - alertname: EtcdHasNoLeader
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {instance: cp-1, cause: no-quorum, severity: critical}
+            exp_annotations:
+              summary: etcd on cp-1 has had no leader for over a minute. See which members are down.
+      - {alertname: EtcdHasNoLeader, eval_time: 31m}
+  - name: a crash loop at the kubelet's slowest keeps firing
+    interval: 1m
+    input_series:
+      - {series: 'log2span_events_total{instance="cp-1",kind="apiserver-started"}', values: 0x20 1x5 2x5 3x5 4x5 5x5 6x5 7x5 8x5}
+    alert_rule_test:
+      - {alertname: ControlPlaneKeepsRestarting, eval_time: 38m}
+      - alertname: ControlPlaneKeepsRestarting
+        eval_time: 62m
+        exp_alerts:
+          - exp_labels: {instance: cp-1, kind: apiserver-started, severity: critical}
+            exp_annotations:
+              summary: An apiserver or etcd on cp-1 has started four times in half an hour.
+  - interval: 1m
+    input_series:
+      - {series: 'log2span_failure_seconds_total{instance="cp-1",cause="kms"}', values: 0x20 60+60x20}
+    alert_rule_test:
+      - {alertname: ControlPlaneKeepsFailing, eval_time: 24m}
+      - alertname: ControlPlaneKeepsFailing
+        eval_time: 27m
+        exp_alerts:
+          - exp_labels: {instance: cp-1, cause: kms, severity: warning}
+            exp_annotations:
+              summary: The logs on cp-1 have shown the failure kms for over five minutes.
+  - name: a member that refuses writes, long after it raised the alarm
+    interval: 1m
+    input_series:
+      - {series: 'log2span_events_total{instance="cp-1",kind="apply-failed"}', values: 0x20 9+9x20}
+    alert_rule_test:
+      - alertname: EtcdAlarm
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {instance: cp-1, kind: apply-failed, severity: critical}
+            exp_annotations:
+              summary: etcd has raised an alarm, and refuses writes.
   - name: three changes of leader and two slow syncs fire nothing
     interval: 1m
     input_series:

@@ -164,9 +164,9 @@ func TestRefusedConnectionsAreAnOutage(t *testing.T) {
 			log += fmt.Sprintf("W0304 10:00:%02d.000000       1 logging.go:59] %s\n", second, c.line)
 		}
 		path := tempFile(t, "kube-apiserver.log", log)
-		r, text := reportOf(t, path), execute(t, nil, "report", path).stdout
-		if slices.Equal(r.claims(), []string{"etcd-unreachable kube-apiserver"}) != c.outage || strings.HasPrefix(text, "An outage") != c.outage ||
-			strings.Contains(text, "(30 times in 29.0s)") == (name == "given up") || strings.HasPrefix(text, "No slow") {
+		r, text := reportOf(t, path), strings.Join(strings.Fields(execute(t, nil, "report", path).stdout), " ")
+		if slices.Equal(r.claims(), []string{"etcd-unreachable kube-apiserver"}) != c.outage || strings.HasPrefix(text, "Health: outage") != c.outage ||
+			strings.Contains(text, "(30 times in 29.0s)") == (name == "given up") || strings.Contains(text, "No slow") {
 			t.Errorf("%s: %q\n%s", name, r.claims(), text)
 		}
 	}

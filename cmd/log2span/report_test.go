@@ -245,7 +245,7 @@ func TestReportUsage(t *testing.T) {
 	} {
 		execute(t, nil, append([]string{"report", etcdLog}, args...)...).want(t, exitUsage, want)
 	}
-	if out := execute(t, nil, "report", "-").want(t, exitOK).stdout; !strings.HasPrefix(out, "Nothing was read") {
+	if out := execute(t, nil, "report", "-").want(t, exitOK).stdout; !strings.HasPrefix(out, "Health: unknown.") || !strings.Contains(out, "Nothing was read") {
 		t.Errorf("an empty log gives:\n%s", out)
 	}
 }

@@ -37,6 +37,12 @@ telemetry:
       description: Streams and clusters that were closed early, because of max_streams or max_clusters.
       unit: "{eviction}"
       sum: {value_type: int, monotonic: true}
+    connector_log2span_failure_time:
+      enabled: true
+      stability: development
+      description: Time for which the logs show a failure, whether or not a request was slow, by the attribute cause.
+      unit: s
+      sum: {value_type: double, monotonic: true}
     connector_log2span_records:
       enabled: true
       stability: development

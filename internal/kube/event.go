@@ -79,10 +79,3 @@ func EventKind(name string) string { return eventKinds[name] }
 func IsElection(kind string) bool {
 	return kind == ElectionStarted || kind == BecameLeader || kind == LeaderElected || kind == LeaderChanged || kind == LeaderLost
 }
-
-// TimelineKinds are the kinds that a timeline has, and that metrics count.
-var TimelineKinds = []string{
-	MemberStarted, MemberStopped, MemberUnreachable, MemberReachable, LeaderChanged, LeaderKnown, QuorumLost,
-	SlowFdatasync, LateHeartbeat, Defragmentation, Alarm, AlarmDisarmed, ClockDrift,
-	APIServerStarted, APIServerStopped, EtcdUnreachable, EtcdCallFailed, WebhookFailed, RequestFailed, RequestRejected, ProbeFailed,
-}

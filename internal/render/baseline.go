@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/internal/diagnosis/totals"
-	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -72,8 +71,8 @@ func eachFigure(r *totals.Report, yield func(kind, name string, count int, took 
 	for _, f := range r.Findings {
 		yield("cause", f.Cause.String(), f.Requests, f.Time)
 	}
-	for _, kind := range kube.TimelineKinds {
-		if entryWordings[kind].weight > 1 {
+	for _, kind := range totals.Kinds {
+		if totals.IsTrouble(kind) {
 			yield("event", kind, r.KindCounts[kind], 0)
 		}
 	}

@@ -8,11 +8,8 @@ import (
 	"github.com/log2span/log2span/internal/text"
 )
 
-// wordAll fills in the text of a report's entries, evidence and notes.
+// wordAll fills in the text of a report's evidence and notes.
 func wordAll(r *totals.Report) {
-	for i := range r.Timeline {
-		r.Timeline[i].Text = wordEntry(&r.Timeline[i])
-	}
 	word := func(all []totals.Evidence) {
 		for i := range all {
 			all[i].Text = EvidenceText(all[i])
@@ -32,7 +29,7 @@ func EvidenceText(e totals.Evidence) string {
 	if event := e.Event; event != nil && event.Took > 0 {
 		return event.Name + " took " + text.Duration(event.Took) + ifKnown(event.Process.Name(), " on "+event.Process.Name())
 	} else if event != nil {
-		return wordEntry(totals.EntryOf(event))
+		return totals.EventText(event)
 	}
 	w, r := e.Wait, e.Wait.Request
 	words := w.Name + " took " + text.Duration(w.Took)

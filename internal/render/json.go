@@ -37,7 +37,7 @@ type Input struct {
 }
 
 // New returns the Document of a run, given the analysis of each cluster. It is
-// about the one with the most slow time.
+// about the one that is worst off: by an outage, and then by slow time.
 func New(clusters map[string]*totals.Report, read batch.Result) *Document {
 	var all []*Document
 	for name, r := range clusters {
@@ -47,14 +47,22 @@ func New(clusters map[string]*totals.Report, read batch.Result) *Document {
 		all = append(all, &Document{Version: SchemaVersion, Input: input, Cluster: text.Safe(name), Report: r})
 	}
 	slices.SortFunc(all, func(a, b *Document) int {
-		return cmp.Or(cmp.Compare(b.SlowTime, a.SlowTime), cmp.Compare(len(b.Findings), len(a.Findings)), cmp.Compare(a.Cluster, b.Cluster))
+		return cmp.Or(cmp.Compare(b.outages(), a.outages()), cmp.Compare(b.SlowTime, a.SlowTime), cmp.Compare(len(b.Findings), len(a.Findings)), cmp.Compare(a.Cluster, b.Cluster))
 	})
 	if len(all) > 1 {
 		all[0].Others = all[1:]
-		all[0].Notes = append(all[0].Notes, fmt.Sprintf("The logs are of %d clusters, and this is about the one with the most slow time. "+
+		all[0].Notes = append(all[0].Notes, fmt.Sprintf("The logs are of %d clusters, and this is about the one that is worst off. "+
 			"For another, give its logs alone; if they are of one cluster, name it with --cluster.", len(all)))
 	}
 	return all[0]
+}
+
+// outages returns 1 for a cluster that had one, and else 0.
+func (d *Document) outages() int {
+	if d.Health == totals.Outage {
+		return 1
+	}
+	return 0
 }
 
 // WriteJSON writes the document in the schema of docs/report.md.

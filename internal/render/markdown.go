@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -17,15 +18,30 @@ var escaper = strings.NewReplacer(
 // www is the start of a link that has no scheme.
 var www = regexp.MustCompile(`(?i)(www)\.`)
 
+func escape(s string) string { return www.ReplaceAllString(escaper.Replace(s), "$1&#46;") }
+
 type markdown struct{ strings.Builder }
 
 // line writes one line, with each value escaped.
 func (m *markdown) line(format string, values ...string) {
 	args := make([]any, len(values))
 	for i, v := range values {
-		args[i] = www.ReplaceAllString(escaper.Replace(v), "$1&#46;")
+		args[i] = escape(v)
 	}
 	fmt.Fprintf(m, format+"\n", args...)
+}
+
+// advice writes a task, with its commands as code. A command holds no backtick, so it cannot end its span.
+func (m *markdown) advice(advice string) {
+	m.WriteString("- [ ] ")
+	for part, isCommand := range commandsIn(advice) {
+		if isCommand {
+			m.WriteString("`" + part + "`")
+		} else {
+			m.WriteString(escape(part))
+		}
+	}
+	m.WriteString("\n")
 }
 
 func (m *markdown) table(title string, rows [][]string) {
@@ -48,7 +64,7 @@ func (d *Document) Markdown(rows int) string {
 	if len(d.Findings) > 0 {
 		title = d.Findings[0].Title
 	}
-	m.line("# %s\n\n%s\n\nA draft, from the logs alone. All times are UTC.", title, d.Headline())
+	m.line("# %s\n\n**%s**\n\n%s\n\nA draft, from the logs alone. All times are UTC.", title, d.verdict(), d.Headline())
 	cluster := d.cluster()
 	cluster[0][0], cluster[0][1] = "service", "name"
 	m.table("Cluster", cluster)
@@ -64,12 +80,18 @@ func (d *Document) Markdown(rows int) string {
 		m.line("\n## Causes")
 	}
 	for _, f := range d.Findings {
-		m.line("\n### %s\n\n%s\n", heading(f), before.once(f.Detail))
+		m.line("\n### %s\n\n%s\n", heading(f), strings.TrimSpace(f.Chain+" "+before.once(f.Detail)))
 		for _, e := range pick(f.Evidence, rows) {
 			where, what := cite(e, folder)
 			m.line("- At %s: %s", where, what)
 		}
 	}
+	unknown := [][]string{{"lines", "error", "when", "first at"}}
+	groups := d.tellingErrors()
+	for _, g := range groups[:min(3*rows, len(groups))] {
+		unknown = append(unknown, []string{strconv.Itoa(g.Count), wordErrors(g), spanOf(g, d.clock()), fmt.Sprintf("%s:%d", strings.TrimPrefix(g.File, folder), g.Line)})
+	}
+	m.table("Errors that log2span does not know", unknown)
 	if d.Baseline != nil {
 		m.table("What changed", d.Baseline.rows(10*rows))
 	}
@@ -78,7 +100,7 @@ func (d *Document) Markdown(rows int) string {
 	}
 	for _, f := range d.Findings {
 		if next := before.once(f.Next); next != "" {
-			m.line("- [ ] %s", next)
+			m.advice(next)
 		}
 	}
 	remarks := d.Remarks()

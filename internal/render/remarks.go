@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,43 +13,78 @@ import (
 	"github.com/log2span/log2span/internal/text"
 )
 
-// Headline says how much was slow, and when; or else why the logs cannot tell.
+// verdict is the sentence that a report opens with.
+func (d *Document) verdict() string { return "Health: " + string(d.Health) + ". " + d.HealthReason }
+
+// Headline says how much was slow, and when; or else what was read.
 func (d *Document) Headline() string {
 	files := text.Count(d.Input.Files, "file")
 	if d.Cluster != "" {
 		files = "cluster " + d.Cluster
 	}
-	outage := ""
-	if d.Health == totals.Outage {
-		outage = "An outage. "
-	}
 	switch {
 	case d.SlowTime > 0:
-		return fmt.Sprintf("%s%s%s and %s of slow time in %s, %s UTC", outage, text.Count(d.Requests, "slow request"), text.Failures(d.Failed),
+		return fmt.Sprintf("%s%s and %s of slow time in %s, %s UTC", text.Count(d.Requests, "slow request"), text.Failures(d.Failed),
 			text.Duration(d.SlowTime), files, text.Period(d.Start, d.End))
-	case outage != "":
-		return "An outage in " + files + ", " + text.Period(d.Findings[0].Start, d.Findings[0].End) + " UTC"
-	case d.Input.Filtered > 0:
+	case d.Input.Filtered > 0 && len(d.Findings) == 0:
 		return "No slow request in " + files + " passes the filters."
+	case len(d.Coverage) == 0 && len(d.Symptoms)+len(d.Timeline)+len(d.UnknownErrors) > 0:
+		return "No line of etcd or kube-apiserver in " + files + ", only of other programs."
 	case len(d.Coverage) == 0 && d.Input.Damaged > 0:
 		return "These logs cannot show whether requests were slow, since lines were skipped."
-	case len(d.Coverage) == 0 && len(d.Symptoms)+len(d.Timeline) > 0:
-		return "No line of etcd or kube-apiserver in " + files + ", only of other programs."
 	case len(d.Coverage) == 0:
 		return "Nothing was read: " + files + ", and no usable line of etcd or kube-apiserver."
-	case !slices.ContainsFunc(d.Coverage, func(c totals.Coverage) bool { return c.ShowsRequests }):
-		return "These logs cannot show whether requests were slow."
+	case d.Health != totals.Healthy:
+		first := slices.MinFunc(d.Coverage, func(a, b totals.Coverage) int { return a.Start.Compare(b.Start) })
+		return "From " + files + ", " + text.Period(first.Start, first.Start.Add(covered(d.Report))) + " UTC"
 	}
 	if len(d.MissingLogs) > 0 || slices.ContainsFunc(d.Coverage, func(c totals.Coverage) bool { return !c.ShowsRequests }) {
 		files = "the logs that could show one"
 	}
+	failures := slices.ContainsFunc(d.Timeline, func(e totals.Entry) bool {
+		return !e.Symptom && e.Weight == totals.Notable && totals.IsTrouble(e.Kind)
+	})
+	if failures || len(d.tellingErrors()) > 0 {
+		return "No slow requests in " + files + ", and only the few failures below."
+	}
 	return "No slow requests in " + files + "."
+}
+
+// tellingErrors returns the unknown errors that a reader needs: not those of an ordinary
+// start, nor other programs' if the control plane's own logs are there.
+func (d *Document) tellingErrors() []totals.ErrorGroup {
+	return slices.DeleteFunc(slices.Clone(d.UnknownErrors), func(g totals.ErrorGroup) bool {
+		return g.Routine == g.Count && d.Health != totals.Unknown || g.Symptom && len(d.Coverage) > 0
+	})
+}
+
+func wordErrors(g totals.ErrorGroup) string {
+	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(g.Service, kube.UnknownService)+" "+g.Source), "an error") + ifKnown(g.Text, ": "+g.Text)
+}
+
+func spanOf(g totals.ErrorGroup, layout string) string {
+	if from, to := g.Start.Format(layout), g.End.Format(layout); from != to {
+		return from + " to " + to
+	}
+	return g.Start.Format(layout)
+}
+
+// commandsIn yields the parts of some advice, and whether each is a command, which stands between backticks.
+func commandsIn(advice string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		parts := strings.Split(advice, "`")
+		for i, part := range parts {
+			if part != "" && !yield(part, i%2 == 1 && i < len(parts)-1) {
+				return
+			}
+		}
+	}
 }
 
 // Remarks returns what a reader needs to judge the figures by.
 func (d *Document) Remarks() []string {
 	var remarks []string
-	if d.FastFailures > 0 {
+	if d.FastFailures > 0 && slices.ContainsFunc(d.Timeline, isFastFailure) { // and not only at a start
 		remarks = append(remarks, "Failed at once, with 429 or 5xx: "+text.Count(d.FastFailures, "request")+".")
 	}
 	if len(d.Symptoms) > 0 {
@@ -71,6 +108,10 @@ func (d *Document) Remarks() []string {
 	return append(remarks, d.Notes...)
 }
 
+func isFastFailure(e totals.Entry) bool {
+	return e.Kind == kube.RequestFailed || e.Kind == kube.RequestRejected
+}
+
 func notes(r *totals.Report) []string {
 	notes := []string{}
 	add := func(when bool, format string, args ...any) {
@@ -80,6 +121,13 @@ func notes(r *totals.Report) []string {
 	}
 	blind := slices.ContainsFunc(r.Coverage, func(c totals.Coverage) bool { return !c.ShowsRequests })
 	add(blind, "From Kubernetes 1.31 an apiserver's own log has no requests unless it runs with -v=2; add its audit log.")
+	has := func(kind string) bool {
+		return len(r.Findings) == 0 && slices.ContainsFunc(r.Timeline, func(e totals.Entry) bool { return e.Kind == kind })
+	}
+	add(has(kube.ClientThrottled), "A wait in a client's own rate limiter is no fault of the control plane. Raise that client's QPS and burst, or have it ask less.")
+	add(has(kube.LeaseLost), "A lost lease is a symptom. Its cause is in the logs of the apiserver and of etcd, or in the holder's own node and network.")
+	add(has(kube.WatcherClosed), "The client of a closed watch read too slowly, and must watch or list again. Check its CPU and its network.")
+	add(has(kube.RequestTimedOut), "No line says why requests timed out. etcd's log and the audit log for that time can.")
 	add(len(r.MissingLogs) > 0, "There is no log of the etcd member %s; the cause may be there.", text.List(r.MissingLogs))
 	add(r.Cluster.Logs(kube.Etcd) > 0 && r.Cluster.Logs(kube.APIServer) == 0, "There is no apiserver log, which would name the clients and show a frozen etcd.")
 	add(r.Cluster.ClocksDisagree, "The apiserver's and etcd's logs seem to be in different time zones, so one stall may count twice; give --timezone.")

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -14,91 +13,8 @@ import (
 	"github.com/log2span/log2span/internal/text"
 )
 
-// entryWordings has each kind's sentence. weight decides which entries a short report keeps. In a sentence,
-// $S is the subject, $A the subject as an apiserver, $O the other member, $B who saw it and $D the details.
-var entryWordings = map[string]struct {
-	sentence string
-	weight   int
-}{
-	kube.LeaderChanged:     {"$S becomes leader", 3},
-	kube.MemberUnreachable: {"$S goes away: no contact from $B", 3},
-	kube.MemberReachable:   {"$S is back", 3},
-	kube.MemberStopped:     {"etcd on $S is told to stop", 3},
-	kube.QuorumLost:        {"$S steps down as leader: it hears from too few members", 3},
-	kube.Alarm:             {"etcd has the alarm $S, and refuses writes", 4},
-	kube.AlarmDisarmed:     {"the alarm $S is disarmed", 3},
-	kube.SlowFdatasync:     {"slow fdatasync on $S", 3},
-	kube.EtcdUnreachable:   {"$A cannot connect to etcd at $D", 3},
-	kube.LateHeartbeat:     {"the leader $S sends heartbeats late", 2},
-	kube.Defragmentation:   {"$S is defragmented", 2},
-	kube.ClockDrift:        {"the clock of $S is over 1 s ahead of $O's, or a reply was delayed", 2},
-	kube.EtcdCallFailed:    {"calls to etcd fail in $A: $D", 2},
-	kube.WebhookFailed:     {"calls to the webhook $S fail, $D", 2},
-	kube.RequestFailed:     {"requests fail at once in $A: $D", 2},
-	kube.RequestRejected:   {"$A rejects requests with 429, of $D", 1},
-	kube.APIServerStopped:  {"$A shuts down", 2},
-	kube.APIServerStarted:  {"$A starts", 1},
-	kube.MemberStarted:     {"etcd on $S starts", 1},
-	kube.LeaderKnown:       {"$S leads", 1},
-	kube.ProbeFailed:       {"health checks fail in $A", 0},
-}
-
-func wordEntry(e *totals.Entry) string {
-	first, subject := e.First, e.About.String()
-	sentence := os.Expand(cmp.Or(entryWordings[e.Kind].sentence, e.Kind), func(letter string) string {
-		switch {
-		case letter == "A" && subject != first.Process.Service:
-			return "apiserver " + subject
-		case letter == "O":
-			return first.Member.Name()
-		case letter == "B":
-			return text.List(totals.Names(first.Absence.MissedBy))
-		case letter == "D":
-			return text.List(e.Details)
-		}
-		return subject
-	})
-	switch {
-	case e.Kind == kube.LeaderChanged:
-		sentence += howItChanged(first.Term)
-	case e.Kind == kube.MemberReachable:
-		sentence += ", after " + text.Duration(time.Duration(first.End-first.Absence.Start))
-	case first.Restart:
-		sentence += " again"
-	case e.Longest >= 100*time.Millisecond && e.Count > 1:
-		sentence += ", up to " + text.Duration(e.Longest)
-	case e.Longest >= 100*time.Millisecond:
-		sentence += ", " + text.Duration(e.Longest)
-	}
-	switch {
-	case e.Term > 0:
-		sentence += fmt.Sprintf(" (term %d)", e.Term)
-	case e.Count > 1:
-		sentence += fmt.Sprintf(" (%d times in %s)", e.Count, text.Duration(e.End.Sub(e.Time)))
-	}
-	return sentence
-}
-
-func howItChanged(t *model.Term) string {
-	switch before := t.Previous.Name(); {
-	case t.Planned:
-		return ", by a planned transfer" + ifKnown(before, " from "+before)
-	case t.Stuck:
-		return ", while " + before + " was stuck in a sync"
-	case t.Lost:
-		return ", after " + cmp.Or(before, "the last one") + " was lost"
-	default:
-		return ifKnown(before, ", in place of "+before)
-	}
-}
-
 // Weight says how much an entry matters, from 0 to 4. From 2 on it is trouble.
-func Weight(e totals.Entry) int {
-	if p := e.First.Process; !p.Stores() && p.Service != kube.APIServer {
-		return 0 // an extension server's
-	}
-	return entryWordings[e.Kind].weight
-}
+func Weight(e totals.Entry) int { return int(e.Weight) }
 
 func ifKnown(name, words string) string {
 	if name == "" {
@@ -107,41 +23,89 @@ func ifKnown(name, words string) string {
 	return words
 }
 
-// A beat is one line of the story: an entry of the timeline, or an incident.
+// A beat is one line of the story: entries of the timeline that are alike, or an incident.
 type beat struct {
-	at         time.Time
-	text       string
-	isIncident bool
-	weight     int
+	at      time.Time
+	text    string
+	entries []totals.Entry
+	// rank decides which beats a short story keeps.
+	rank int
 }
+
+func (b beat) isIncident() bool { return b.entries == nil }
+
+const (
+	// Entries that are alike and begin within together of each other are one beat.
+	together = 10 * time.Second
+	// What happened within margin of the first finding matters more.
+	margin = 2 * time.Minute
+	// step is the rank between two weights. Each beat of a kind ranks one below the last, so that no kind takes every line.
+	step = 4
+	// Beside trouble, a story has at most that many beats that are none.
+	maxQuietBeats = 4
+)
 
 // story returns the n beats that matter most, in the order of time, and how many there are.
 func (d *Document) story(n int) (beats []beat, all int) {
-	near := func(from, to time.Time) bool {
-		const margin = 2 * time.Minute
-		return len(d.Findings) > 0 && to.After(d.Findings[0].Start.Add(-margin)) && from.Before(d.Findings[0].End.Add(margin))
-	}
-	for _, e := range d.Timeline {
-		b := beat{at: e.Time, text: e.Text, weight: 2 * Weight(e)}
-		if near(e.Time, e.End) {
-			b.weight++
-		}
-		beats = append(beats, b)
+	byRank := func(a, b beat) int { return cmp.Compare(b.rank, a.rank) }
+	beats = d.entryBeats()
+	slices.SortStableFunc(beats, func(a, b beat) int {
+		return cmp.Or(byRank(a, b), cmp.Compare(b.entries[0].Count, a.entries[0].Count))
+	})
+	earlier := map[string]int{}
+	for i := range beats {
+		kind := beats[i].entries[0].Kind
+		beats[i].rank -= min(earlier[kind], 2*step)
+		earlier[kind]++
 	}
 	largest := slices.Clone(d.Incidents)
 	slices.SortStableFunc(largest, func(a, b totals.Incident) int { return cmp.Compare(b.Time, a.Time) })
 	for i, in := range largest {
-		b := beat{at: in.Start, text: wordIncident(in), isIncident: true, weight: 5}
+		b := beat{at: in.Start, text: wordIncident(in), rank: int(totals.Trouble) * step}
 		if i <= n/4 {
-			b.weight = 10
+			b.rank = int(totals.Fatal+1) * step
 		}
 		beats = append(beats, b)
 	}
 	all = len(beats) + d.TimelineOmitted + d.IncidentCount - len(d.Incidents)
-	slices.SortStableFunc(beats, func(a, b beat) int { return cmp.Compare(b.weight, a.weight) })
+	slices.SortStableFunc(beats, byRank)
+	if quiet := 0; len(d.Findings) > 0 && n <= 4*DefaultRows {
+		beats = slices.DeleteFunc(beats, func(b beat) bool {
+			if b.isIncident() || b.entries[0].Weight >= totals.Trouble {
+				return false
+			}
+			quiet++
+			return quiet > maxQuietBeats
+		})
+	}
 	beats = beats[:min(n, len(beats))]
 	slices.SortStableFunc(beats, func(a, b beat) int { return a.at.Compare(b.at) })
 	return beats, all
+}
+
+func (d *Document) entryBeats() (beats []beat) {
+	latest := map[string]int{} // the index of each kind's last beat
+	for _, e := range d.Timeline {
+		i, seen := latest[e.Kind]
+		switch {
+		case e.Implied:
+		case seen && e.Time.Sub(beats[i].at) <= together && !slices.ContainsFunc(beats[i].entries, func(other totals.Entry) bool { return !totals.Alike(&other, &e) }):
+			beats[i].entries = append(beats[i].entries, e)
+			beats[i].text = totals.Describe(beats[i].entries)
+		default:
+			latest[e.Kind] = len(beats)
+			beats = append(beats, beat{at: e.Time, text: e.Text, entries: []totals.Entry{e}, rank: d.rank(e)})
+		}
+	}
+	return beats
+}
+
+func (d *Document) rank(e totals.Entry) int {
+	rank := int(e.Weight) * step
+	if len(d.Findings) > 0 && e.End.After(d.Findings[0].Start.Add(-margin)) && e.Time.Before(d.Findings[0].End.Add(margin)) {
+		rank += step - 1
+	}
+	return rank
 }
 
 // shortID is as much of a trace ID as the text shows of an incident. "show --trace" takes that.

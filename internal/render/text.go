@@ -19,8 +19,8 @@ const screenLines = 50
 
 // A layout says how much of each part is shown.
 type layout struct {
-	rows, findings, beats     int
-	steps, operations, shares bool
+	rows, findings, beats, errors int
+	steps, operations, shares     bool
 }
 
 type terminal struct {
@@ -34,7 +34,7 @@ type terminal struct {
 // Text returns the report for a terminal, with at most rows of each list.
 // Findings beyond that many get one line each.
 func (d *Document) Text(s text.Screen, rows int) string {
-	l := layout{rows: rows, findings: rows, beats: 4 * rows, steps: true, operations: true, shares: true}
+	l := layout{rows: rows, findings: rows, beats: 4 * rows, errors: rows, steps: true, operations: true, shares: true}
 	for {
 		t := &terminal{Document: d, Screen: s, layout: l}
 		t.write()
@@ -47,6 +47,8 @@ func (d *Document) Text(s text.Screen, rows int) string {
 			l.operations = false
 		case l.shares && d.Baseline != nil:
 			l.shares = false
+		case l.errors > 1 && len(d.Findings) > 0:
+			l.errors--
 		case l.findings > 1:
 			l.findings--
 		case l.beats > rows:
@@ -57,10 +59,15 @@ func (d *Document) Text(s text.Screen, rows int) string {
 	}
 }
 
+var healthStyles = map[totals.Health]text.Style{
+	totals.Outage: text.Red + ";" + text.Bold, totals.Degraded: text.Yellow + ";" + text.Bold, totals.Healthy: text.Bold, totals.Unknown: text.Bold,
+}
+
 func (t *terminal) write() {
 	var pattern string
 	t.short, pattern = t.ShortNames("")
-	t.WriteString(t.Paragraph("", text.Bold, t.Headline()))
+	t.WriteString(t.Paragraph("", healthStyles[t.Health], t.short.Replace(t.verdict())))
+	t.WriteString(t.Paragraph("", text.Plain, t.Headline()))
 	if rows := t.cluster(); len(rows) > 1 {
 		shown := min(len(rows), 1+4*t.rows)
 		rows[0][0] = headingOf(rows[0][0], shown-1, len(rows)-1)
@@ -71,6 +78,7 @@ func (t *terminal) write() {
 	}
 	t.writeStory()
 	t.writeFindings()
+	t.writeErrors()
 	t.changes()
 	if t.operations {
 		t.latencies("Operation", t.Operations)
@@ -96,7 +104,7 @@ func (t *terminal) writeStory() {
 	t.WriteString("\n" + t.Paint(text.Bold, headingOf("What happened", len(beats), all)) + "\n")
 	for _, b := range beats {
 		style := text.Plain
-		if b.isIncident {
+		if b.isIncident() {
 			style = text.Yellow
 		}
 		t.WriteString(t.Paragraph(b.at.Format(t.clock())+"  ", style, t.short.Replace(b.text)))
@@ -114,7 +122,7 @@ func (t *terminal) writeFindings() {
 		if i >= t.findings {
 			continue
 		}
-		t.WriteString(t.Paragraph("   ", text.Plain, t.short.Replace(before.once(f.Detail))))
+		t.WriteString(t.Paragraph("   ", text.Plain, t.short.Replace(before.once(t.chainOf(f)+f.Detail))))
 		// The first finding gets the most room.
 		label, lines := "   Evidence ", max(t.rows-1, 1)
 		if i > 0 {
@@ -128,7 +136,42 @@ func (t *terminal) writeFindings() {
 		if i == 0 {
 			t.WriteString(t.Paragraph("   Paths in ", text.Dim, globbed.ReplaceAllString(folder, "$1*/")))
 		}
-		t.WriteString(t.Paragraph("   Next     ", text.Plain, before.once(f.Next)))
+		t.writeAdvice(before.once(f.Next))
+	}
+}
+
+// chainOf returns a finding's chain as the start of a paragraph, unless the report has opened with it.
+func (t *terminal) chainOf(f totals.Finding) string {
+	if f.Chain == "" || f.Chain == t.HealthReason {
+		return ""
+	}
+	return f.Chain + " "
+}
+
+// writeAdvice gives each command a line of its own, however long, so that it can be pasted.
+func (t *terminal) writeAdvice(advice string) {
+	label := "   Next     "
+	for part, isCommand := range commandsIn(advice) {
+		if isCommand {
+			t.WriteString(t.Paint(text.Dim, label) + "  " + part + "\n")
+		} else if words := t.Paragraph(label, text.Plain, strings.TrimLeft(part, ".,; ")); words != "" {
+			t.WriteString(words)
+		}
+		label = strings.Repeat(" ", len(label))
+	}
+}
+
+func (t *terminal) writeErrors() {
+	groups := t.tellingErrors()
+	if len(groups) == 0 {
+		return
+	}
+	folder, layout := t.Folder(), t.clock()
+	glob, _ := t.ShortNames("*")
+	t.WriteString("\n" + t.Paint(text.Bold, headingOf("Errors that log2span does not know", t.errors, len(groups))) + "\n")
+	for _, g := range groups[:min(t.errors, len(groups))] {
+		where := fmt.Sprintf("%s:%d", glob.Replace(strings.TrimPrefix(g.File, folder)), g.Line)
+		t.WriteString(t.Paragraph(text.Right(strconv.Itoa(g.Count), 7)+"×  ", text.Plain, wordErrors(g)+" ("+spanOf(g, layout)+", "+where+")"))
 	}
 }
 
@@ -147,7 +190,9 @@ func headingOf(name string, shown, all int) string {
 }
 
 // pick returns the first n, but ends with a request if etcd's events would crowd those out.
+// Of events that read the same, it takes the first.
 func pick(evidence []totals.Evidence, n int) []totals.Evidence {
+	evidence = slices.CompactFunc(slices.Clone(evidence), func(a, b totals.Evidence) bool { return a.Kind == totals.OfEvent && a.Text == b.Text })
 	first := slices.IndexFunc(evidence, func(e totals.Evidence) bool { return e.Kind == totals.OfRequest })
 	if n > 1 && first >= n {
 		return append(slices.Clone(evidence[:n-1]), evidence[first])

@@ -4,18 +4,12 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/internal/diagnosis"
-	"github.com/log2span/log2span/internal/kube"
 )
 
 func TestEverythingHasWords(t *testing.T) {
 	for _, c := range diagnosis.Causes {
 		if w := c.Words; w.Phrase == "" || w.Title == "" || w.Next == "" || c.Label == "" {
 			t.Errorf("the cause %q lacks words", c)
-		}
-	}
-	for _, kind := range kube.TimelineKinds {
-		if entryWordings[kind].sentence == "" {
-			t.Errorf("the kind %q lacks words", kind)
 		}
 	}
 }

@@ -11,11 +11,30 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: An apiserver on {{ $labels.instance }} keeps failing to connect to etcd.
+      - alert: EtcdHasNoLeader
+        # An election, or the restart of a sole member, takes seconds.
+        expr: increase(log2span_failure_seconds_total{cause="no-quorum"}[5m]) > 60
+        labels: {severity: critical}
+        annotations:
+          summary: etcd on {{ $labels.instance }} has had no leader for over a minute. See which members are down.
       - alert: EtcdAlarm
-        expr: increase(log2span_events_total{kind="alarm"}[10m]) > 0
+        # Once raised, an alarm lasts until it is disarmed. Meanwhile a member logs only the writes that it refuses.
+        expr: increase(log2span_events_total{kind=~"alarm|apply-failed"}[10m]) > 0
         labels: {severity: critical}
         annotations:
           summary: etcd has raised an alarm, and refuses writes.
+      - alert: ControlPlaneKeepsRestarting
+        # The kubelet waits up to five minutes before each start. k3s starts etcd twice for one restart.
+        expr: increase(log2span_events_total{kind=~"apiserver-started|member-started"}[30m]) >= 4
+        labels: {severity: critical}
+        annotations:
+          summary: An apiserver or etcd on {{ $labels.instance }} has started four times in half an hour.
+      - alert: ControlPlaneKeepsFailing
+        # A rollout of a webhook or of an aggregated API fails for a minute or two.
+        expr: increase(log2span_failure_seconds_total{cause=~"certificate|aggregated-api|auth|conversion-webhook|kms|follower-behind"}[10m]) > 300
+        labels: {severity: warning}
+        annotations:
+          summary: The logs on {{ $labels.instance }} have shown the failure {{ $labels.cause }} for over five minutes.
       - alert: EtcdLeaderChangesOften
         # Not "> 3": increase extrapolates, so the three changes of a rolling restart come to a little more.
         expr: increase(log2span_events_total{kind="leader-changed"}[1h]) >= 4

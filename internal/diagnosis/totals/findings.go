@@ -35,10 +35,14 @@ func (f *Folder) findings(period model.Interval) {
 			r.OtherTime += t.time
 		}
 	}
+	f.addEffects()
+	for i := range r.Findings {
+		r.Findings[i].Health = f.healthOf(&r.Findings[i])
+	}
 	slices.SortStableFunc(r.Findings, func(x, y Finding) int {
 		a, b := f.tallies[x.Cause], f.tallies[y.Cause]
-		return cmp.Or(cmp.Compare(min(len(b.outages), 1), min(len(a.outages), 1)),
-			cmp.Compare(b.harmed, a.harmed), cmp.Compare(b.held, a.held), cmp.Compare(b.time, a.time))
+		return cmp.Or(trueFirst(x.Health == Outage, y.Health == Outage),
+			cmp.Compare(b.harmed, a.harmed), cmp.Compare(b.held+b.failing(), a.held+a.failing()), cmp.Compare(b.time, a.time))
 	})
 	r.Events = f.timeline.eventCounts(f.tallies)
 }
@@ -74,7 +78,7 @@ func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
 	f := Finding{
 		Cause: cause, Portion: r.portion(t.time), Inferred: 4*t.inferred > 3*t.time,
 		Requests: t.requests, Failed: t.failed, Stalls: t.stalls, Start: utc(span.Start), End: utc(span.End), Subjects: []Cost{},
-		Health: t.health(cause), Effects: []Entry{}, Periods: []Period{},
+		Effects: []Entry{}, Periods: []Period{},
 	}
 	for _, v := range t.outages {
 		f.Periods = append(f.Periods, Period{utc(v.Start), utc(v.End)})

@@ -2,8 +2,11 @@ package totals
 
 import (
 	"slices"
+	"strings"
+	"time"
 
-	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // Health is the state of the control plane at its worst in the logs.
@@ -18,20 +21,116 @@ const (
 	Unknown Health = "unknown"
 )
 
-func (t *tally) health(*rules.Rule) Health {
-	if len(t.outages) > 0 {
+// minWatched is how much time a log of slow requests alone must cover for its silence to mean anything.
+const minWatched = 10 * model.Second
+
+// stopsEverything are the causes whose failure leaves the control plane unable to serve, or to write.
+var stopsEverything = among("no-quorum", "no-space", "etcd-unreachable", "member-down")
+
+// healthOf says whether a finding stopped the control plane.
+func (f *Folder) healthOf(found *Finding) Health {
+	t, entries := f.tallies[found.Cause], found.Effects
+	if found.Cause.ID == "restart" {
+		entries = f.report.Timeline
+	}
+	switch {
+	case len(t.outages) > 0 && (stopsEverything(found.Cause) || t.refusesEtcd()),
+		t.worst.Length() >= model.MinOutage && t.failed > 0 && len(f.cluster.Members()) <= 1,
+		slices.ContainsFunc(entries, f.isOutage),
+		slices.ContainsFunc(found.Effects, func(e Entry) bool { return e.Kind == kube.LeaseLost && e.Weight == Serious }):
 		return Outage
 	}
 	return Degraded
 }
 
-func (f *Folder) health() (health Health, reason string) {
-	r := &f.report
+// isOutage reports whether an entry shows the control plane down: it has no other process to take the place of one that failed.
+func (f *Folder) isOutage(e Entry) bool {
 	switch {
-	case len(r.Findings) > 0:
-		return r.Findings[0].Health, r.Findings[0].Title + "."
-	case slices.ContainsFunc(r.Coverage, func(c Coverage) bool { return c.ShowsRequests }):
-		return Healthy, "The logs would show slow requests and failures, and show none that matter."
+	case e.Weight < Fatal:
+		return false
+	case e.Kind == kube.Alarm, e.Kind == kube.ApplyFailed:
+		return true
+	case e.First.Process.IsEtcd():
+		return len(f.cluster.Members()) <= 1
 	}
-	return Unknown, "These logs cannot show whether requests were slow."
+	return len(f.cluster.APIServers()) <= 1
+}
+
+// health judges the control plane by the findings, then by the timeline and the errors, and last by what the logs could have shown.
+func (f *Folder) health(period model.Interval) (health Health, reason string) {
+	r := &f.report
+	worst, worstSymptom := worstEntry(r.Timeline, false), worstEntry(r.Timeline, true)
+	down := slices.IndexFunc(r.Timeline, f.isOutage)
+	switch {
+	case len(r.Findings) > 0 && (r.Findings[0].Health == Outage || down < 0):
+		return r.Findings[0].Health, summary(&r.Findings[0])
+	case down >= 0:
+		return Outage, told(&r.Timeline[down])
+	case worst != nil && worst.Weight >= Trouble:
+		return Degraded, told(worst)
+	case f.errors.fill(coveredTime(r.Coverage, period)):
+		return Degraded, "The control plane logs many errors, of kinds that log2span does not know."
+	}
+	health, reason = f.silence(period)
+	if worstSymptom != nil && worstSymptom.Weight >= Notable {
+		reason += " " + told(worstSymptom)
+	}
+	return health, reason
+}
+
+// summary returns a finding's chain if it has a serious effect, and else its title.
+func summary(f *Finding) string {
+	if slices.ContainsFunc(f.Effects, func(e Entry) bool { return e.Weight >= Serious }) {
+		return f.Chain
+	}
+	return strings.TrimPrefix(f.Title, "Outage: ") + "."
+}
+
+// silence says what it means that the logs show no trouble.
+func (f *Folder) silence(period model.Interval) (health Health, reason string) {
+	r := &f.report
+	var services []string
+	for _, p := range f.cluster.Processes() {
+		if isControlPlane(p) && p.Service != kube.Kine && p.ShowsRequests() && slices.ContainsFunc(p.Logs, func(l *model.Log) bool {
+			seen := l.Clip(period).Length()
+			return seen >= minWatched || seen >= 0 && l.HasAllRequests
+		}) {
+			services = withDetail(services, p.Service)
+		}
+	}
+	switch {
+	case len(r.Coverage) == 0:
+		return Unknown, "These logs hold nothing to judge the control plane by."
+	case !slices.ContainsFunc(r.Coverage, func(c Coverage) bool { return c.ShowsRequests }):
+		return Unknown, "These logs cannot show whether requests were slow."
+	case len(services) == 0:
+		return Unknown, "These logs cover too little time to show whether the control plane was well."
+	case len(services) == 1 && services[0] == kube.Etcd:
+		return Healthy, "etcd's logs would show its stalls and failures, and show nothing that matters. They do not show the apiserver's."
+	}
+	return Healthy, "The logs would show slow and failed requests, and show nothing that matters."
+}
+
+// worstEntry returns the first of those that matter most, among the symptoms or among the others. It can return nil.
+// A leader that hands over, as it does before a planned restart, is no trouble.
+func worstEntry(entries []Entry, symptom bool) (worst *Entry) {
+	for i := range entries {
+		e := &entries[i]
+		isPlanned := e.First.Term != nil && e.First.Term.Planned
+		if e.Symptom == symptom && !e.Implied && !isPlanned && (worst == nil || e.Weight > worst.Weight) {
+			worst = e
+		}
+	}
+	return worst
+}
+
+func told(e *Entry) string { return "At " + e.Time.Format(time.TimeOnly) + ", " + e.Text + "." }
+
+// coveredTime returns how much of a period some log covers.
+func coveredTime(coverage []Coverage, period model.Interval) time.Duration {
+	var times model.Track
+	for _, c := range coverage {
+		times.Add(model.Interval{Start: c.Start.UnixNano(), End: c.End.UnixNano()})
+	}
+	return time.Duration(times.Overlap(period))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 const (
@@ -20,6 +21,8 @@ const (
 type Counter interface {
 	CountEvent(kind string, times int)
 	CountSlowTime(cause string, d time.Duration)
+	// CountFailureTime takes time for which lines show a failure, whether or not a request was slow.
+	CountFailureTime(cause string, d time.Duration)
 }
 
 // Live tells a Counter of one cluster's events and slow time, without end. It is a [diagnosis.Observer].
@@ -30,11 +33,13 @@ type Live struct {
 	// newest is the end of the last request. aged is what it was at the last call of Age that found it changed.
 	newest, aged int64
 	agedAt       time.Time
+	// failures has the latest of the time that has been counted for each cause.
+	failures map[*rules.Rule]model.Track
 }
 
 // NewLive returns a Live.
 func NewLive(c *model.Cluster, counter Counter) *Live {
-	return &Live{cluster: c, counter: counter, meter: meter{capacity: liveCapacity, count: func(it *item) {
+	return &Live{cluster: c, counter: counter, failures: map[*rules.Rule]model.Track{}, meter: meter{capacity: liveCapacity, count: func(it *item) {
 		for i, s := range it.Shares {
 			counter.CountSlowTime(s.Condition.Rule.ID, it.parts[i])
 		}
@@ -53,11 +58,20 @@ func (l *Live) Request(_ *tree.Trace, e *diagnosis.Explanation) {
 func (l *Live) Event(e *model.Event) {
 	if kind := timelineKind(l.cluster, e); kind != "" {
 		l.counter.CountEvent(kind, e.Count)
+	} else if e.Kind == kube.ErrorLine && isControlPlane(e.Process) {
+		l.counter.CountEvent(e.Kind, e.Count)
 	}
 }
 
-// Outage implements [diagnosis.Observer]. Its events have been counted.
-func (l *Live) Outage(*rules.Condition) {}
+// Outage implements [diagnosis.Observer]. An instant counts once for a cause, however many processes it struck.
+func (l *Live) Outage(c *rules.Condition) {
+	counted := l.failures[c.Rule]
+	if fresh := c.Times.Without(counted).Overlap(model.Always); fresh > 0 {
+		l.counter.CountFailureTime(c.Rule.ID, time.Duration(fresh))
+		counted = model.Union(counted, c.Times)
+		l.failures[c.Rule] = counted[max(0, len(counted)-liveCapacity):]
+	}
+}
 
 // Age counts the requests that have waited long enough. While none comes, the logs' time moves on with now.
 func (l *Live) Age(now time.Time) {

@@ -10,7 +10,7 @@ import (
 
 // A Report is what the logs say of one cluster. Its JSON form is promised to users, and
 // described in docs/report.md. Package render fills in the notes, and the texts of
-// entries and evidence. Names are safe to print, and times are in UTC.
+// evidence. Names are safe to print, and times are in UTC.
 type Report struct {
 	Health Health `json:"health"`
 	// HealthReason is the sentence that says why.
@@ -77,26 +77,6 @@ type Coverage struct {
 	ShowsRequests bool `json:"shows_requests"`
 }
 
-// An Entry is one thing that happened, however many lines tell of it.
-type Entry struct {
-	Time    time.Time `json:"time"`
-	End     time.Time `json:"end"`
-	Kind    string    `json:"kind"`
-	Subject string    `json:"subject"`
-	Text    string    `json:"text"`
-	File    string    `json:"file"`
-	Line    int       `json:"line"`
-	Count   int       `json:"count"`
-	Term    int64     `json:"term,omitempty"`
-
-	// First is its first line, and About its subject.
-	First *model.Event  `json:"-"`
-	About rules.Subject `json:"-"`
-	// Longest is that of what was slow. Details are addresses, errors, clients or a version.
-	Longest time.Duration `json:"-"`
-	Details []string      `json:"-"`
-}
-
 // A Portion is a part of the slow time.
 type Portion struct {
 	Time  time.Duration `json:"time_ns"`
@@ -134,20 +114,6 @@ type Finding struct {
 type Period struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
-}
-
-// An ErrorGroup is the error lines that one line of a program's source printed with one message.
-type ErrorGroup struct {
-	Service string `json:"service"`
-	// Source is that line, such as "controller.go:146". Text is the first message, or "" if it is redacted.
-	Source string    `json:"source"`
-	Text   string    `json:"text"`
-	Count  int       `json:"count"`
-	Start  time.Time `json:"start"`
-	End    time.Time `json:"end"`
-	// File and Line are where the first is.
-	File string `json:"file"`
-	Line int    `json:"line"`
 }
 
 // Evidence points to a place in a log.

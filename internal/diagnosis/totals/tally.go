@@ -33,7 +33,8 @@ type tally struct {
 	stalls, released int
 	worst            stall
 	read             model.Size
-	outages          model.Track
+	// outages are the times in which lines show the failure itself, and holding those in which it held a request up.
+	outages, holding model.Track
 
 	subjects           counter[rules.Subject, subject]
 	words              counter[*rules.Words, struct{}]
@@ -84,6 +85,12 @@ func (t *tally) add(it *item, b diagnosis.Blame) {
 		return
 	}
 	t.span = t.span.Hull(b.Interval)
+	t.holding.Add(b.Interval)
+	if len(t.holding) > maxCited { // the longer half is kept, since only a long wait has effects
+		slices.SortFunc(t.holding, func(a, b model.Interval) int { return cmp.Compare(b.Length(), a.Length()) })
+		t.holding = t.holding[:maxCited/2]
+		slices.SortFunc(t.holding, func(a, b model.Interval) int { return cmp.Compare(a.Start, b.Start) })
+	}
 	about := t.subjects.add(b.Subject(), 0, maxSubjects)
 	if !r.Witness || len(b.Condition.Evidence) == 0 { // a witness is shown only for want of anything better
 		about.more.examples = topn.Insert(about.more.examples, example{b, it.shown}, maxEvidence, isBetterExample)
@@ -146,6 +153,9 @@ func (t *tally) addOutage(c *rules.Condition) {
 	t.cite(c, &t.subjects.add(c.Subject, 0, maxSubjects).more)
 }
 
+// failing returns for how long lines show the failure itself.
+func (t *tally) failing() time.Duration { return time.Duration(t.outages.Overlap(model.Always)) }
+
 // cite takes the events of a condition as evidence.
 func (t *tally) cite(c *rules.Condition, about *subject) {
 	if about.last == c {
@@ -170,8 +180,9 @@ func (t *tally) cite(c *rules.Condition, about *subject) {
 	}
 }
 
-func withDetail(details []string, detail string) []string {
-	if detail == "" || len(details) == maxDetails || slices.Contains(details, detail) {
+func withDetail[T comparable](details []T, detail T) []T {
+	var none T
+	if detail == none || len(details) == maxDetails || slices.Contains(details, detail) {
 		return details
 	}
 	return append(details, detail)

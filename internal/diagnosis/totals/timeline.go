@@ -11,55 +11,32 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/kube"
-	"github.com/log2span/log2span/internal/text"
 )
 
 const (
 	// maxEntries bounds the entries of one kind, so that a flood of one hides no other.
 	maxEntries = 200
-	// repeatGap is the longest pause between two lines of one entry.
+	// repeatGap is the longest pause between two lines of one entry. longGap is that for
+	// periodic lines and for loops: compactions, and the kubelet's restarts, are up to five minutes apart.
 	repeatGap = model.Minute
+	longGap   = 6 * model.Minute
+	// minLoop is how many starts or exits in a row are a loop.
+	minLoop = 3
+	// A process settles for settleTime after it starts or is told to stop, and
+	// then for as long as its health checks fail, up to maxSettleTime.
+	settleTime    = 15 * model.Second
+	probeGap      = 3 * model.Second
+	maxSettleTime = 2 * model.Minute
 )
 
-// singleKinds get an entry each time, since their order tells the story.
-var singleKinds = []string{
-	kube.MemberStarted, kube.MemberStopped, kube.MemberUnreachable, kube.MemberReachable,
-	kube.LeaderChanged, kube.LeaderKnown, kube.APIServerStarted, kube.APIServerStopped,
-}
-
-// namedKinds are about what their line names, and not about the process that logged it.
-var namedKinds = []string{kube.Alarm, kube.AlarmDisarmed, kube.WebhookFailed}
-
-// countedKinds are etcd's background events, each with its name in the report and the cause that it can be evidence of.
-var countedKinds = []struct {
+// backgroundKinds are etcd's background events, each with its name in the report and the cause that it can be evidence of.
+var backgroundKinds = []struct {
 	kind, name string
 	cause      *rules.Rule
 }{
 	{kube.SlowFdatasync, "slow fdatasync", rules.WALSync}, {kube.LeaderElected, "election", rules.LeaderChange},
 	{kube.Defragmentation, "defragmentation", rules.Defragmentation}, {kube.Compaction, "compaction", rules.Compaction},
 	{kube.LateHeartbeat, "late heartbeat", rules.MemberSlow},
-}
-
-// timelineKind returns the kind of entry that an event makes, or "" if it tells nothing new.
-func timelineKind(c *model.Cluster, e *model.Event) string {
-	switch {
-	case e.Term != nil && e.Term.Event == e:
-		return termKind(e.Term)
-	case e.Told, kube.IsElection(e.Kind), !slices.Contains(kube.TimelineKinds, e.Kind):
-		return ""
-	case e.Kind == kube.MemberUnreachable || e.Kind == kube.MemberReachable:
-		if a := e.Absence; a == nil || a.Gone != e && a.Back != e || !c.Believed(a) {
-			return ""
-		}
-	}
-	return e.Kind
-}
-
-func termKind(t *model.Term) string {
-	if t.Changed {
-		return kube.LeaderChanged
-	}
-	return kube.LeaderKnown
 }
 
 // A timeline makes entries of the events of all logs, which come in the order of time.
@@ -69,9 +46,10 @@ type timeline struct {
 	omitted int
 	// lines counts the lines of each kind, also of entries that are omitted.
 	lines map[string]int
-	// latest has the entry that a repeated line adds to.
-	latest map[entryKey]*Entry
-	counts map[string]*EventCount
+	// latest has the entry that a repeated line adds to, and beforeLatest the one before it.
+	latest, beforeLatest map[entryKey]*Entry
+	runs                 map[*model.Process]*run
+	counts               map[string]*EventCount
 }
 
 type entryKey struct {
@@ -79,50 +57,38 @@ type entryKey struct {
 	subject rules.Subject
 }
 
+// A run is what the timeline remembers of a process since it last started or was told to stop.
+type run struct {
+	settling model.Interval
+	// inLoop is true if the start was one of a loop, and defragmented if the process did that while it settled.
+	inLoop, defragmented bool
+	// lostLease is who last lost a lease in it. In k3s that is one of several programs.
+	lostLease rules.Subject
+}
+
 func newTimeline(c *model.Cluster) timeline {
-	tl := timeline{cluster: c, byKind: map[string][]*Entry{}, lines: map[string]int{}, latest: map[entryKey]*Entry{}, counts: map[string]*EventCount{}}
-	for _, row := range countedKinds {
+	tl := timeline{
+		cluster: c, byKind: map[string][]*Entry{}, lines: map[string]int{}, counts: map[string]*EventCount{},
+		latest: map[entryKey]*Entry{}, beforeLatest: map[entryKey]*Entry{}, runs: map[*model.Process]*run{},
+	}
+	for _, row := range backgroundKinds {
 		tl.counts[row.kind] = &EventCount{Name: row.name}
 	}
 	return tl
 }
 
-// EntryOf returns the entry of one event alone.
-func EntryOf(e *model.Event) *Entry {
-	kind := e.Kind
-	if e.Term != nil {
-		kind = termKind(e.Term)
+func (tl *timeline) runOf(e *model.Event) *run {
+	p := e.Process.Final()
+	if tl.runs[p] == nil {
+		tl.runs[p] = &run{}
 	}
-	entry := &Entry{Kind: kind, File: text.Safe(e.File), Line: e.Number, Time: utc(e.End), End: utc(e.End), First: e}
-	if e.Took == 0 {
-		entry.Time = utc(e.Start)
-	}
-	switch p := e.Process; {
-	case e.Term != nil:
-		entry.About.Process, entry.Term, entry.End = e.Term.Leader, e.Term.Number, entry.Time
-	case e.Absence != nil:
-		entry.About.Process = e.Absence.Member
-	case slices.Contains(namedKinds, kind):
-		entry.About.Name = e.Subject
-	case p.Stores() || p.Service == kube.APIServer:
-		entry.About.Process = p
-	default:
-		entry.About.Name = p.Service // the pods of an extension server come and go
-	}
-	entry.add(e)
-	return entry
+	return tl.runs[p]
 }
 
-func (entry *Entry) add(e *model.Event) {
-	entry.Count, entry.Longest = entry.Count+e.Count, max(entry.Longest, e.Took)
-	if end := utc(e.End); end.After(entry.End) && e.Term == nil {
-		entry.End = end
-	}
-	if e.Kind == kube.EtcdUnreachable {
-		entry.Details = withDetail(entry.Details, e.Subject)
-	} else {
-		entry.Details = withDetail(entry.Details, e.Detail)
-	}
+// isRoutine reports whether an error is one of those that come with an ordinary start or stop.
+func (tl *timeline) isRoutine(e *model.Event) bool {
+	r := tl.runOf(e)
+	return !r.inLoop && r.settling.Touches(e.Interval)
 }
 
 func (tl *timeline) add(e *model.Event) {
@@ -132,21 +98,72 @@ func (tl *timeline) add(e *model.Event) {
 		return
 	}
 	tl.lines[kind] += e.Count
-	entry := EntryOf(e)
-	key := entryKey{kind, entry.About}
-	if last := tl.latest[key]; last != nil && entry.Time.Sub(last.End) <= time.Duration(repeatGap) {
-		last.add(e)
+	r, entry := tl.runOf(e), newEntry(kind, e)
+	if r.absorbs(entry) {
 		return
+	}
+	switch {
+	case kind == kube.LeaseLost:
+		r.lostLease = entry.About
+	case kind == kube.FatalExit && e.Reason == kube.ReasonLeaseLost:
+		entry.About, entry.details = cmp.Or(r.lostLease, entry.About), []string{e.Reason}
+	case entry.isStart():
+		entry.again = entry.again || r.settling != model.Interval{}
+	}
+	entry = tl.put(entry)
+	if entry.isStart() || kind == kube.MemberStopped || kind == kube.APIServerStopped {
+		*r = run{settling: model.Interval{Start: e.Start, End: e.Start + settleTime}, inLoop: entry.Count >= minLoop}
+	}
+}
+
+// absorbs reports whether an entry is a part of the start or stop, and so needs no row of its own.
+func (r *run) absorbs(entry *Entry) bool {
+	e := entry.First
+	switch {
+	case !r.settling.Touches(e.Interval), kube.IsCertificate(e.Reason), entry.longest >= minDefragmentation && e.Kind == kube.Defragmentation:
+		return false
+	case e.Kind == kube.MemberStarted && r.defragmented: // k3s starts a store of one member first, and defragments it
+		r.defragmented = false
+		return true
+	case e.Kind == kube.ProbeFailed:
+		r.settling.End = min(max(r.settling.End, e.End+probeGap), r.settling.Start+maxSettleTime)
+	case e.Kind == kube.Defragmentation:
+		r.defragmented = true
+	}
+	return kinds[entry.Kind].is(settling)
+}
+
+// put adds the entry of one event, and returns the entry that it has become a part of.
+func (tl *timeline) put(entry *Entry) *Entry {
+	row, key := kinds[entry.Kind], entryKey{entry.Kind, entry.About}
+	key.subject.Process = key.subject.Process.Final()
+	gap := repeatGap
+	if row.is(periodic | loops) {
+		gap = longGap
+	}
+	last, before := tl.latest[key], tl.beforeLatest[key]
+	switch {
+	case last == nil || entry.Time.Sub(last.End) > time.Duration(gap):
+		last = nil
+	case !row.is(single), last.Count >= minLoop:
+		last.add(entry.First)
+		return last
+	case row.is(loops) && before != nil:
+		before.add(last.First)
+		before.add(entry.First)
+		tl.byKind[entry.Kind] = slices.DeleteFunc(tl.byKind[entry.Kind], func(e *Entry) bool { return e == last })
+		tl.latest[key] = before
+		return before
 	}
 	if len(tl.latest) >= maxNames {
 		clear(tl.latest)
+		clear(tl.beforeLatest)
 	}
-	if !slices.Contains(singleKinds, kind) {
-		tl.latest[key] = entry
+	tl.latest[key], tl.beforeLatest[key] = entry, last
+	if tl.byKind[entry.Kind] = append(tl.byKind[entry.Kind], entry); len(tl.byKind[entry.Kind]) > 2*maxEntries {
+		tl.trim(entry.Kind)
 	}
-	if tl.byKind[kind] = append(tl.byKind[kind], entry); len(tl.byKind[kind]) > 2*maxEntries {
-		tl.trim(kind)
-	}
+	return entry
 }
 
 // trim keeps the entries of a kind that have the most lines. Among equals it chooses by a hash, so that they are from all of the time.
@@ -154,7 +171,7 @@ func (tl *timeline) trim(kind string) {
 	entries := tl.byKind[kind]
 	lot := func(e *Entry) uint64 { return xxh3.HashSeed(nil, uint64(e.Time.UnixNano())) }
 	slices.SortFunc(entries, func(a, b *Entry) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(b.Longest, a.Longest), cmp.Compare(lot(a), lot(b)))
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(b.longest, a.longest), cmp.Compare(lot(a), lot(b)))
 	})
 	kept := min(len(entries), maxEntries)
 	tl.byKind[kind], tl.omitted = slices.Delete(entries, kept, len(entries)), tl.omitted+len(entries)-kept
@@ -178,7 +195,7 @@ func (tl *timeline) count(e *model.Event) {
 
 func (tl *timeline) eventCounts(tallies map[*rules.Rule]*tally) []EventCount {
 	counts := []EventCount{}
-	for _, row := range countedKinds {
+	for _, row := range backgroundKinds {
 		if count := *tl.counts[row.kind]; count.Count > 0 {
 			count.Blamed = min(count.Count, tallies[row.cause].lines)
 			counts = append(counts, count)
@@ -196,7 +213,8 @@ func (tl *timeline) finish(r *Report, period model.Interval) {
 		})
 		tl.trim(kind)
 		for _, e := range tl.byKind[kind] {
-			e.Subject = e.About.String()
+			e.finish()
+			e.Implied = e.isImplied(tl.byKind)
 			r.Timeline = append(r.Timeline, *e)
 		}
 	}

@@ -28,6 +28,7 @@ type Folder struct {
 	timeline  timeline
 	incidents incidents
 	tables    tables
+	errors    unknownErrors
 	// noticed is true once an API request has been slow.
 	noticed bool
 }
@@ -61,6 +62,9 @@ func (f *Folder) Request(t *tree.Trace, e *diagnosis.Explanation) {
 // Event implements [diagnosis.Observer].
 func (f *Folder) Event(e *model.Event) {
 	f.timeline.add(e)
+	if e.Kind == kube.ErrorLine {
+		f.errors.add(e, f.timeline.isRoutine(e))
+	}
 	if e.Kind == kube.RequestFailed || e.Kind == kube.RequestRejected {
 		f.report.FastFailures += e.Count
 	}
@@ -111,8 +115,8 @@ func (f *Folder) Finish(since, until time.Time) *Report {
 	f.findings(period)
 	f.incidents.finish(r)
 	f.tables.finish(r)
-	r.UnknownErrors = []ErrorGroup{}
-	r.Health, r.HealthReason = f.health()
+	f.errors.finish(r)
+	r.Health, r.HealthReason = f.health(period)
 	return r
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/export"
-	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
 )
 
@@ -45,6 +45,7 @@ type Metrics struct {
 	traces           *prometheus.CounterVec
 	durations        *prometheus.HistogramVec
 	events, slowTime *prometheus.CounterVec
+	failureTime      *prometheus.CounterVec
 
 	mu      sync.Mutex
 	status  Status
@@ -69,18 +70,22 @@ func New(version string, exporter func() export.Stats) *Metrics {
 		slowTime: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "log2span_slow_seconds_total", Help: "Time in which a slow request was waiting, by its cause.",
 		}, []string{"cause"}),
+		failureTime: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "log2span_failure_seconds_total", Help: "Time for which the logs show a failure, whether or not a request was slow, by its cause.",
+		}, []string{"cause"}),
 	}
 	m.Update(Status{NotReady: "starting", CaughtUp: time.Now()})
 	// A series that starts at 0 shows its first increase.
 	m.traces.WithLabelValues("etcd")
 	m.traces.WithLabelValues("kube-apiserver")
-	for _, kind := range kube.TimelineKinds {
+	for _, kind := range totals.CountedKinds {
 		m.events.WithLabelValues(kind)
 	}
 	for _, cause := range diagnosis.Causes {
 		m.slowTime.WithLabelValues(cause.ID)
+		m.failureTime.WithLabelValues(cause.ID)
 	}
-	m.registry.MustRegister(m.traces, m.durations, m.events, m.slowTime, prometheus.CollectorFunc(m.collect),
+	m.registry.MustRegister(m.traces, m.durations, m.events, m.slowTime, m.failureTime, prometheus.CollectorFunc(m.collect),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "log2span_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
@@ -130,6 +135,11 @@ func (m *Metrics) CountEvent(kind string, times int) {
 // CountSlowTime implements totals.Counter.
 func (m *Metrics) CountSlowTime(cause string, d time.Duration) {
 	m.slowTime.WithLabelValues(cause).Add(max(0, d.Seconds()))
+}
+
+// CountFailureTime implements totals.Counter.
+func (m *Metrics) CountFailureTime(cause string, d time.Duration) {
+	m.failureTime.WithLabelValues(cause).Add(d.Seconds())
 }
 
 func (m *Metrics) collect(out chan<- prometheus.Metric) {

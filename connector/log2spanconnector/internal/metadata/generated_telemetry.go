@@ -30,6 +30,7 @@ type TelemetryBuilder struct {
 	ConnectorLog2spanDamaged               metric.Int64Counter
 	ConnectorLog2spanEvents                metric.Int64Counter
 	ConnectorLog2spanEvictions             metric.Int64Counter
+	ConnectorLog2spanFailureTime           metric.Float64Counter
 	ConnectorLog2spanRecords               metric.Int64Counter
 	ConnectorLog2spanRecordsWithoutCluster metric.Int64Counter
 	ConnectorLog2spanSlowTime              metric.Float64Counter
@@ -95,6 +96,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_connector_log2span_evictions",
 		metric.WithDescription("Streams and clusters that were closed early, because of max_streams or max_clusters. [Development]"),
 		metric.WithUnit("{eviction}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ConnectorLog2spanFailureTime, err = builder.meter.Float64Counter(
+		"otelcol_connector_log2span_failure_time",
+		metric.WithDescription("Time for which the logs show a failure, whether or not a request was slow, by the attribute cause. [Development]"),
+		metric.WithUnit("s"),
 	)
 	errs = errors.Join(errs, err)
 	builder.ConnectorLog2spanRecords, err = builder.meter.Int64Counter(

@@ -10,9 +10,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
 
-	"go.opentelemetry.io/collector/component/componenttest"
-
 	"github.com/log2span/log2span/connector/log2spanconnector/internal/metadata"
+	"go.opentelemetry.io/collector/component/componenttest"
 )
 
 func TestSetupTelemetry(t *testing.T) {
@@ -24,6 +23,7 @@ func TestSetupTelemetry(t *testing.T) {
 	tb.ConnectorLog2spanDamaged.Add(context.Background(), 1)
 	tb.ConnectorLog2spanEvents.Add(context.Background(), 1)
 	tb.ConnectorLog2spanEvictions.Add(context.Background(), 1)
+	tb.ConnectorLog2spanFailureTime.Add(context.Background(), 1)
 	tb.ConnectorLog2spanRecords.Add(context.Background(), 1)
 	tb.ConnectorLog2spanRecordsWithoutCluster.Add(context.Background(), 1)
 	tb.ConnectorLog2spanSlowTime.Add(context.Background(), 1)
@@ -47,6 +47,9 @@ func TestSetupTelemetry(t *testing.T) {
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualConnectorLog2spanEvictions(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualConnectorLog2spanFailureTime(t, testTel,
+		[]metricdata.DataPoint[float64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualConnectorLog2spanRecords(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},

@@ -1,0 +1,96 @@
+package totals
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/text"
+)
+
+const (
+	listedErrors = 20
+	// A sound control plane prints an error now and then. It is full of them from fewErrors, at
+	// errorsPerMinute over all of its logs' time; or from burstOfErrors within one minute.
+	fewErrors       = 3
+	errorsPerMinute = 2
+	burstOfErrors   = 100
+)
+
+// An ErrorGroup is the error lines that one line of a program's source printed with one message.
+type ErrorGroup struct {
+	Service string `json:"service"`
+	// Source is that line, such as "controller.go:146". Text is the message, or "" if it is redacted.
+	Source string `json:"source"`
+	Text   string `json:"text"`
+	Count  int    `json:"count"`
+	// Routine counts those of them that came while their process started or stopped.
+	Routine int `json:"routine"`
+	// Symptom is true if the program is no part of the control plane.
+	Symptom bool      `json:"symptom"`
+	Start   time.Time `json:"start"`
+	End     time.Time `json:"end"`
+	// File and Line are where the first is.
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+type errorKey struct{ service, source, text string }
+
+// unknownErrors counts the error lines that no kind of event stands for.
+type unknownErrors struct {
+	// groups has one nanosecond for each line.
+	groups counter[errorKey, ErrorGroup]
+	// Of all lines, telling are the control plane's and not routine. inMinute of those are of the latest minute, and burst is the most that one had.
+	all, telling, inMinute, burst int
+	minute                        int64
+}
+
+func (u *unknownErrors) add(e *model.Event, isRoutine bool) {
+	g := &u.groups.add(errorKey{e.Process.Service, e.Caller, e.Detail}, time.Duration(e.Count), maxNames).more
+	if g.Count == 0 {
+		*g = ErrorGroup{
+			Service: e.Process.Service, Source: e.Caller, Text: e.Detail, Symptom: !isControlPlane(e.Process),
+			Start: utc(e.Start), File: text.Safe(e.File), Line: e.Number,
+		}
+	}
+	g.Count, g.End, u.all = g.Count+e.Count, utc(max(e.End, g.Start.UnixNano())), u.all+e.Count
+	switch {
+	case isRoutine:
+		g.Routine += e.Count
+	case !g.Symptom:
+		if minute := e.End / model.Minute; minute != u.minute {
+			u.minute, u.inMinute = minute, 0
+		}
+		u.telling, u.inMinute = u.telling+e.Count, u.inMinute+e.Count
+		u.burst = max(u.burst, u.inMinute)
+	}
+}
+
+// fill reports whether logs that cover so much time are full of errors.
+func (u *unknownErrors) fill(covered time.Duration) bool {
+	return u.burst >= burstOfErrors || u.telling >= fewErrors && float64(u.telling) >= errorsPerMinute*covered.Minutes()
+}
+
+// finish lists the control plane's before other programs', and of each the most frequent first.
+func (u *unknownErrors) finish(r *Report) {
+	groups := []ErrorGroup{}
+	for _, g := range u.groups.sorted() {
+		groups = append(groups, g.more)
+	}
+	slices.SortStableFunc(groups, func(a, b ErrorGroup) int {
+		return cmp.Or(trueFirst(!a.Symptom, !b.Symptom), cmp.Compare(b.Count-b.Routine, a.Count-a.Routine))
+	})
+	r.UnknownErrors, r.UnknownErrorLines = groups[:min(len(groups), listedErrors)], u.all
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
