@@ -9,9 +9,9 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/envelope"
 	"github.com/log2span/log2span/converter/internal/format"
-	"github.com/log2span/log2span/converter/internal/format/apiserver"
 	"github.com/log2span/log2span/converter/internal/format/audit"
 	"github.com/log2span/log2span/converter/internal/format/etcd"
+	"github.com/log2span/log2span/converter/internal/format/failure"
 	"github.com/log2span/log2span/converter/internal/format/httplog"
 	"github.com/log2span/log2span/converter/internal/format/kine"
 	"github.com/log2span/log2span/converter/internal/format/klog"
@@ -21,8 +21,8 @@ import (
 
 // formats are the log formats that every stream is read for.
 var formats = []format.Format{
-	httplog.Format, // these two before klog, to which any other line with its header is noise
-	apiserver.Format,
+	failure.Format, // these two before klog, to which any other line with its header is noise
+	httplog.Format,
 	klog.Format,
 	etcd.Format,
 	kine.Format,

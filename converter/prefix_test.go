@@ -21,7 +21,7 @@ func TestSingleLinesInAnyWrapper(t *testing.T) {
 	const slowSQL = "Slow SQL (started: 2026-03-04 10:00:01.1 +0000 UTC m=+81.5) (total time: 2.1s): SELECT 1"
 	lines := []string{
 		refusedBy("tcp 127.0.0.1:2379"),
-		klogHeader + `"Unhandled Error" err="apiserver received an error that is not an metav1.Status: etcdserver: request timed out"`,
+		"E" + klogHeader[1:] + `"Unhandled Error" err="apiserver received an error that is not an metav1.Status: etcdserver: request timed out"`,
 		klogHeader + `Failed calling webhook, failing open gate.example.com: failed calling webhook "gate.example.com"`,
 		klogHeader + `"HTTP" verb="LIST" URI="/api/v1/pods" latency="900ms" userAgent="demo/1" audit-ID="a1" srcIP="10.0.0.7:40112" resp=200`,
 		klogHeader + `verb="GET" URI="/api/v1/pods" latency=900ms resp=200 UserAgent="demo/1" srcIP="10.0.0.7:40112": `,

@@ -10,6 +10,9 @@ import (
 	"github.com/log2span/log2span/internal/kube"
 )
 
+// slowApply is the time from which etcd itself calls a request slow.
+const slowApply = 100 * time.Millisecond
+
 // EventOf returns the event that a span's name and fields tell of, or nil.
 func EventOf(s *tree.Span) *tree.Event {
 	kind := kube.EventKind(s.Operation)
@@ -18,6 +21,9 @@ func EventOf(s *tree.Span) *tree.Event {
 	}
 	if s.Role == kube.SlowApply && strings.Contains(s.Field("request"), "> compaction:") {
 		kind = kube.Compaction
+	}
+	if s.Role == kube.FailedApply && s.Duration() < slowApply {
+		return &tree.Event{Kind: kube.ApplyFailed, Reason: cmp.Or(kube.ReasonOf(s.Error), kube.ReasonBadRequest)}
 	}
 	if kind == "" {
 		return nil

@@ -20,6 +20,7 @@ const (
 	// ClusterMismatch is a call between members of two clusters.
 	ClusterMismatch = "cluster-mismatch"
 	// MessagesDropped is a raft message that found its buffer full. Subject is the ID of the other member.
+	// Detail is "sending" if that one lags, and "receiving" if the writer does.
 	MessagesDropped = "raft-messages-dropped"
 	// SnapshotSending and SnapshotSent are a leader's lines. Subject is the follower's ID; Bytes; Waited once it is sent.
 	SnapshotSending = "snapshot-sending"

@@ -39,10 +39,6 @@ var reasonSigns = []struct{ sign, reason string }{
 	{"http: Handler timeout", ReasonHandlerTimeout},
 	{"eaderelection lost", ReasonLeaseLost},
 	{"leader election lost", ReasonLeaseLost},
-	{"invalid bearer token", ReasonBadToken},
-	{"token has expired", ReasonBadToken},
-	{"token is expired", ReasonBadToken},
-	{"token has been invalidated", ReasonBadToken},
 	{" is forbidden: ", ReasonForbidden},
 
 	{"no endpoints available", ReasonNoEndpoints},
@@ -71,6 +67,12 @@ var reasonSigns = []struct{ sign, reason string }{
 	{"service unavailable", ReasonUnavailable},
 	{"ResponseCode: 503", ReasonUnavailable},
 	{"currently unable to handle the request", ReasonUnavailable},
+
+	// Every authenticator adds its refusal, also where another could not be reached.
+	{"invalid bearer token", ReasonBadToken},
+	{"token has expired", ReasonBadToken},
+	{"token is expired", ReasonBadToken},
+	{"token has been invalidated", ReasonBadToken},
 }
 
 // ReasonOf returns the reason that the text of an error gives, or "".

@@ -55,6 +55,7 @@ type line struct {
 	place    format.Place
 	stamp    int64
 	ownStamp bool
+	logged   format.KlogTime
 	depth    int
 	indent   int  // of text, as it was found
 	resumed  bool // text is the rest of a document whose first records have been read
@@ -212,7 +213,7 @@ func hasNumberAfter(text, label string) bool {
 }
 
 func (u *Unwrapper) contextOf(l *line) *format.Context {
-	u.context = format.Context{Place: l.place, Writer: u.share(&l.writer), Stamp: l.stamp, OwnStamp: l.ownStamp}
+	u.context = format.Context{Place: l.place, Writer: u.share(&l.writer), Stamp: l.stamp, OwnStamp: l.ownStamp, Logged: l.logged}
 	return &u.context
 }
 

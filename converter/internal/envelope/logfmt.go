@@ -19,6 +19,9 @@ func peelLogfmt(u *Unwrapper, l *line) bool {
 	if rest != "" || !hasMessage {
 		return false
 	}
+	if _, _, isPrefix := cutGrep(members[0].Key); isPrefix { // as in "k3s.log-12-time="
+		return false
+	}
 	u.walkMembers(l, members, true)
 	return true
 }

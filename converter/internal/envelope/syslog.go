@@ -2,8 +2,10 @@ package envelope
 
 import (
 	"strings"
+	"time"
 
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
 )
 
 // peelSyslog removes the prefixes of syslog and of journalctl's short modes:
@@ -33,9 +35,23 @@ func peelSyslog(u *Unwrapper, l *line) bool {
 	}
 	if stamp != 0 {
 		l.setStamp(stamp)
+	} else if l.writer.Service == "systemd" { // any other program prints a time of its own
+		l.logged = yearlessTime(text)
 	}
 	u.peel(l, message)
 	return true
+}
+
+// yearlessTime reads "Feb 07 14:21:41", if the month's name begins as it does in English.
+func yearlessTime(s string) format.KlogTime {
+	name, rest := cutWord(s)
+	day, rest := cutWord(rest)
+	month, err := time.Parse("Jan", name[:min(len(name), 3)])
+	sinceMidnight, _, _, ok := clock.TimeOfDay(rest)
+	if err != nil || !ok {
+		return format.KlogTime{}
+	}
+	return format.KlogTime{Month: int(month.Month()), Day: clock.Number(day), SinceMidnight: sinceMidnight}
 }
 
 func cutWord(s string) (word, rest string) {

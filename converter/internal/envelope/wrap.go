@@ -166,7 +166,7 @@ func beginsRecord(held []byte, next string) bool {
 	if n := len(held); n > 0 && (held[n-1] == ' ' || held[n-1] == '"' || held[n-1] == '\t' || bytes.HasSuffix(held, []byte(`\n`))) {
 		return false
 	}
-	if _, _, ok := clock.Parse(next); ok {
+	if _, _, ok := clock.Parse(next); ok || bytes.HasSuffix(held, []byte("=<")) { // klog's value of several lines
 		return true
 	}
 	isKlog := len(next) > 14 && strings.IndexByte("IWEF", next[0]) >= 0 && clock.Digits(next[1:]) == 4 && next[5] == ' ' && next[8] == ':'

@@ -8,25 +8,24 @@ import (
 
 // An eventTrace is all the memory of one event, in one piece.
 type eventTrace struct {
-	trace  tree.Trace
-	root   tree.Span
-	event  tree.Event
-	fields [2]tree.Field
+	trace tree.Trace
+	root  tree.Span
+	event tree.Event
 	// free is true once nothing refers to it.
 	free bool
 }
 
 // NewEvent returns the trace of an event that a line tells of at that time, for the caller
 // to complete and emit. In a flood it allocates only for the first event of each run.
-func (s *Stream) NewEvent(kind, subject string, when int64, at *Context) *tree.Trace {
+func (s *Stream) NewEvent(event *tree.Event, when int64, at *Context) *tree.Trace {
 	if s.lastEvent == nil || !s.lastEvent.free {
 		s.lastEvent = new(eventTrace)
 	}
 	e := s.lastEvent
 	instant := tree.Time{At: when, Min: when - PrintAllowance, Max: when + clock.Milli}
-	e.free, e.event = false, tree.Event{Kind: kind, Subject: subject}
-	e.root = tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: kind, Start: instant, End: instant, Fields: e.fields[:0]}
-	Identify(&e.root, when, 0, kind, subject)
+	e.free, e.event = false, *event
+	e.root = tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: event.Kind, Start: instant, End: instant}
+	Identify(&e.root, when, 0, event.Kind, event.Subject, event.Reason, event.Caller)
 	e.trace = tree.Trace{ID: TraceID(e.root.ID), Root: &e.root, Event: &e.event, Source: at.Writer.Source, Origin: s.Origin(at.Place, at.Writer)}
 	return &e.trace
 }

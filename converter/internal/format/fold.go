@@ -78,6 +78,7 @@ func (f *Folder) begin(t *tree.Trace, second int64) {
 func (r *run) add(t *tree.Trace) {
 	root, origin := r.trace.Root, &r.trace.Origin
 	r.trace.Event.Repeats++
+	r.trace.Event.Waited = max(r.trace.Event.Waited, t.Event.Waited)
 	r.trace.Repeated = append(r.trace.Repeated, t.Root.ID)
 	if t.Root.Start.At < root.Start.At {
 		root.Start = t.Root.Start
@@ -137,7 +138,9 @@ func appendLikeness(key []byte, t *tree.Trace, second int64) []byte {
 	key = binary.AppendVarint(binary.AppendVarint(key, second), t.Event.Term)
 	from := &t.Source
 	add(t.Event.Kind, t.Event.Subject, t.Root.Error, t.Origin.Log, from.Service, from.Host, from.Namespace, from.Pod, from.Container, from.Member)
-	if t.Event.Kind != kube.RequestFailed {
+	if e := t.Event; e.Kind != kube.RequestFailed {
+		add(e.Reason, e.Detail, e.Party, e.Resource, e.Caller, e.Writer)
+		key = binary.AppendVarint(key, e.Expired)
 		for _, field := range t.Root.Fields {
 			add(field.Key, field.Value)
 		}

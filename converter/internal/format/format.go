@@ -137,6 +137,8 @@ type Context struct {
 	Stamp int64
 	// OwnStamp is true if the program itself read that clock as it printed.
 	OwnStamp bool
+	// Logged is syslog's time, which has no year and no zone.
+	Logged KlogTime
 }
 
 // Same reports whether two lines came from one process.

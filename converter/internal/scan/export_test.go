@@ -3,6 +3,9 @@ package scan
 // Portable returns a Set that uses no vector instructions.
 func Portable(texts ...string) *Set { return newSet(texts, newGramFilter) }
 
+// Narrow returns a Set that uses no AVX-512.
+func Narrow(texts ...string) *Set { return newSet(texts, narrowFilter) }
+
 // ByteLoop returns the search that the filters are measured against: Shift-And
 // over eight buckets of fingerprints, one byte at a time.
 func ByteLoop(texts ...string) func(text []byte) int {

@@ -22,7 +22,21 @@ func newGramFilter(markers []marker) filter {
 			f[hashGram([]byte(m.fingerprint()[gramStride-1-i:]))] |= 1 << i
 		}
 	}
+	for i := range gramStride {
+		f.accept(nil, errorHeader[gramStride-1-i:], 1<<i)
+	}
 	return f
+}
+
+// accept sets a bit for every gram that begins so, and goes on with one of the bytes given for each further place.
+func (f *gramFilter) accept(begun []byte, places []string, bit uint8) {
+	if len(begun) == gramBytes {
+		f[hashGram(begun)] |= bit
+		return
+	}
+	for _, c := range []byte(places[0]) {
+		f.accept(append(begun, c), places[1:], bit)
+	}
 }
 
 func hashGram(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * golden >> (32 - gramBits) }

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -12,13 +13,16 @@ type marker struct {
 
 // newMarker takes the six bytes of text that are least likely in a log for its fingerprint.
 func newMarker(text string) marker {
-	m := marker{text: text}
-	for at := 1; at+width <= len(text); at++ {
-		if chance(text[at:at+width]) < chance(m.fingerprint()) {
-			m.offset = at
-		}
+	chances := chancesOf(text)
+	return marker{text: text, offset: slices.Index(chances, slices.Min(chances))}
+}
+
+// chancesOf returns the chance of the fingerprint at each offset.
+func chancesOf(text string) (chances []float64) {
+	for at := 0; at+width <= len(text); at++ {
+		chances = append(chances, chance(text[at:at+width]))
 	}
-	return m
+	return chances
 }
 
 // chance guesses how often text occurs. A word's first letters foretell the

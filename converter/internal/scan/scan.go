@@ -1,10 +1,10 @@
-// Package scan finds the first of a few dozen fixed strings in one pass over a
-// text. It is how lines that hold no trace are rejected.
+// Package scan finds the first of about a hundred fixed strings, or klog's header
+// of an error, in one pass over a text. It is how the other lines are rejected.
 //
-// Each marker is known by a fingerprint, its six rarest bytes. A filter rules
-// out nearly every offset as the start of one, a block of offsets at a time,
-// and markers are compared only at those that are left. There are two filters:
-// one in Go (grams.go), and one for AVX-512 and NEON (buckets.go).
+// Each marker is known by a fingerprint, six of its bytes. A filter rules out
+// nearly every offset as the start of one, a block of offsets at a time, and
+// markers are compared only at those that are left. There are two filters: one in
+// Go (grams.go), and one for AVX2 and AVX-512 (buckets_amd64.go).
 // BenchmarkIndex compares them with a byte loop, bytes.Index and regexp.
 package scan
 
@@ -16,7 +16,7 @@ import (
 
 const (
 	width     = 6 // bytes in a fingerprint
-	groupBits = 11
+	groupBits = 13
 )
 
 // A Set is a list of markers, ready for searching. It is safe for concurrent use.
@@ -44,16 +44,17 @@ func newSet(texts []string, newFilter func([]marker) filter) *Set {
 	s := &Set{groups: [][]marker{nil}}
 	var markers []marker
 	for _, text := range texts {
-		m := newMarker(text)
+		markers = append(markers, newMarker(text))
+	}
+	s.filter = newFilter(markers) // which may choose other fingerprints
+	for _, m := range markers {
 		group := &s.groupOf[hashFingerprint([]byte(m.fingerprint()))]
 		if *group == 0 {
 			*group = uint8(len(s.groups))
 			s.groups = append(s.groups, nil)
 		}
 		s.groups[*group] = append(s.groups[*group], m)
-		markers = append(markers, m)
 	}
-	s.filter = newFilter(markers)
 	return s
 }
 
@@ -76,7 +77,7 @@ func (s *Set) IndexBytes(text []byte) int {
 		}
 		for ; candidates != 0; candidates &= candidates - 1 {
 			i := from + start + bits.TrailingZeros64(candidates)
-			if at := confirm(s.groupAt(text, i), text, i); at >= 0 {
+			if at := s.markerAt(text, i); at >= 0 {
 				return at
 			}
 		}
@@ -87,16 +88,40 @@ func (s *Set) IndexBytes(text []byte) int {
 // confirmEach searches the end of a text, which is too short for the filter.
 func (s *Set) confirmEach(text []byte, from int) int {
 	for i := from; i+width <= len(text); i++ {
-		if at := confirm(s.groupAt(text, i), text, i); at >= 0 {
+		if at := s.markerAt(text, i); at >= 0 {
 			return at
 		}
 	}
 	return -1
 }
 
-// groupAt returns the markers whose fingerprint may be at offset i.
-func (s *Set) groupAt(text []byte, i int) []marker {
-	return s.groups[s.groupOf[hashFingerprint(text[i:i+width])]]
+// markerAt returns where a marker begins whose fingerprint is at offset i, or -1.
+func (s *Set) markerAt(text []byte, i int) int {
+	if (text[i] == 'E' || text[i] == 'F') && isErrorHeader(text[i:]) {
+		return i
+	}
+	if group := s.groupOf[hashFingerprint(text[i:i+width])]; group != 0 {
+		return confirm(s.groups[group], text, i)
+	}
+	return -1
+}
+
+// errorHeader has the bytes that can stand at each place of "E0304 10:", with
+// which klog begins an error. The first six places are its fingerprint.
+var errorHeader = [...]string{"EF", "01", digits, "0123", digits, " ", "012", digits, ":"}
+
+const digits = "0123456789"
+
+func isErrorHeader(text []byte) bool {
+	if len(text) < len(errorHeader) {
+		return false
+	}
+	for i, accepted := range errorHeader { // each is a range
+		if text[i] < accepted[0] || text[i] > accepted[len(accepted)-1] {
+			return false
+		}
+	}
+	return true
 }
 
 // confirm returns where one of the markers begins if its fingerprint is at offset i, or -1.

@@ -10,16 +10,16 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/converter/internal/envelope"
-	"github.com/log2span/log2span/converter/internal/format/apiserver"
 	"github.com/log2span/log2span/converter/internal/format/audit"
 	"github.com/log2span/log2span/converter/internal/format/etcd"
+	"github.com/log2span/log2span/converter/internal/format/failure"
 	"github.com/log2span/log2span/converter/internal/format/httplog"
 	"github.com/log2span/log2span/converter/internal/format/kine"
 	"github.com/log2span/log2span/converter/internal/format/klog"
 	"github.com/log2span/log2span/converter/internal/scan"
 )
 
-var markers = slices.Concat(httplog.Format.Markers, apiserver.Format.Markers, klog.Format.Markers,
+var markers = slices.Concat(httplog.Format.Markers, failure.Format.Markers, klog.Format.Markers,
 	etcd.Format.Markers, kine.Format.Markers, audit.Format.Markers, envelope.Markers)
 
 type search struct {
@@ -29,11 +29,17 @@ type search struct {
 
 var searches = []search{
 	{"fastest", scan.New(markers...).IndexBytes},
+	{"no-avx512", scan.Narrow(markers...).IndexBytes},
 	{"portable", scan.Portable(markers...).IndexBytes},
 }
 
+var errorHeader = regexp.MustCompile(`[EF][01]\d[0-3]\d [012]\d:`)
+
+// samples are the markers, and some headers of errors.
+var samples = slices.Concat(markers, []string{"E0304 10:", "F1231 23:", "E1019 09:"})
+
 func indexEach(text []byte) int {
-	first := -1
+	first := append(errorHeader.FindIndex(text), -1)[0]
 	for _, m := range markers {
 		if i := bytes.Index(text, []byte(m)); i >= 0 && (first < 0 || i < first) {
 			first = i
@@ -49,7 +55,7 @@ func TestIndexAgreesWithBytes(t *testing.T) {
 		// Markers with one bit changed are the hardest noise.
 		var text []byte
 		for n := r.IntN(300); len(text) < n; {
-			m := []byte(markers[r.IntN(len(markers))])
+			m := []byte(samples[r.IntN(len(samples))])
 			if r.IntN(40) > 0 {
 				m[r.IntN(len(m))] ^= 1 << r.IntN(8)
 			}
@@ -71,7 +77,7 @@ func TestIndexAgreesWithBytes(t *testing.T) {
 }
 
 func TestEveryMarkerAtEveryOffset(t *testing.T) {
-	for _, m := range markers {
+	for _, m := range samples {
 		for _, filler := range []string{"\x00", "\xe9"} {
 			for at := range 140 {
 				for _, after := range []int{0, 1, 70} {

@@ -5,8 +5,8 @@
 	VMOVDQU64 position(SI)(AX*1), result \
 	VPERMI2B  high, low, result
 
-// func nextBlock(t *tables, p *byte, n int) (start int, candidates uint64)
-TEXT ·nextBlock(SB), NOSPLIT, $0-40
+// func nextBlock512(t *tables, p *byte, n int) (start int, candidates uint64)
+TEXT ·nextBlock512(SB), NOSPLIT, $0-40
 	MOVQ      t+0(FP), DX
 	MOVQ      p+8(FP), SI
 	MOVQ      n+16(FP), CX
@@ -46,4 +46,67 @@ done:
 	VZEROUPPER
 	MOVQ  AX, start+24(FP)
 	MOVQ  BX, candidates+32(FP)
+	RET
+
+// LOOKUP32 leaves in result the buckets that accept each of 32 bytes. A shuffle
+// looks up a byte's low four bits, and the fifth chooses between two tables.
+#define LOOKUP32(offset, low, high, result) \
+	VMOVDQU   offset(SI)(AX*1), Y12 \
+	VPSHUFB   Y12, low, Y13         \
+	VPSHUFB   Y12, high, Y14        \
+	VPSLLW    $3, Y12, Y12          \
+	VPBLENDVB Y12, Y14, Y13, result
+
+// RULE_OUT leaves in mask a bit for each of 32 offsets at which no fingerprint begins.
+#define RULE_OUT(from, mask) \
+	LOOKUP32(from+0, Y0, Y1, Y15)   \
+	LOOKUP32(from+1, Y2, Y3, Y13)   \
+	VPAND     Y13, Y15, Y15         \
+	LOOKUP32(from+2, Y4, Y5, Y13)   \
+	VPAND     Y13, Y15, Y15         \
+	LOOKUP32(from+3, Y6, Y7, Y13)   \
+	VPAND     Y13, Y15, Y15         \
+	LOOKUP32(from+4, Y8, Y9, Y13)   \
+	VPAND     Y13, Y15, Y15         \
+	LOOKUP32(from+5, Y10, Y11, Y13) \
+	VPAND     Y13, Y15, Y15         \
+	VPXOR     Y13, Y13, Y13         \
+	VPCMPEQB  Y13, Y15, Y15         \
+	VPMOVMSKB Y15, mask
+
+// func nextBlock256(t *tables, p *byte, n int) (start int, candidates uint64)
+TEXT ·nextBlock256(SB), NOSPLIT, $0-40
+	MOVQ           t+0(FP), DX
+	MOVQ           p+8(FP), SI
+	MOVQ           n+16(FP), CX
+	VBROADCASTI128 0(DX), Y0
+	VBROADCASTI128 16(DX), Y1
+	VBROADCASTI128 128(DX), Y2
+	VBROADCASTI128 144(DX), Y3
+	VBROADCASTI128 256(DX), Y4
+	VBROADCASTI128 272(DX), Y5
+	VBROADCASTI128 384(DX), Y6
+	VBROADCASTI128 400(DX), Y7
+	VBROADCASTI128 512(DX), Y8
+	VBROADCASTI128 528(DX), Y9
+	VBROADCASTI128 640(DX), Y10
+	VBROADCASTI128 656(DX), Y11
+	XORQ           AX, AX
+
+loop:
+	RULE_OUT(0, BX)
+	RULE_OUT(32, DX)
+	SHLQ $32, DX
+	ORQ  DX, BX
+	ADDQ $64, AX
+	XORQ $-1, BX
+	JNZ  done
+	CMPQ AX, CX
+	JB   loop
+
+done:
+	SUBQ $64, AX
+	VZEROUPPER
+	MOVQ AX, start+24(FP)
+	MOVQ BX, candidates+32(FP)
 	RET

@@ -6,25 +6,31 @@ import (
 	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/failure"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
 )
 
 // cutCapnslog reads "2020-03-04 10:00:01.350030 W | etcdserver: " from the front
 // of text. In 3.4 raft has a logger of its own: "raft2020/03/04 10:00:01 INFO: ".
-func cutCapnslog(text string) (ts clock.Stamp, message string, ok bool) {
+func cutCapnslog(text string) (ts clock.Stamp, l failure.Line, ok bool) {
 	text, isRaft := strings.CutPrefix(text, "raft")
 	ts, text, ok = clock.Parse(text)
 	if !ok || ts.Zoned || (!isRaft && (len(text) < 5 || text[0] != ' ' || text[2:5] != " | ")) {
-		return ts, "", false
+		return ts, l, false
 	}
-	_, message, _ = strings.Cut(text, ": ")
-	return ts, message, true
+	l.Logger = failure.EtcdLog
+	if !isRaft {
+		l.Level, text = failure.LevelOf(text[1:2]), text[5:]
+	}
+	l.Caller, l.Message, _ = strings.Cut(text, ": ")
+	return ts, l, true
 }
 
 // capnslogEvent reads a message of the logger that etcd had before zap. Its
 // records get the names of their twins in zap.
-func capnslogEvent(ts clock.Stamp, message string) *event {
+func capnslogEvent(ts clock.Stamp, l *failure.Line) *event {
+	message := l.Message
 	var operation, took string
 	var fields []tree.Field
 	switch {
@@ -48,7 +54,7 @@ func capnslogEvent(ts clock.Stamp, message string) *event {
 			fields = append(fields, tree.Field{Key: "to", Value: to})
 		}
 	default:
-		e := capnslogUntimed(ts, message)
+		e := capnslogUntimed(ts, l)
 		if e == nil {
 			return &event{kind: otherLine}
 		}
@@ -102,12 +108,12 @@ func capnslogRequest(ts clock.Stamp, message string) *event {
 // bareMessage recognises the messages that capnslog hands to journald,
 // with no date or level and, from some packages, no prefix.
 func bareMessage(text string) (message string, ok bool) {
-	for _, pkg := range [...]string{"etcdserver: ", "wal: ", "mvcc: ", "rafthttp: "} {
+	for _, pkg := range [...]string{"etcdserver: ", "wal: ", "mvcc: ", "rafthttp: ", "embed: "} {
 		text = strings.TrimPrefix(text, pkg)
 	}
 	for _, opening := range [...]string{
 		"sync duration of ", "apply entries took too long [", compaction + " at ", "failed to send out heartbeat on time (",
-		"the clock difference against peer ",
+		"the clock difference against peer ", "health check for peer ", "rejected connection from ", "dropped internal raft message ",
 	} {
 		if strings.HasPrefix(text, opening) {
 			return text, true
@@ -129,7 +135,7 @@ func (u undated) Add(at *format.Context) {
 		u.reader.stream.Warn(at.Place, "an etcd line was skipped: it has no date; export the journal with -o short-iso-precise")
 		return
 	}
-	e := capnslogEvent(clock.Stamp{Local: at.Stamp, Zoned: true, Digits: 6}, u.message)
+	e := capnslogEvent(clock.Stamp{Local: at.Stamp, Zoned: true, Digits: 6}, &failure.Line{Logger: failure.EtcdLog, Message: u.message})
 	if e.kind == otherLine {
 		return
 	}

@@ -13,7 +13,7 @@ import (
 //	2026-03-04T10:00:01.350Z  info  traceutil/trace.go:171  trace[7] range  {"duration": ...}
 //	2026-03-04T10:00:01.350Z  INFO  m0  trace[7] range  {"duration": ...}
 func readConsole(text string) (entry zapEntry, ok bool) {
-	ts, text, ok := cutConsole(text)
+	ts, level, text, ok := cutConsole(text)
 	if !ok {
 		return entry, false
 	}
@@ -21,7 +21,8 @@ func readConsole(text string) (entry zapEntry, ok bool) {
 	if n := strings.Index(text, `{"`); n >= 0 {
 		columns, fields = text[:n], text[n:]
 	}
-	entry = zapEntry{ts: ts, isZap: true, message: lastColumn(columns)}
+	entry = zapEntry{ts: ts, isZap: true, level: level}
+	entry.caller, entry.message = lastColumns(columns)
 	if fields != "" {
 		members, _, status := jsonscan.Members(fields, nil)
 		if status != jsonscan.Whole {
@@ -33,21 +34,21 @@ func readConsole(text string) (entry zapEntry, ok bool) {
 }
 
 // cutConsole reads the time and the level from the front of text.
-func cutConsole(text string) (ts clock.Stamp, rest string, ok bool) {
+func cutConsole(text string) (ts clock.Stamp, level, rest string, ok bool) {
 	ts, text, ok = clock.Parse(text)
 	if !ok || !ts.Zoned {
-		return ts, "", false
+		return ts, "", "", false
 	}
-	level, rest := cutColumn(text)
+	level, rest = cutColumn(text)
 	switch strings.ToLower(level) {
-	case "debug", "info", "warn", "error":
+	case "debug", "info", "warn", "error", "fatal", "panic":
 	default:
-		return ts, "", false
+		return ts, "", "", false
 	}
 	// Other loggers print a time and a level too, but neither tabs nor a caller.
 	first, after := cutColumn(rest)
 	second, _ := cutColumn(after)
-	return ts, rest, isCaller(first) || isCaller(second) || strings.HasPrefix(rest, "\t") || strings.Contains(rest, `  {"`)
+	return ts, level, rest, isCaller(first) || isCaller(second) || strings.HasPrefix(rest, "\t") || strings.Contains(rest, `  {"`)
 }
 
 func cutColumn(s string) (word, rest string) {
@@ -58,19 +59,19 @@ func cutColumn(s string) (word, rest string) {
 
 func isCaller(word string) bool { return strings.Contains(word, ".go:") }
 
-// lastColumn returns the message, which a logger's name and a caller may precede.
-func lastColumn(columns string) string {
+// lastColumns returns the caller, if there is one, and the message. A logger's name may precede both.
+func lastColumns(columns string) (caller, message string) {
 	rest := columns
 	for range 2 {
 		var word string
 		word, rest = cutColumn(rest)
 		if isCaller(word) {
-			return strings.TrimSpace(rest)
+			return word, strings.TrimSpace(rest)
 		}
 	}
 	columns = strings.TrimSpace(columns)
 	if name, rest := cutColumn(columns); name != "" && (rest[0] == '\t' || strings.HasPrefix(rest, "  ") || strings.HasPrefix(rest, " trace[")) {
-		return strings.TrimSpace(rest)
+		return "", strings.TrimSpace(rest)
 	}
-	return columns
+	return "", columns
 }

@@ -45,6 +45,10 @@ type event struct {
 	reader *reader
 	ts     clock.Stamp
 	kind   eventKind
+	// told is what a row of package failure took from the line. errorFrom is
+	// the source of an error, which any program with the same logger could have printed.
+	told      *tree.Event
+	errorFrom string
 	// operation is the name of the trace that the request would print.
 	operation   string
 	key         string
@@ -83,8 +87,8 @@ func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.V
 
 // ParseText implements format.Reader.
 func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
-	if ts, message, ok := cutCapnslog(text); ok {
-		return r.verdict(capnslogEvent(ts, message), text)
+	if ts, l, ok := cutCapnslog(text); ok {
+		return r.verdict(capnslogEvent(ts, &l), text)
 	}
 	if entry, ok := readConsole(text); ok {
 		return r.verdict(entry.event(), text)
@@ -124,7 +128,7 @@ func (r *reader) Find(text string) int {
 		if _, _, ok := cutCapnslog(text[i:]); ok {
 			return i
 		}
-		if _, _, ok := cutConsole(text[i:]); ok {
+		if _, _, _, ok := cutConsole(text[i:]); ok {
 			return i
 		}
 	}

@@ -1,12 +1,14 @@
 package etcd
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/failure"
 	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
@@ -64,7 +66,7 @@ func (r *reader) add(e *event, at *format.Context) {
 		r.members[*at.Writer] = p.member
 		fallthrough
 	case untimedLine:
-		if e.ts.Local != 0 {
+		if e.ts.Local != 0 && (e.errorFrom == "" || r.members[*at.Writer] != "" || failure.IsEtcd(at.Writer.Source, e.errorFrom)) {
 			e.place, e.stamp = at.Place, at.Stamp
 			r.emit(e, r.pool(at.Writer))
 		}
@@ -208,6 +210,7 @@ func (r *reader) emit(top *event, p *pool) {
 	}
 	t.Source.Service, t.Source.Member = kube.Etcd, p.member
 	interpret.Trace(t)
+	t.Event = cmp.Or(top.told, t.Event)
 	t.Origin.Start, t.Origin.End = from, to
 	if main.ts.Zoned {
 		t.Origin.Zone = time.Duration(main.ts.Offset)

@@ -27,6 +27,9 @@ var (
 		"token:", `token":`, `token\":`, "token=", "assword:", `assword":`, `assword\":`, "value:", "Val:", "PrevValue:",
 	}
 
+	// loggerKeys are all that is quoted of an error, whose other keys can hold anything.
+	loggerKeys = []string{"level", "ts", "caller", "msg"}
+
 	// requestKeys are etcd's own keys in a line about a request. Any other is a shipper's, and can hold a copy of the line.
 	requestKeys = []string{
 		"level", "ts", "caller", "msg", "took", "expected-duration", "prefix", "request", "response", "error", "key",
@@ -90,7 +93,7 @@ func mayHoldSecret(request string) bool {
 // quoteObject returns the text of a JSON line, for quote.
 func (e *event) quoteObject(members []jsonscan.Member) string {
 	return format.QuoteObject(members, func(m jsonscan.Member) string {
-		if e.private && !slices.Contains(requestKeys, m.Key) {
+		if e.private && !slices.Contains(requestKeys, m.Key) || e.errorFrom != "" && !slices.Contains(loggerKeys, m.Key) {
 			return ""
 		}
 		return format.Printed(m)
@@ -99,6 +102,9 @@ func (e *event) quoteObject(members []jsonscan.Member) string {
 
 // quote returns the line, up to its first secret.
 func (e *event) quote() tree.Line {
+	if e.errorFrom != "" {
+		e.text = cutAfter(cutAfter(e.text, "\t{"), " {") // the keys of the console encoding
+	}
 	return format.Quote(e.place.Line, beforeSecrets(cutAfter(e.text, e.secretAt)))
 }
 

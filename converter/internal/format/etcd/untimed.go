@@ -1,22 +1,24 @@
 package etcd
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/failure"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
 )
 
-// This file reads the lines that have no duration, and so make no span.
+// This file reads the lines that have no duration, and so make no span: those that
+// tell who a member is and who leads, and through package failure all the others.
 
 var untimedMarkers = []string{
 	"g etcd server", "an etcd server", "starting member", "g local member", "etcd Version", "published local", "published {",
-	"added-peer-id", "voters=(", "me inactive", "ame active", "signal; shut", "signal, shut", "MsgTimeoutNow", "transfer starting",
-	"alarm raised", "raising alarm", "to an alarm", "alarm disarmed", "clock drift", "clock difference", "quorum is not", "single voting",
+	"added-peer-id", "voters=(", "MsgTimeoutNow", "transfer starting", "single voting",
 }
 
 // untimed returns an event of that kind. The rest are keys and values in turn; "member" is its subject.
@@ -54,31 +56,39 @@ func (z *zapEntry) untimed() *event {
 		return published(z.ts, z.text("local-member-attributes"), z.text(self))
 	case "added member":
 		return untimed(z.ts, kube.MemberDescribed, "member", z.text("added-peer-id"), "peer-address", address(z.text("added-peer-peer-urls")))
-	case "peer became active":
-		return untimed(z.ts, kube.MemberReachable, "member", z.text("peer-id"))
-	case "peer became inactive (message send to peer failed)":
-		return untimed(z.ts, kube.MemberUnreachable, "member", z.text("peer-id"))
-	case "received signal; shutting down":
-		return untimed(z.ts, kube.MemberStopped)
 	case "skipped leadership transfer for single voting member cluster":
 		return untimed(z.ts, kube.VotersListed, self, z.text(self), "voters", z.text(self))
 	case "leadership transfer starting":
 		return untimed(z.ts, kube.LeaderTransfer, "member", z.text(self))
-	case "alarm raised", "serving /health false due to an alarm":
-		return untimed(z.ts, kube.Alarm, "alarm", alarmIn(z.text("alarm")))
-	case "message exceeded backend quota; raising alarm":
-		return untimed(z.ts, kube.Alarm, "alarm", "NOSPACE")
-	case "alarm disarmed":
-		return untimed(z.ts, kube.AlarmDisarmed, "alarm", alarmIn(z.text("alarm")))
-	case "prober found high clock drift":
-		return untimed(z.ts, kube.ClockDrift, "member", z.text("remote-peer-id"))
-	default:
-		return raftLine(z.ts, message)
 	}
+	if e := raftLine(z.ts, z.message); e != nil {
+		return e
+	}
+	e := failed(z.ts, &failure.Line{Logger: failure.EtcdLog, Level: failure.LevelOf(z.level), Caller: z.caller, Message: z.message, Pairs: z.members})
+	if e != nil {
+		e.told.Writer = z.text(self)
+	}
+	return e
+}
+
+// failed returns the event of a line that a row of package failure knows, or nil.
+func failed(ts clock.Stamp, l *failure.Line) *event {
+	told := l.Event()
+	if told == nil {
+		return nil
+	}
+	e := newRecord(ts, told.Kind, 0, nil)
+	e.kind, e.span.Kind, e.told = untimedLine, tree.KindEvent, told
+	if l.Level != failure.Info {
+		e.errorFrom = cmp.Or(l.Caller, "?")
+	}
+	format.Identify(&e.span, ts.Local, 0, told.Kind, told.Subject, told.Reason, told.Caller)
+	return e
 }
 
 // capnslogUntimed reads the same lines as the older logger prints them.
-func capnslogUntimed(ts clock.Stamp, message string) *event {
+func capnslogUntimed(ts clock.Stamp, l *failure.Line) *event {
+	message := l.Message
 	begins := func(prefix string) bool { return strings.HasPrefix(message, prefix) }
 	switch {
 	case begins("starting member "), begins("restarting member "):
@@ -88,18 +98,11 @@ func capnslogUntimed(ts clock.Stamp, message string) *event {
 		return untimed(ts, kube.MemberDescribed, "version", between(message, ": ", " "))
 	case begins("published {"):
 		return published(ts, message, "")
-	case begins("peer ") && strings.Contains(message, " became inactive"):
-		return untimed(ts, kube.MemberUnreachable, "member", between(message, " ", " "))
-	case begins("peer ") && strings.Contains(message, " became active"):
-		return untimed(ts, kube.MemberReachable, "member", between(message, " ", " "))
-	case begins("received ") && strings.Contains(message, " signal, shutting down"):
-		return untimed(ts, kube.MemberStopped)
-	case begins("the clock difference against peer "):
-		return untimed(ts, kube.ClockDrift, "member", between(message, " peer ", " "))
-	case begins("alarm raised"):
-		return untimed(ts, kube.Alarm, "alarm", alarmIn(message))
 	}
-	return raftLine(ts, message)
+	if e := raftLine(ts, message); e != nil {
+		return e
+	}
+	return failed(ts, l)
 }
 
 // published reads "{Name:cp-1 ClientURLs:[https://10.0.0.1:2379]}".
@@ -121,17 +124,8 @@ func raftLine(ts clock.Stamp, message string) *event {
 		return untimed(ts, kube.VotersListed, "local-member-id", member, "voters", strings.Join(voters, " "))
 	case strings.Contains(rest, "received MsgTimeoutNow from "):
 		return untimed(ts, kube.LeaderTransfer, "local-member-id", member, "member", between(rest, " from ", " "))
-	case strings.HasPrefix(rest, "stepped down to follower since quorum is not active"):
-		return untimed(ts, kube.QuorumLost, "member", member)
 	}
 	return election(ts, message)
-}
-
-func alarmIn(text string) string {
-	if strings.Contains(text, "CORRUPT") {
-		return "CORRUPT"
-	}
-	return "NOSPACE" // the only other
 }
 
 // address returns the host and port of the first URL in text.

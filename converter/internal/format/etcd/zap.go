@@ -13,6 +13,8 @@ import (
 type zapEntry struct {
 	members []jsonscan.Member
 	message string
+	level   string
+	caller  string
 	member  string // its name, in etcd's own tests
 	ts      clock.Stamp
 	isZap   bool // it has zap's caller and time
@@ -35,7 +37,9 @@ func (z *zapEntry) read(members []jsonscan.Member) {
 		case "time", "timestamp", "@timestamp":
 			shipped = m.Raw
 		case "caller":
-			hasCaller = true
+			hasCaller, z.caller = true, m.Raw
+		case "level":
+			z.level = m.Raw
 		case "trace_id":
 			z.traceID = m.Value
 		case "operation":

@@ -1,0 +1,208 @@
+package failure
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// Format describes the lines of all rows but etcd's. Its markers find etcd's too.
+var Format = format.Format{
+	Markers: markers(),
+	New:     func(s *format.Stream) format.Reader { return &reader{stream: s} },
+}
+
+// levelMarkers find the errors of each logger, also inside JSON or CSV. The search itself
+// knows klog's header. Kubernetes' JSON has no level, so all its lines are looked at.
+var levelMarkers = []string{
+	`":"error`, `":"fatal`, `":"panic`, `:\"error`, `:\"fatal`, `:\"panic`, `:""error`, `:""fatal`, "stacktrace",
+	"\terror\t", "\tfatal\t", "\tpanic\t", `\terror\t`, `\tfatal\t`, `\tpanic\t`,
+	"l=error", "l=fatal", "ERRO[0", "FATA[0", "ERRO[2", "FATA[2", " E | e", " E | r", " C | e", " C | m", " C | r", " C | w",
+	`"ts":1`, `ts\":1`, `ts"":1`,
+}
+
+func markers() []string {
+	all := append([]string{"}. Err: conn"}, levelMarkers...)
+	for _, row := range Rows {
+		if row.Marker != "" && !slices.Contains(all, row.Marker) {
+			all = append(all, row.Marker)
+		}
+	}
+	return all
+}
+
+// maxBetween is how many bytes can lie between a line and its rest.
+const maxBetween = 4096
+
+type reader struct {
+	format.SingleLines
+	stream *format.Stream
+	writer writer
+	// version, dial and open are the last such lines, if they still lack something.
+	version, dial, open *held
+	// isServer is true once the stream has shown a line that only an API server prints.
+	isServer bool
+	// warnsOfWebhooks is true once it has shown the warning that each error of a webhook repeats.
+	warnsOfWebhooks bool
+}
+
+// A record is one line. It has one of three times, or else only its envelope's.
+type record struct {
+	reader  *reader
+	meaning *meaning // nil if the line goes on in the next
+	text    string
+	logged  format.KlogTime
+	unix    int64
+	stamp   clock.Stamp
+}
+
+type held struct {
+	record
+	at format.Context
+}
+
+// Add implements format.Record.
+func (l *record) Add(at *format.Context) {
+	r := l.reader
+	r.Close()
+	if l.stamp.Zoned {
+		r.stream.NoteZone(l.stamp)
+	}
+	if at.Writer != r.writer.of {
+		r.writer = newWriter(at.Writer, r.stream.Name)
+	}
+	if l.meaning == nil {
+		r.open = &held{*l, *at}
+		return
+	}
+	switch kind := l.meaning.event.Kind; {
+	case l.meaning.program == APIServer && r.writer.isOther:
+	case kind == kube.APIServerStarted && !r.writer.isServer: // other programs print it too
+		r.version = &held{*l, *at}
+	case kind == loadedAdmission:
+		r.isServer = true
+		if version := r.version; version != nil {
+			r.version = nil
+			version.emit(&version.at)
+		}
+	case kind == startOfDial:
+		r.dial = &held{*l, *at}
+	case kind == repeatedWebhook && r.warnsOfWebhooks:
+	default:
+		r.warnsOfWebhooks = r.warnsOfWebhooks || kind == kube.WebhookFailed
+		l.emit(at)
+	}
+}
+
+// An endOfDial is the last of the lines of a failure to connect.
+type endOfDial struct {
+	reader *reader
+	text   string
+}
+
+// Add implements format.Record.
+func (end endOfDial) Add(*format.Context) {
+	if first := end.reader.dial; first != nil {
+		end.reader.dial = nil
+		first.finish(first.text + end.text)
+	}
+}
+
+// finish reads a klog line that is now whole.
+func (h *held) finish(text string) {
+	h.text = text
+	if h.meaning = klogMeaning(text[:1], text[strings.LastIndexByte(text[:strings.Index(text, "] ")], ' ')+1:]); h.meaning != nil {
+		h.Add(&h.at)
+	}
+}
+
+// Leftover takes the first line of an error that has several.
+func (r *reader) Leftover(text string, at *format.Context) bool {
+	open := r.open
+	if open == nil || !open.at.Writer.Same(at.Writer) || at.Start-open.at.End > maxBetween {
+		r.Close()
+		return false
+	}
+	r.open = nil
+	open.finish(strings.TrimSuffix(open.text, "<") + strconv.Quote(text))
+	return true
+}
+
+// NeedsNextLine implements format.Reader.
+func (r *reader) NeedsNextLine() bool { return r.open != nil }
+
+// Release implements format.Reader.
+func (r *reader) Release(before int64) {
+	if r.Pending() < before {
+		r.Close()
+	}
+}
+
+// Pending implements format.Reader.
+func (r *reader) Pending() int64 {
+	if r.open == nil {
+		return math.MaxInt64
+	}
+	return r.open.at.Start
+}
+
+// Close reads a line whose rest has not come.
+func (r *reader) Close() {
+	if open := r.open; open != nil {
+		r.open = nil
+		open.finish(strings.TrimSuffix(open.text, continued))
+	}
+}
+
+func (l *record) emit(at *format.Context) {
+	r, m := l.reader, l.meaning
+	service := r.service(m)
+	if service == "" {
+		return
+	}
+	r.isServer = r.isServer || service == kube.APIServer && m.isServers
+	logged, when, unit := l.logged, l.unix, int64(0)
+	switch {
+	case logged.Month != 0:
+		when = logged.Yearless()
+	case when != 0:
+	case l.stamp.Local != 0:
+		if when = l.stamp.Unix(); l.stamp.Digits == 0 {
+			unit = clock.Second
+		}
+	case at.Stamp != 0:
+		if when = at.Stamp; when%clock.Second == 0 {
+			unit = clock.Second
+		}
+	case at.Logged.Month != 0:
+		logged, when, unit = at.Logged, at.Logged.Yearless(), clock.Second
+	default:
+		return // the words, but not in a line of a log
+	}
+	t := r.stream.NewEvent(&m.event, when, at)
+	t.Root.Start.Max += unit
+	t.Root.End.Max += unit
+	t.Emitter, t.Source.Service, t.Source.Member = tree.Kubernetes, service, ""
+	if e := t.Event; e.Kind == repeatedWebhook {
+		e.Kind, t.Root.Operation = kube.WebhookFailed, kube.WebhookFailed
+	} else if m.program == Datastore && e.Kind != kube.ErrorLine && strings.Contains(r.writer.name, "dqlite") {
+		e.Detail = kube.DatastoreDqlite
+	}
+	if r.stream.Quote {
+		t.Lines = []tree.Line{format.Quote(at.Line, m.quote(l.text))}
+	}
+	switch {
+	case logged.Month != 0:
+		r.stream.EmitYearless(t, logged, at.Stamp)
+	case l.stamp.Local != 0 && !l.stamp.Zoned:
+		r.stream.EmitLocal(t, at.Stamp, when)
+	default:
+		r.stream.Emit(t)
+	}
+}
