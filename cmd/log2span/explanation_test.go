@@ -102,3 +102,17 @@ func TestShowFindsAFastRequest(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestASentenceNamesAllThatHaveItsTime(t *testing.T) {
+	s := explainedSpans(t, "../../testdata/ha/k8s-1.30-v3/cp-*")
+	for id, root := range s {
+		if strings.HasPrefix(id, "0797db494bdc") {
+			const want = "Of its 2.36s, 1.83s went to a slow webhook named policy.example.com and defaults.example.com."
+			if got := root.Attr("log2span.explanation"); got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+			return
+		}
+	}
+	t.Error("the request that both webhooks held up has no explanation")
+}

@@ -35,7 +35,7 @@ func newCluster(env *environment, id uint64, head walHead) *cluster {
 		environment: env, key: clusterKey{head.Name, head.Known}, streams: map[streamKey]*stream{},
 		wal: &wal{store: env.store, cluster: id, head: head}, members: head.Members,
 	}
-	c.merger = newMerger(env, c.key, c.putInOutbox)
+	c.merger = newMerger(env, c.key, head.Memory, c.putInOutbox)
 	c.merger.past = past{settled: head.Settled, finished: map[tree.SpanID]bool{}}
 	c.heard = c.now()
 	return c
@@ -134,6 +134,7 @@ func (c *cluster) checkpoint() {
 	for _, p := range c.merger.parts {
 		settled = min(settled, p.entry)
 	}
+	c.wal.head.Memory = c.merger.engine.Memory()
 	c.wal.trim(c.now(), c.cfg.keep(), settled, c.members)
 	if c.wal.head.First >= c.merger.past.until {
 		c.merger.past.finished = nil

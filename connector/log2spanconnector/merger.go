@@ -47,12 +47,12 @@ type merger struct {
 	toldSpans, toldEvents int
 }
 
-func newMerger(env *environment, key clusterKey, finished func([][]part)) *merger {
+func newMerger(env *environment, key clusterKey, memory []engine.Remembered, finished func([][]part)) *merger {
 	m := &merger{environment: env, key: key, finished: finished, now: time.Duration(env.elapsed.Load())}
 	options := env.options
 	options.Join.Off = options.Join.Off || !key.known
 	options.Join.Duplicate = func(t *tree.Trace) { m.take(t) }
-	cfg := engine.Config{Options: options, Overdue: env.cfg.overdue() - env.cfg.MaxLag, Emit: m.emit, Warn: m.warn}
+	cfg := engine.Config{Options: options, Overdue: env.cfg.overdue() - env.cfg.MaxLag, Memory: memory, Emit: m.emit, Warn: m.warn}
 	if key.known { // the events of unknown clusters would be taken for one's
 		m.roster = roster.NewLive("", true)
 		cfg.ClusterOf = m.roster.Place

@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/engine"
 )
 
 // replayContext is how far back from its start a request may depend on other
@@ -40,6 +41,8 @@ type walHead struct {
 	Settled uint64 `json:"settled"`
 	// Members are as they were before the first entry.
 	Members members `json:"members,omitempty"`
+	// Memory has the events that explanations need, which may lie before the first entry.
+	Memory []engine.Remembered `json:"memory,omitempty"`
 	// Checkpoints are the places to which First has yet to move.
 	Checkpoints []checkpoint `json:"checkpoints,omitempty"`
 }

@@ -15,7 +15,7 @@ import (
 const (
 	// maxPerSpan bounds the links of a span, and its events.
 	maxPerSpan = 8
-	// minLinked is the time from which a cause is worth a link.
+	// minLinked is the time from which a cause is worth a link, or a subject worth naming.
 	minLinked = 50 * model.Millisecond
 )
 
@@ -55,13 +55,19 @@ func label(s rules.Subject) string {
 	return s.Name
 }
 
-// Phrase names the cause and its subject.
+// Phrase names the cause and its subjects.
 func (b Blame) Phrase() string {
 	words := b.Condition.Words
-	if subject := label(b.Subject()); subject != "" && words.Of != "" {
-		return words.Phrase + " " + words.Of + " " + subject
+	names := []string{label(b.Subject())}
+	if names[0] == "" || words.Of == "" {
+		return words.Phrase
 	}
-	return words.Phrase
+	for _, other := range b.others {
+		if name := label(other); name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return words.Phrase + " " + words.Of + " " + text.List(names)
 }
 
 func (e *Explanation) sentence() string {

@@ -8,20 +8,22 @@
 package diagnosis
 
 import (
+	"time"
+
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/tally"
 )
 
-// The requests that end in one period are explained together, by what the logs show up to lookAhead
-// after it. Periods are fixed in absolute time and both fit in the join's wait, so an explanation
+// The requests that end in one period are explained together, by what the logs show up to the end of the next.
+// Periods are fixed in absolute time and both fit in the join's wait, so an explanation
 // depends neither on where reading began nor on how fast it went.
 const (
-	period    = 30 * model.Second
-	lookAhead = 30 * model.Second
+	longestPeriod  = 30 * model.Second
+	shortestPeriod = model.Second
 	// Context is how far before a request lines must be read again, for it to be explained as it was.
-	Context = period + model.WaitMemory
+	Context = longestPeriod + model.WaitMemory
 )
 
 // An Observer is told of what a Diagnoser finds, in about the order of time. It may keep what it is given,
@@ -39,6 +41,8 @@ type Observer interface {
 type Config struct {
 	// Rules are those to run. Nil means [Causes].
 	Rules []*rules.Rule
+	// Wait is how long the join holds a trace, or 0 if it holds none.
+	Wait time.Duration
 	// Hide, if set, returns a trace as it may be shown. The diagnosis sees no other.
 	Hide func(*tree.Trace) *tree.Trace
 	// ClocksDisagree, if set, reports whether the logs seem to be in different zones.
@@ -56,6 +60,7 @@ type Diagnoser struct {
 	cfg      Config
 	cluster  *model.Cluster
 	observer Observer
+	period   int64
 
 	// queue has the traces in the order in which they came. The model has seen the first observed of them.
 	queue    []*entry
@@ -64,7 +69,7 @@ type Diagnoser struct {
 
 	active *Conditions
 	// current is the period that active is for. If the logs had not yet reached
-	// its look-ahead, active is found again after that many more traces have left.
+	// the end of the next, active is found again after that many more traces have left.
 	current     model.Interval
 	isShort     bool
 	untilRedone int
@@ -83,6 +88,10 @@ type entry struct {
 // New returns a Diagnoser.
 func New(cfg Config) *Diagnoser {
 	d := &Diagnoser{cfg: cfg, cluster: model.New(), byTrace: map[*tree.Trace]*entry{}}
+	d.period = longestPeriod
+	if cfg.Wait > 0 {
+		d.period = min(max(int64(cfg.Wait)/3, shortestPeriod), longestPeriod)
+	}
 	if cfg.Rules == nil {
 		d.cfg.Rules = Causes
 	}
@@ -96,6 +105,12 @@ func New(cfg Config) *Diagnoser {
 func (d *Diagnoser) Add(t *tree.Trace) {
 	e := &entry{trace: t, end: t.Root.End.At}
 	d.queue, d.byTrace[t] = append(d.queue, e), e
+}
+
+// Recall takes an event that an earlier run has dealt with, and that does not go through the join.
+func (d *Diagnoser) Recall(t *tree.Trace) {
+	d.queue = append(d.queue, &entry{trace: t, end: t.Root.End.At, left: true})
+	d.release()
 }
 
 // Drop forgets a copy of another trace.
@@ -197,12 +212,12 @@ func (d *Diagnoser) focus(end int64) {
 		d.cluster.ForgetTimes()
 		fallthrough
 	case d.active == nil, end >= d.current.End:
-		start := end - end%period
-		d.current = model.Interval{Start: start, End: start + period}
+		start := end - end%d.period
+		d.current = model.Interval{Start: start, End: start + d.period}
 	case !d.isShort || d.untilRedone > 0 || d.observed == len(d.queue):
 		return
 	}
-	horizon := d.current.End + lookAhead
+	horizon := d.current.End + d.period
 	for ; d.observed < len(d.queue) && d.queue[d.observed].end < horizon; d.observed++ {
 		d.observe(d.queue[d.observed])
 	}

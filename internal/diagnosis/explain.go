@@ -41,6 +41,8 @@ func (s Share) Subject() rules.Subject {
 type Blame struct {
 	Share
 	Time int64
+	// others are the further subjects that have a part of the time.
+	others []rules.Subject
 }
 
 // Cause returns the rule that found it.
@@ -191,12 +193,15 @@ func blame(all []Blame, s Share) []Blame {
 	for i := range all {
 		if b := &all[i]; b.Cause() == s.Condition.Rule {
 			if b.Time = min(b.Time+s.Length(), s.Wait.Request.Length()); s.Length() > b.Length() {
-				b.Share = s
+				b.Share, s = s, b.Share
+			}
+			if s.Length() >= minLinked && b.Cause().Culprit && s.Subject() != b.Subject() && !slices.Contains(b.others, s.Subject()) {
+				b.others = append(b.others, s.Subject())
 			}
 			return all
 		}
 	}
-	return append(all, Blame{s, s.Length()})
+	return append(all, Blame{Share: s, Time: s.Length()})
 }
 
 // Outages returns the conditions that are findings even with no slow request, as far as they lie in v.

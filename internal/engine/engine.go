@@ -62,6 +62,8 @@ type Config struct {
 	ClusterOf func(*tree.Trace) string
 	// Replayed, if set, reports whether an earlier run has dealt with a trace. Observers are not told of it again.
 	Replayed func(*tree.Trace) bool
+	// Memory is what [Engine.Memory] returned in an earlier run.
+	Memory []Remembered
 	// Emit takes each request. Every trace that was added comes out once: here or, as a copy, in Join.Duplicate.
 	Emit func(Request)
 	// Warn is told of each trace that a bug has kept from being converted whole.
@@ -87,6 +89,7 @@ type Engine struct {
 	streams  []*Stream
 	audit    *converter.AuditLogs
 	tallier  *tallier
+	memory   memory
 	queue    queue
 	// spans are in the queue and the joiners, and events counts those of them that are events.
 	spans, events int
@@ -119,7 +122,7 @@ func New(cfg Config) *Engine {
 	if cfg.Redact {
 		e.redactor = redact.New(cfg.RedactKey)
 	}
-	e.tallier = newTallier(e)
+	e.tallier, e.memory.unrecalled = newTallier(e), slices.Clone(cfg.Memory)
 	return e
 }
 
@@ -162,6 +165,7 @@ func (e *Engine) pass() *Stream {
 
 // enter takes a trace on its way to its cluster's joiner.
 func (e *Engine) enter(c *cluster, t *tree.Trace) {
+	e.remember(t)
 	if t.Tally != "" {
 		e.tallier.add(c, t)
 		return
@@ -226,6 +230,9 @@ func (e *Engine) newDiagnoser(c *cluster) *diagnosis.Diagnoser {
 	cfg := diagnosis.Config{
 		KeepsEvent: e.cfg.Filter.keepsEvent, Replayed: e.cfg.Replayed,
 		ClocksDisagree: func() bool { return c.joiner.Report().ZoneShift != 0 },
+	}
+	if !e.cfg.Join.Off {
+		cfg.Wait = e.cfg.Join.Wait
 	}
 	if e.redactor != nil {
 		cfg.Hide = e.redactor.Trace

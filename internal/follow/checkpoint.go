@@ -18,7 +18,7 @@ func (f *follower) checkpoint() *state.State {
 	for _, s := range f.streams {
 		_, oldest = s.ledger.open(oldest)
 	}
-	all := &state.State{Logs: slices.Clone(f.dormant)}
+	all := &state.State{Logs: slices.Clone(f.dormant), Memory: f.engine.Memory()}
 	for _, s := range f.streams {
 		all.Logs = append(all.Logs, s.checkpoint(all, window{oldest - max(reach, diagnosis.Context), now + reach}))
 	}

@@ -153,7 +153,6 @@ func start(cfg Config) (*follower, error) {
 	}
 	f.roster = roster.NewLive(f.Cluster, f.Cluster != "")
 	f.Observe = f.observe
-	f.engine = engine.New(engine.Config{ClusterOf: f.roster.Place, Options: f.Options, Replayed: f.replayed, Emit: f.take, Warn: f.warn})
 
 	saved, err := store.Load()
 	fromEnd := f.FromEnd && saved == nil && err == nil
@@ -169,6 +168,7 @@ func start(cfg Config) (*follower, error) {
 		return nil, err
 	}
 	saved = cmp.Or(saved, &state.State{})
+	f.engine = engine.New(engine.Config{ClusterOf: f.roster.Place, Options: f.Options, Memory: saved.Memory, Replayed: f.replayed, Emit: f.take, Warn: f.warn})
 	f.past = pastOf(saved)
 	f.restore(saved.Logs)
 	for _, s := range f.streams {

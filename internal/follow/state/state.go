@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/engine"
 )
 
 // A State is the content of the state file.
@@ -20,6 +21,8 @@ type State struct {
 	Acknowledged []SpanID `json:"acknowledged,omitempty"`
 	// InFlight lists the traces that the receiver may or may not have.
 	InFlight []Decision `json:"in_flight,omitempty"`
+	// Memory has the earlier events that explanations need.
+	Memory []engine.Remembered `json:"memory,omitempty"`
 }
 
 // A Log is one log, across its rotations.
