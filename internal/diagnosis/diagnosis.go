@@ -22,6 +22,8 @@ import (
 const (
 	longestPeriod  = 30 * model.Second
 	shortestPeriod = model.Second
+	// lateness is the part of the wait that is left for lines that are written late.
+	lateness = 5 * model.Second
 	// Context is how far before a request lines must be read again, for it to be explained as it was.
 	Context = longestPeriod + model.WaitMemory
 )
@@ -90,7 +92,7 @@ func New(cfg Config) *Diagnoser {
 	d := &Diagnoser{cfg: cfg, cluster: model.New(), byTrace: map[*tree.Trace]*entry{}}
 	d.period = longestPeriod
 	if cfg.Wait > 0 {
-		d.period = min(max(int64(cfg.Wait)/3, shortestPeriod), longestPeriod)
+		d.period = min(max((int64(cfg.Wait)-lateness)/2, shortestPeriod), longestPeriod)
 	}
 	if cfg.Rules == nil {
 		d.cfg.Rules = Causes
