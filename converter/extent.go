@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -155,19 +154,41 @@ func (p *Parser) emitExtent() {
 		if times = slices.DeleteFunc(times, func(at int64) bool { return at <= 0 }); len(times) == 0 {
 			continue
 		}
-		first, last := slices.Min(times), slices.Max(times)
-		end := tree.Time{At: last, Min: last, Max: last}
-		s := &tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: kube.LogEnded, Start: end, End: end, Fields: []tree.Field{
-			{Key: "began", Value: strconv.FormatInt(first, 10)}, {Key: "every-request", Value: strconv.FormatBool(e.requests)},
-		}}
-		format.Identify(s, first, last, one.source.Service, one.log)
-		t := &tree.Trace{
-			ID: format.TraceID(s.ID), Root: s, Emitter: tree.Kubernetes, Source: one.source, Event: &tree.Event{Kind: kube.LogEnded},
-			Origin: tree.Origin{Log: one.log, File: p.file, Line: max(1, p.line), Start: p.offset - 1, End: p.offset},
+		covered := tree.Coverage{Start: slices.Min(times), End: slices.Max(times), AllRequests: e.requests}
+		if p.stream.Reached == 0 && !e.requests {
+			p.emitCoverage(one, covered)
 		}
-		if one.source.Service == kube.Etcd {
-			t.Emitter = tree.Etcd
-		}
-		p.stream.Emit(t)
+		covered.Ended = true
+		p.emitCoverage(one, covered)
 	}
+}
+
+// emitStart goes before the first trace of a log. It tells of the silence since the first line, so that
+// the requests of other logs are explained with it in their turn. Where the lines
+// name their writers, the first need not be of this program. A log of all requests is never silent.
+func (p *Parser) emitStart(one program) {
+	own := one.log == p.stream.Name && one.source.Pod == p.writer.Pod && one.source.Host == p.writer.Host
+	if start := p.unix(p.extent.first); own && !p.extent.requests && 0 < start && start < one.first {
+		p.emitCoverage(one, tree.Coverage{Start: start, End: one.first})
+	}
+}
+
+// emitCoverage emits the event at the start of what is covered or, once the log has ended, at its end.
+func (p *Parser) emitCoverage(one program, c tree.Coverage) {
+	kind, at, origin := kube.LogBegan, c.Start, tree.Origin{Line: 1, End: 1}
+	if c.Ended {
+		kind, at, origin = kube.LogEnded, c.End, tree.Origin{Line: max(1, p.line), Start: p.offset - 1, End: p.offset}
+	}
+	origin.Log, origin.File = one.log, p.file
+	instant := tree.Time{At: at, Min: at, Max: at}
+	s := &tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: kind, Start: instant, End: instant}
+	format.Identify(s, c.Start, c.End, kind, one.source.Service, one.log)
+	t := &tree.Trace{
+		ID: format.TraceID(s.ID), Root: s, Emitter: tree.Kubernetes, Source: one.source, Origin: origin,
+		Event: &tree.Event{Kind: kind}, Coverage: &c,
+	}
+	if one.source.Service == kube.Etcd {
+		t.Emitter = tree.Etcd
+	}
+	p.folder.Emit(t)
 }

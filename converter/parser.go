@@ -59,7 +59,8 @@ type Config struct {
 	// traces whose root is of [tree.KindEvent]. Those that are alike and fall in one
 	// second are one trace: see [tree.Event.Repeats].
 	Events bool
-	// Extent adds an event at Close that tells which time the log covers.
+	// Extent adds to Events one at Close, and one before the first trace, that tell which
+	// time the log covers: see [tree.Coverage].
 	Extent bool
 	// Tally adds events that carry all requests of audit events and httplog lines: see [tree.Trace.Tally].
 	Tally bool
@@ -126,9 +127,13 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 				p.folder.Emit(t)
 				return
 			}
+			isFirst := p.stream.Reached == 0
 			p.stream.Reached = t.Root.End.At
 			if p.extent != nil {
 				p.extent.noteTrace(t)
+			}
+			if p.extent != nil && isFirst && len(p.extent.programs) > 0 {
+				p.emitStart(p.extent.programs[0])
 			}
 			if unwanted := t.Root.Kind == tree.KindEvent && !cfg.Events; unwanted || p.folder.Add(t) {
 				p.stream.Reuse(t)
@@ -148,7 +153,7 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	if cfg.Tally {
 		p.stream.Tally = &format.Batches{Done: p.stream.EmitBatch}
 	}
-	if cfg.Extent {
+	if cfg.Extent && cfg.Events {
 		p.extent = new(extent)
 	}
 	for _, f := range formats {

@@ -16,7 +16,6 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/render/waterfall"
 	"github.com/log2span/log2span/internal/text"
 	"github.com/log2span/log2span/internal/topn"
@@ -123,7 +122,7 @@ func isPipe(path string) bool {
 // Request implements [diagnosis.Observer].
 func (c *showCommand) Request(t *tree.Trace, e *diagnosis.Explanation) {
 	switch {
-	case c.trace == "" && facts.IsStream(t):
+	case c.trace == "" && t.IsStream():
 		c.streams++
 	case c.trace != "" || t.Root.Duration() > 0: // an election is an instant
 		c.found++
@@ -168,7 +167,7 @@ func newTraceQuery(text string) traceQuery {
 // matches reports whether the query names t or a trace joined to it.
 func (q traceQuery) matches(t *tree.Trace) bool {
 	for part := range t.All() {
-		if main := part.Main(); main.Number != "" && main.Number == q.number || main.Field("audit-id") == q.auditID {
+		if main := part.Main(); main.Number != "" && main.Number == q.number || part.Request != nil && part.Request.AuditID == q.auditID {
 			return true
 		}
 	}

@@ -46,6 +46,16 @@ type Audit struct {
 	Silence Silence
 }
 
+// Layer returns the time in the layer of that name, or 0.
+func (a *Audit) Layer(name string) time.Duration {
+	for _, layer := range a.Layers {
+		if layer.Name == name {
+			return layer.Duration
+		}
+	}
+	return 0
+}
+
 // A Layer is an amount of a request's time, which has no position.
 type Layer struct {
 	// Name is that of the apiserver's annotation, such as "apf-queue-wait".
@@ -101,6 +111,9 @@ func (t *Trace) Client() string {
 		return cmp.Or(r.Client, r.Address)
 	}
 }
+
+// IsStream reports whether t is a request that lasts for as long as its client likes.
+func (t *Trace) IsStream() bool { return t.Request != nil && t.Request.Stream }
 
 // Unfinished reports whether t is an API request that was received, and whose end no audit event shows.
 func (t *Trace) Unfinished() bool { return t.Root.Kind == KindAPI && t.Root.Incomplete }

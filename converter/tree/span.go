@@ -168,6 +168,15 @@ func (s *Span) walk(yield func(*Span) bool) bool {
 	return true
 }
 
+// Count returns the number of spans that All yields.
+func (s *Span) Count() int {
+	n := 1
+	for _, c := range s.Children {
+		n += c.Count()
+	}
+	return n
+}
+
 // Shift moves s and its descendants by d.
 func (s *Span) Shift(d time.Duration) {
 	s.Start, s.End = s.Start.Add(d), s.End.Add(d)

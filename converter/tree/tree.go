@@ -25,6 +25,8 @@ type Trace struct {
 	Request *Request
 	// Event is set if the trace is no request, but something that happened to its process.
 	Event *Event
+	// Coverage is set if the event is the start or the end of a log.
+	Coverage *Coverage
 	// Repeated has the IDs that the repeats of Event would have had as traces of their
 	// own. A Joiner uses them to count once what two logs show, and then drops them.
 	Repeated []SpanID
@@ -85,6 +87,16 @@ type Line struct {
 	// Number is 0 for the later lines of a block.
 	Number int
 	Text   string
+}
+
+// A Coverage is the time that a log is known to cover, whatever its lines say. Silence within it is evidence.
+type Coverage struct {
+	// Start and End are in Unix nanoseconds.
+	Start, End int64
+	// Ended is true if End is the log's last line, and false if more may follow.
+	Ended bool
+	// AllRequests is true if the log has a line for fast requests too.
+	AllRequests bool
 }
 
 // An Explanation is the main cause of a request's time or of its failure.

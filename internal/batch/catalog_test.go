@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/converter/tree"
 )
 
 // auditOfBlock is the audit event of apiBlock(n), on a clock that is that far behind the block's.
@@ -74,9 +74,9 @@ func TestTheStreamsOfAnExportAreProcesses(t *testing.T) {
 	for _, redact := range []bool{false, true} {
 		cfg := paths("export.json")
 		cfg.Redact = redact
-		processes := map[facts.Process]bool{}
+		processes := map[tree.Process]bool{}
 		for _, trace := range convert(t, defaultBudget, cfg).traces {
-			processes[facts.ProcessOf(trace)] = true
+			processes[trace.Process()] = true
 		}
 		if len(processes) != 3 || strings.Contains(fmt.Sprint(processes), "export") == redact {
 			t.Errorf("redacted %v: %v", redact, processes)

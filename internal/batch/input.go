@@ -10,7 +10,6 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/batch/diagnose"
 	"github.com/log2span/log2span/internal/batch/spool"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/source"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -134,7 +133,7 @@ func (l *logReader) emit(t *tree.Trace) {
 		l.order.add(t)
 		return
 	}
-	if facts.IsUnfinished(t) {
+	if t.Unfinished() {
 		if !l.run.pairing.take(l, t) {
 			return
 		}

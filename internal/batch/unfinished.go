@@ -8,7 +8,6 @@ import (
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/engine"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 // Whether a request never ended is known only when all audit logs have been read,
@@ -85,7 +84,7 @@ func (s *settler) add(t *tree.Trace) {
 		s.out(s.held[0].Trace)
 		s.held = s.held[1:]
 	}
-	if !facts.IsUnfinished(t) {
+	if !t.Unfinished() {
 		s.out(t)
 	} else if s.pairing.keeps(t) {
 		next := dueTrace{t, engine.Due(t)}

@@ -19,7 +19,6 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -131,7 +130,7 @@ func TestTwoFaultsAtOnceAreTwoIncidents(t *testing.T) {
 	all := built.Members("a")
 	for at := int64(0); at < 5000; at += 1000 {
 		key, value := built.Layer(kube.LayerMutating, 700)
-		all = append(all, built.Write("a", built.Raft, at, at+900), built.Audited("web", at+1, at+701, key, value, facts.MutatingWebhooksField, "guard"))
+		all = append(all, built.Write("a", built.Raft, at, at+900), built.Audited("web", at+1, at+701, key, value, kube.MutatingWebhooksField, "guard"))
 	}
 	var got []string
 	for _, in := range built.Run(diagnosis.Config{}, all...).Incidents {

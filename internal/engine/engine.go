@@ -19,7 +19,6 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/guard"
 	"github.com/log2span/log2span/internal/redact"
 	"github.com/log2span/log2span/internal/tally"
@@ -214,7 +213,7 @@ func (e *Engine) newCluster(name string) *cluster {
 
 // release accounts for a trace that leaves a joiner.
 func (e *Engine) release(c *cluster, t *tree.Trace) {
-	n := facts.CountSpans(t.Root)
+	n := t.Root.Count()
 	e.spans -= n
 	if t.Root.Kind == tree.KindEvent {
 		e.events--

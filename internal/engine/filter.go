@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/tally"
 )
@@ -130,9 +129,9 @@ func (f *Filter) allows(namesOf func(Facet) []string) bool {
 func (f *Filter) appendNames(has []string, facet Facet, t *tree.Trace, r *tree.Request) []string {
 	switch facet {
 	case Service:
-		return append(has, facts.Service(t), strings.TrimPrefix(facts.Service(t), "kube-"))
+		return append(has, t.Service(), strings.TrimPrefix(t.Service(), "kube-"))
 	case Member:
-		node := facts.Node(t)
+		node := t.Node()
 		host, _, _ := strings.Cut(node, ".")
 		return append(has, node, host, t.Source.Pod, t.Source.Member, f.memberNames[t.Origin.Log], t.Origin.Log, filepath.Base(t.Origin.Log))
 	case Client:

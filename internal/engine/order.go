@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 // An Order is how well a stream's traces are sorted by their ends.
@@ -57,7 +56,7 @@ func (s *Stream) Close() {
 // Add takes a trace that was written, or at least seen, at that time.
 func (s *Stream) Add(t *tree.Trace, arrived time.Time) {
 	s.queued++
-	spans := facts.CountSpans(t.Root)
+	spans := t.Root.Count()
 	s.engine.spans += spans
 	if t.Root.Kind == tree.KindEvent {
 		s.engine.events++

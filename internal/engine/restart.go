@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -17,8 +16,8 @@ type restarts []*tree.Trace
 // Due returns the time at which a trace takes its turn, which is its end. An unfinished
 // request whose log was silent then waits for the silence to end, as a start may lie in it.
 func Due(t *tree.Trace) int64 {
-	if facts.IsUnfinished(t) {
-		if silence := facts.SilenceAfter(t.Root); silence.Holds(t.Root.End.At) {
+	if t.Unfinished() {
+		if silence := t.Request.Audit.Silence; silence.Holds(t.Root.End.At) {
 			return silence.Until
 		}
 	}
@@ -31,14 +30,13 @@ func (r *restarts) apply(t *tree.Trace) {
 	case t.Event != nil && t.Event.Kind == kube.APIServerStarted:
 		start := &tree.Trace{Root: &tree.Span{End: t.Root.End}, Source: t.Source, Origin: t.Origin}
 		*r = append((*r)[max(0, len(*r)-maxRestarts):], start)
-	case facts.IsUnfinished(t):
+	case t.Unfinished():
 		r.bound(t)
-		facts.SetSilence(t.Root, facts.Silence{})
 	}
 }
 
 func (r restarts) bound(request *tree.Trace) {
-	end, silence := &request.Root.End, facts.SilenceAfter(request.Root)
+	end, silence := &request.Root.End, request.Request.Audit.Silence
 	for _, start := range r {
 		at := start.Root.End
 		if at.Min <= request.Root.Start.At || !sameServer(start, request, silence.Holds(at.At)) {
@@ -55,11 +53,11 @@ func (r restarts) bound(request *tree.Trace) {
 // sameServer reports whether a start is that of the request's server. Where
 // no name tells, the audit log must have been silent during the start.
 func sameServer(start, request *tree.Trace, silent bool) bool {
-	startNode, requestNode := facts.Node(start), facts.Node(request)
+	startNode, requestNode := start.Node(), request.Node()
 	switch {
 	case start.Source.Service != request.Source.Service:
 		return false
-	case facts.Server(start) != "" && facts.Server(start) == facts.Server(request):
+	case start.Server() != "" && start.Server() == request.Server():
 		return true
 	case start.Source.Pod != "" && request.Source.Pod != "":
 		return start.Source.Pod == request.Source.Pod && (startNode == requestNode || startNode == "" || requestNode == "")

@@ -41,12 +41,13 @@ const (
 const (
 	MemberDescribed = "member-described" // its name, version or address
 	VotersListed    = "voters-listed"
+	LogBegan        = "log-began"
 	LogEnded        = "log-ended"
 )
 
 // Describes reports whether an event of that kind only describes.
 func Describes(kind string) bool {
-	return kind == MemberDescribed || kind == VotersListed || kind == LogEnded
+	return kind == MemberDescribed || kind == VotersListed || kind == LogBegan || kind == LogEnded
 }
 
 // Folds reports whether the repeats of that kind of event may become a count. Those whose order matters may not.

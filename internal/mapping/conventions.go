@@ -6,7 +6,6 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -18,12 +17,12 @@ func kindOf(t *tree.Trace, s *tree.Span) Kind {
 		return Internal
 	case t.Emitter == tree.Etcd:
 		// A call under 300 ms has no "request stats" line, so its trace stands for it.
-		if s == t.Root && facts.RoleOf(s) != kube.EtcdReadLoop {
+		if s == t.Root && roleOf(s) != kube.EtcdReadLoop {
 			return Server
 		}
-	case facts.Path(s) != "":
+	case pathOf(s) != "":
 		return Server
-	case facts.RoleOf(s).IsStorage() || facts.RoleOf(s).IsWebhook():
+	case roleOf(s).IsStorage() || roleOf(s).IsWebhook():
 		return Client
 	}
 	return Internal
@@ -38,10 +37,10 @@ func (s *Span) addConventions(from *tree.Span) {
 		s.addText(string(semconv.RPCMethodKey), strings.TrimPrefix(from.Operation, "/"))
 		s.addClient(from.Field("remote"))
 	case s.Kind == Server:
-		if path := facts.Path(from); path != "" {
+		if path := pathOf(from); path != "" {
 			s.addHTTP(from, path)
 		}
-	case s.Kind == Client && facts.RoleOf(from).IsStorage():
+	case s.Kind == Client && roleOf(from).IsStorage():
 		s.addString(string(semconv.DBSystemNameKey), "etcd")
 	}
 	if from.Error != "" {

@@ -7,7 +7,6 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -49,7 +48,7 @@ func (s *Span) addRequestFields(fields []tree.Field) {
 			s.addInt(string(semconv.HTTPResponseStatusCodeKey), n)
 		case f.Key == "user":
 			s.addText(string(semconv.UserNameKey), f.Value)
-		case f.Key != "url" && f.Key != "user-agent" && f.Key != "client" && f.Key != facts.SilenceField:
+		case f.Key != "url" && f.Key != "user-agent" && f.Key != "client":
 			s.addFields(fields[i : i+1])
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -26,7 +25,7 @@ func (n *namer) name(s *tree.Span) string {
 	name := s.Operation
 	if s.Kind == tree.KindRequest {
 		name = strings.TrimPrefix(name, "/")
-	} else if path := facts.Path(s); path != "" {
+	} else if path := pathOf(s); path != "" {
 		name = n.handler(name, path)
 	} else if mayHoldData(name) {
 		name = n.withoutData(name)
@@ -98,3 +97,23 @@ func (n *namer) intern() string {
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// roleOf returns the role of a span, as far as its name tells if it was made by hand.
+func roleOf(s *tree.Span) kube.Role {
+	if s.Role != kube.Unset || s.Kind == tree.KindStep {
+		return s.Role
+	}
+	return kube.TraceRole(s.Operation)
+}
+
+// pathOf returns the URL path of an API request, or "" for any other span. It does not
+// take that of the trace's request: what a caller has removed from the fields must not be exported.
+func pathOf(s *tree.Span) string {
+	if !roleOf(s).IsRequest() {
+		return ""
+	}
+	if _, path, inName := strings.Cut(s.Operation, " "); inName { // up to Kubernetes 1.15
+		return path
+	}
+	return s.Field("url")
+}

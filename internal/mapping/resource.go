@@ -4,7 +4,6 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 // ServiceName is the one resource attribute that [Options] cannot set: a
@@ -15,7 +14,7 @@ const ServiceName = string(semconv.ServiceNameKey)
 // Traces with equal sources share a resource.
 func Source(t *tree.Trace) tree.Source {
 	src := t.Source
-	src.Service = facts.Service(t)
+	src.Service = t.Service()
 	return src
 }
 

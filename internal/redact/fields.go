@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
 )
@@ -44,7 +43,7 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 	switch f.Key {
 	case "name", "namespace", "ID", "user", "user-name", "role", "role-name":
 		return r.names(v)
-	case facts.MutatingWebhooksField, facts.FailedOpenMutatingField, facts.FailedOpenValidatingField:
+	case kube.MutatingWebhooksField, kube.FailedOpenMutatingField, kube.FailedOpenValidatingField:
 		return r.each(v, ",")
 	case "url":
 		return r.url(v)
@@ -85,7 +84,7 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 		return r.version(v)
 	case "voters":
 		return keepIf(memberIDs)
-	case "resourceVersion", "resource-version", "began", "every-request", "local", "hijacked":
+	case "resourceVersion", "resource-version", "local", "hijacked":
 		return keepIf(quantity)
 	}
 	// etcd names things only in the fields above; its other numbers are sizes,

@@ -13,7 +13,6 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -198,10 +197,10 @@ func TestProcesses(t *testing.T) {
 		"an ID used again":     {"one.log,ids=a two.log,ids=a,at=1m", "a b"},
 	} {
 		_, traces := settled(c.logs, "")
-		letters := map[facts.Process]string{}
+		letters := map[tree.Process]string{}
 		var got []string
 		for _, trace := range traces {
-			p := facts.ProcessOf(trace)
+			p := trace.Process()
 			if letters[p] == "" {
 				letters[p] = string(rune('a' + len(letters)))
 			}

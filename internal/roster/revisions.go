@@ -3,7 +3,6 @@ package roster
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -33,7 +32,7 @@ type revisions struct {
 
 // note reports whether it kept a reading.
 func (r *revisions) note(t *tree.Trace) bool {
-	revision, _ := strconv.ParseInt(cmp.Or(t.Main().Field("response_revision"), "0"), 10, 64) // 0 if it has none
+	revision := t.Main().Call.Answered
 	if revision <= 0 || t.ZoneAssumed {
 		return false
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -62,7 +61,7 @@ type key struct {
 
 func keyOf(t *tree.Trace) key {
 	s := &t.Source
-	return key{t.Origin.Log, facts.Service(t), s.Host, s.Namespace, s.Pod, s.Container}
+	return key{t.Origin.Log, t.Service(), s.Host, s.Namespace, s.Pod, s.Container}
 }
 
 func (k key) compare(other key) int {
@@ -90,7 +89,7 @@ type names struct {
 	folder string
 	// stem is what the names of its file and stream say apart from the kind of log.
 	stem string
-	// namedNode and namedServer are what [facts.Node] and [facts.ProcessOf] make of the log alone.
+	// namedNode and namedServer are what [tree.Trace.Node] and [tree.Trace.Server] make of the log alone.
 	namedNode, namedServer string
 }
 
@@ -144,13 +143,13 @@ func (r *Roster) logOf(t *tree.Trace) *log {
 	for _, text := range []*string{&k.log, &k.service, &k.host, &k.namespace, &k.pod, &k.container} {
 		*text = strings.Clone(*text)
 	}
-	folder, stem := facts.Stem(k.log)
+	folder, stem := kube.Stem(k.log)
 	folder = path.Clean(strings.ReplaceAll(folder, "!/", "/"))
 	// The kubelet keeps the pods of all namespaces in one folder, and hosted control planes have a namespace each.
 	if pods, _, found := strings.Cut("/"+folder, "/"+k.namespace+"_"); found && k.namespace != "" {
 		folder = path.Join(pods[min(1, len(pods)):], k.namespace)
 	}
-	r.last = &log{key: k, names: names{folder, stem, strings.Clone(facts.Node(t)), strings.Clone(facts.Server(t))}}
+	r.last = &log{key: k, names: names{folder, stem, strings.Clone(t.Node()), strings.Clone(t.Server())}}
 	r.logs[k] = r.last
 	r.news++
 	return r.last
@@ -206,7 +205,7 @@ func bucket(logs []*log, nameOf func(*log) string) (buckets [][]*log) {
 func (r *Roster) Place(t *tree.Trace) (cluster string) {
 	l := r.logs[keyOf(t)]
 	if l == nil || !l.settled {
-		t.Origin.Node, t.Origin.SameAs = facts.Node(t), facts.ProcessOf(t).Log
+		t.Origin.Node, t.Origin.SameAs = t.Node(), t.Process().Log
 		for file := range filesOf(t.Origin.Log) {
 			if cluster, known := r.byFile[file]; known {
 				return cluster
@@ -215,8 +214,8 @@ func (r *Roster) Place(t *tree.Trace) (cluster string) {
 		return ""
 	}
 	t.Origin.Node, t.Origin.SameAs = l.node, l.server
-	t.Origin.Node, t.Origin.SameAs = facts.Node(t), facts.ProcessOf(t).Log // for a log that the others tell nothing of
-	if l.eventsCluster != "" && facts.ObjectOf(t).Resource == "events" {
+	t.Origin.Node, t.Origin.SameAs = t.Node(), t.Process().Log // for a log that the others tell nothing of
+	if l.eventsCluster != "" && t.Request != nil && t.Request.Resource == "events" {
 		return l.eventsCluster
 	}
 	return l.cluster

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -43,7 +42,7 @@ func (p period) gap(other period) int64 { return max(p.from, other.from) - min(p
 
 // note reports whether t shows something that could change an answer.
 func (s *shown) note(t *tree.Trace, live bool) (news bool) {
-	if isExtent(t) {
+	if t.Coverage != nil {
 		return false
 	}
 	s.first = cmp.Or(s.first, t.Root.ID)
@@ -58,7 +57,9 @@ func (s *shown) note(t *tree.Trace, live bool) (news bool) {
 	sampled := s.sightings.note(t, live)
 	if t.Emitter == tree.Etcd {
 		news = s.noteIDs(t) || news
-		s.noteKey(facts.Key(t.Root))
+	}
+	if t.Emitter == tree.Etcd && t.Request != nil {
+		s.noteKey(t.Request.Key)
 		sampled = s.revisions.note(t) || sampled
 	}
 	if !sampled {
@@ -68,8 +69,6 @@ func (s *shown) note(t *tree.Trace, live bool) (news bool) {
 	s.changes++
 	return news || s.changes <= 16 || s.changes%64 == 0
 }
-
-func isExtent(t *tree.Trace) bool { return t.Event != nil && t.Event.Kind == kube.LogEnded }
 
 func (s *shown) noteIDs(t *tree.Trace) (news bool) {
 	add := func(ids *[]string, id string) {

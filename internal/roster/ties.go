@@ -10,7 +10,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 const (
@@ -68,13 +67,11 @@ func (s *sightings) note(t *tree.Trace, live bool) (kept bool) {
 		}
 		return kept
 	}
-	if t.Emitter == tree.Kubernetes {
-		if id := facts.AuditID(root); id != "" {
-			offer(xxh3.HashString(id), false)
-		}
+	if id := t.Request.AuditID; id != "" {
+		offer(xxh3.HashString(id), false)
 	}
 	if root.Duration() >= minCall {
-		object, _, _ := strings.Cut(cmp.Or(facts.Path(root), facts.Key(root)), "?")
+		object, _, _ := strings.Cut(cmp.Or(t.Request.Path, t.Request.Key), "?")
 		if name := object[strings.LastIndexByte(object, '/')+1:]; name != "" {
 			offer(xxh3.HashStringSeed(name, uint64(root.End.At%int64(quarter)/int64(2*time.Second))), true)
 		}

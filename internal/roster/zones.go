@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strconv"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -131,11 +130,11 @@ func (r *Roster) Shifts() bool { return r.shifts }
 
 // FixZone moves a trace that was read as UTC to the zone that other logs show, and reports whether it did.
 func (r *Roster) FixZone(t *tree.Trace) bool {
-	if !r.shifts || !t.ZoneAssumed && !isExtent(t) {
+	if !r.shifts || !t.ZoneAssumed && t.Coverage == nil {
 		return false
 	}
 	l := r.logs[keyOf(t)]
-	if l == nil || len(l.zone) == 0 || isExtent(t) && l.zoned != (period{}) {
+	if l == nil || len(l.zone) == 0 || t.Coverage != nil && l.zoned != (period{}) {
 		return false
 	}
 	east := l.zone.at(t.Root.End.At)
@@ -144,11 +143,8 @@ func (r *Roster) FixZone(t *tree.Trace) bool {
 	}
 	t.Root.Shift(-east)
 	t.ZoneAssumed = false
-	for i := range t.Root.Fields {
-		if field := &t.Root.Fields[i]; isExtent(t) && field.Key == "began" {
-			began, _ := strconv.ParseInt(field.Value, 10, 64) // the parser wrote it
-			field.Value = strconv.FormatInt(began-int64(l.zone.at(began)), 10)
-		}
+	if c := t.Coverage; c != nil {
+		c.Start, c.End = c.Start-int64(l.zone.at(c.Start)), c.End-int64(l.zone.at(c.End))
 	}
 	return true
 }

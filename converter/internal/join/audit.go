@@ -9,7 +9,6 @@ import (
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -38,7 +37,7 @@ type request struct {
 
 // identify gives t the trace ID of its request.
 func (a *audits) identify(t *tree.Trace) {
-	auditID := facts.AuditID(t.Root)
+	auditID := t.Request.AuditID
 	if auditID == "" {
 		return
 	}
@@ -75,7 +74,7 @@ func (w *Window) group(handler *entry) {
 	if !root.Role.IsRequest() {
 		return
 	}
-	auditID := facts.AuditID(root)
+	auditID := handler.t.Request.AuditID
 	for len(w.loose) > 0 && (w.loose[0].t == nil || w.loose[0].parent != nil) {
 		w.loose = w.loose[1:]
 	}
@@ -83,14 +82,14 @@ func (w *Window) group(handler *entry) {
 		if e.end < root.Start.Min || e.t == nil || e.parent != nil || !holds(root, e.t.Root, 0) {
 			continue
 		}
-		switch own := facts.AuditID(e.t.Root); {
+		switch own := e.t.Request.AuditID; {
 		case own != "" && own == auditID:
 			attach(e, handler, waitingStep(root, e.t.Root), "audit-id", 0)
 		case own == "" && isStorageOf(e, handler) && w.onlyPair(e, handler):
 			attach(e, handler, waitingStep(root, e.t.Root), "type+time", 0)
 			for i := range e.waits {
 				if e.waits[i].key.text == "" {
-					e.waits[i].key = keyOfURL(root)
+					e.waits[i].key = keyOfURL(handler.t)
 				}
 			}
 		}
@@ -116,17 +115,13 @@ func isStorageOf(block, handler *entry) bool {
 		b.Start.At-h.Start.At > maxStartLag {
 		return false
 	}
-	key := keyOfURL(h)
+	key := keyOfURL(handler.t)
 	if b.Role == kube.StorageList || b.Role == kube.StorageGet {
-		return key.scope == prefix && strings.Contains(b.Field("key")+"/", key.text+"/")
+		return key.scope == prefix && strings.Contains(b.Call.Key+"/", key.text+"/")
 	}
-	_, typeInName, _ := strings.Cut(b.Operation, ":") // up to 1.15
-	if b.Role == kube.CacheList {
-		typeInName, _, _ = strings.Cut(strings.TrimPrefix(b.Operation, "cacher list"), ":")
-	}
-	kind := strings.ToLower(b.Field("type") + typeInName)
+	kind := strings.ToLower(b.Call.Type)
 	kind = strings.TrimSuffix(kind[strings.LastIndexByte(kind, '.')+1:], "y")
-	if kind == "" || kind != "unstructured" && !strings.Contains(facts.Path(h), "/"+kind) {
+	if kind == "" || kind != "unstructured" && !strings.Contains(pathOf(handler.t), "/"+kind) {
 		return false
 	}
 	if b.Role == kube.CacheList { // its handler goes on to write the response

@@ -1,13 +1,9 @@
 package join
 
 import (
-	"encoding/base64"
 	"strings"
 
-	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -30,7 +26,7 @@ const (
 
 // keyOfStorage returns the key of a storage or cacher trace.
 func keyOfStorage(s *tree.Span, fallback key) key {
-	text := s.Field("key")
+	text := s.Call.Key
 	if text == "" {
 		return fallback
 	}
@@ -42,8 +38,8 @@ func keyOfStorage(s *tree.Span, fallback key) key {
 }
 
 // keyOfURL returns the key that a handler's URL stands for.
-func keyOfURL(handler *tree.Span) key {
-	path, ok := kube.ParseAPIPath(facts.Path(handler))
+func keyOfURL(handler *tree.Trace) key {
+	path, ok := kube.ParseAPIPath(pathOf(handler))
 	if !ok {
 		return key{}
 	}
@@ -51,7 +47,7 @@ func keyOfURL(handler *tree.Span) key {
 	switch {
 	case path.Name != "":
 		k.text += "/" + path.Name
-	case handler.Role == kube.Create:
+	case handler.Root.Role == kube.Create:
 		k.scope = unnamed
 	default:
 		k.scope = prefix
@@ -59,11 +55,19 @@ func keyOfURL(handler *tree.Span) key {
 	return k
 }
 
+// pathOf returns the path of a trace that is a whole API request, and else "".
+func pathOf(t *tree.Trace) string {
+	if !t.Root.Role.IsRequest() {
+		return ""
+	}
+	return t.Request.Path
+}
+
 // fits reports whether a request to etcd can be for that key.
 func (k key) fits(w *call) bool {
-	if w.rangeEnd != "" {
+	if w.RangeEnd != "" {
 		// A list's range ends just after the "/" of its prefix, on every page.
-		return k.scope == prefix && strings.HasSuffix(strings.TrimSuffix(w.rangeEnd, "0"), k.text)
+		return k.scope == prefix && strings.HasSuffix(strings.TrimSuffix(w.RangeEnd, "0"), k.text)
 	}
 	switch k.scope {
 	case object:
@@ -79,25 +83,6 @@ func (k key) fits(w *call) bool {
 	// A list from the cache first asks for the revision, by the resource's own key.
 	return k.scope == prefix && (strings.HasSuffix(w.key, k.text) ||
 		collection(k.text) != "" && strings.HasSuffix(w.key, collection(k.text)))
-}
-
-// continuation returns the revision and the end of the first key that a list's
-// continue token names, or empty strings.
-func continuation(token string) (revision, start string) {
-	text, err := base64.RawURLEncoding.DecodeString(token)
-	if err != nil || !strings.HasPrefix(string(text), "{") {
-		return "", ""
-	}
-	members, _, _ := jsonscan.Members(string(text), nil)
-	for _, m := range members {
-		switch m.Key {
-		case "rv":
-			revision = m.Raw[:clock.Digits(m.Raw)] // -1 asks for the latest
-		case "start":
-			start = m.Text()
-		}
-	}
-	return revision, start
 }
 
 // collection returns a key without its last name.

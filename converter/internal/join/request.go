@@ -6,7 +6,6 @@ import (
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -22,7 +21,7 @@ func auditKey(e *entry) string {
 	if e.isEtcd {
 		return ""
 	}
-	id := facts.AuditID(e.t.Root)
+	id := e.t.Request.AuditID
 	return id[:min(len(id), 64)]
 }
 
@@ -58,7 +57,7 @@ func (w *Window) mergeTwins(e *entry) {
 	lag := maxLag
 	for _, other := range w.byAuditID[e.auditID] {
 		if !other.isAPI() || other.merged || other.fromAuditLog() == e.fromAuditLog() ||
-			other.t.Source.Service != e.t.Source.Service || facts.Path(other.t.Root) != facts.Path(e.t.Root) {
+			other.t.Source.Service != e.t.Source.Service || pathOf(other.t) != pathOf(e.t) {
 			continue
 		}
 		if d := clock.Abs(other.t.Root.Start.At - e.t.Root.Start.At); d < lag {
@@ -124,7 +123,7 @@ func innermost(sharing []*entry, e *entry) *entry {
 
 func isPartOf(e, request *entry) bool {
 	outer, inner := request.t.Root, e.t.Root
-	if path := facts.Path(inner); path != "" && path != facts.Path(outer) {
+	if path := pathOf(e.t); path != "" && path != pathOf(request.t) {
 		return false
 	}
 	if !e.isAPI() && e.t.Source.Service == request.t.Source.Service {
@@ -149,19 +148,19 @@ func fitsBetter(e, a, b *entry) bool {
 // for etcd, which is anywhere: for any reads, and for one write that is its last.
 func waitsOfRequest(e *entry) []wait {
 	root := e.t.Root
-	if root.Incomplete || facts.IsStream(e.t) || len(e.children) > 0 {
+	if root.Incomplete || e.t.IsStream() || len(e.children) > 0 {
 		return nil
 	}
-	f, k := waitFinder{entry: e}, keyOfURL(root)
+	f, k := waitFinder{entry: e}, keyOfURL(e.t)
 	if k.text == "" {
 		return nil // a health check's read is shared among the probes, and discovery makes none
 	}
-	if name := root.Field("name"); k.scope == unnamed && name != "" {
+	if name := e.t.Request.Name; k.scope == unnamed && name != "" {
 		k = key{text: k.text + "/" + name}
 	}
 	all, whole := callsOf(root).ops, wait{span: root, start: root.Start, end: root.End, key: k}
 	switch {
-	case root.Role == kube.Create && root.Field("subresource") == "":
+	case root.Role == kube.Create && e.t.Request.Subresource == "":
 		all = opCreate | opLease
 	case root.Role == kube.Patch:
 		all &^= opDelete

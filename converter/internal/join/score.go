@@ -8,7 +8,6 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -77,7 +76,7 @@ func score(w *call, s *wait, offset int64, c crowd) (odds float64, evidence stri
 	}
 	ratio, more := details(w, s)
 	if s.span.Kind == tree.KindAPI {
-		factor, shown := requestDetails(w, s.span)
+		factor, shown := requestDetails(w, s.entry.t)
 		ratio, more = ratio*factor, cmp.Or(more, shown)
 	}
 	if ratio == 0 {
@@ -140,19 +139,18 @@ func affinity(w *call, s *wait) float64 {
 }
 
 // requestDetails is details for what only an audit event shows.
-func requestDetails(w *call, request *tree.Span) (ratio float64, evidence string) {
+func requestDetails(w *call, request *tree.Trace) (ratio float64, evidence string) {
+	audit := request.Request.Audit
 	// An update compares against the revision that its client last saw.
-	if seen := request.Field("resourceVersion"); request.Role == kube.Update && seen != "" && w.compared != "" {
-		if seen == w.compared {
+	if request.Root.Role == kube.Update && audit.Revision != 0 && (w.compared != 0 || w.ops == opCreate) {
+		if audit.Revision == w.compared {
 			return 10, "+revision"
 		}
 		return 0.1, "" // the apiserver may have tried its cache's first
 	}
 	// The etcd layer is the sum of a request's reads, where a request has layers at all.
-	if _, annotated := facts.Latency(request, kube.LayerTotal); annotated && w.ops == opRead {
-		if reads, _ := facts.Latency(request, kube.LayerEtcd); reads < w.span.Duration()-time.Millisecond {
-			return 0, ""
-		}
+	if audit.Annotated && w.ops == opRead && audit.Layer(kube.LayerEtcd) < w.span.Duration()-time.Millisecond {
+		return 0, ""
 	}
 	return 1, ""
 }
@@ -175,28 +173,26 @@ func details(w *call, s *wait) (ratio float64, evidence string) {
 	case s.outcome == stored && w.outcome == notStored:
 		return 0.2, "" // the retry may have been too short to print, or the request failed
 	}
-	if w.ops != opRead || s.span.Field("limit") == "" {
+	asked := s.span.Call
+	if w.ops != opRead || w.RangeEnd == "" || asked == nil || !asked.HasLimit {
 		// Only a list sets a limit, but a cached Get does too.
 		return 1, ""
 	}
 	ratio = 1
-	if limit, asked := number(w.request, "limit:"), clock.Number(s.span.Field("limit")); w.request != "" && w.rangeEnd != "" {
-		firstPage := strings.HasSuffix(w.key, "/")
-		switch {
-		case limit == asked && limit != 0:
-			ratio, evidence = 2, "+limit"
-		case limit != asked && (firstPage || limit < asked || asked == 0):
-			return 0, "" // only later pages of a filtered list raise the limit
-		}
+	firstPage := strings.HasSuffix(w.key, "/")
+	switch {
+	case !w.HasLimit: // no line has the request
+	case w.Limit == asked.Limit && w.Limit != 0:
+		ratio, evidence = 2, "+limit"
+	case w.Limit != asked.Limit && (firstPage || w.Limit < asked.Limit || asked.Limit == 0):
+		return 0, "" // only later pages of a filtered list raise the limit
 	}
-	if w.rangeEnd != "" && s.span.Field("continue") != "" {
-		switch revision, start := continuation(s.span.Field("continue")); {
-		case start == "":
-		case strings.HasSuffix(w.key, "/"), w.request != "" && revision != "" && digits(w.request, "revision:") != revision:
-			return 0, ""
-		case strings.HasSuffix(w.key, start):
-			ratio, evidence = 20, "+continue"
-		}
+	switch {
+	case asked.Continue == "":
+	case firstPage, w.HasLimit && asked.Revision != 0 && w.Revision != asked.Revision:
+		return 0, ""
+	case strings.HasSuffix(w.key, asked.Continue):
+		ratio, evidence = 20, "+continue"
 	}
 	return ratio, evidence
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 const (
@@ -35,8 +34,8 @@ type source struct {
 }
 
 type sources struct {
-	all      map[facts.Process]*source
-	last     [2]facts.Process // by emitter, to spare the map
+	all      map[tree.Process]*source
+	last     [2]tree.Process // by emitter, to spare the map
 	lastOf   [2]*source
 	members  int   // etcd sources
 	second   int64 // of the latest vote, and the traces compared in it
@@ -45,7 +44,7 @@ type sources struct {
 }
 
 func (s *sources) of(t *tree.Trace) *source {
-	i, key := 0, facts.ProcessOf(t)
+	i, key := 0, t.Process()
 	if t.Emitter == tree.Etcd {
 		i = 1
 	}
@@ -55,7 +54,7 @@ func (s *sources) of(t *tree.Trace) *source {
 	found := s.all[key]
 	if found == nil {
 		if s.all == nil || len(s.all) >= maxSources {
-			s.all = map[facts.Process]*source{}
+			s.all = map[tree.Process]*source{}
 		}
 		found = &source{name: t.Origin.Log}
 		if where := cmp.Or(t.Source.Pod, t.Source.Host, t.Source.Container); where != "" {

@@ -47,9 +47,9 @@ func waitsOf(e *entry) []wait {
 	root := e.t.Root
 	var k key
 	if root.Role.IsRequest() {
-		k = keyOfURL(root)
+		k = keyOfURL(e.t)
 	} else if e.parent != nil {
-		k = keyOfURL(e.parent.t.Root)
+		k = keyOfURL(e.parent.t)
 	}
 	s.walk(root, k)
 	return s.waits
@@ -68,7 +68,7 @@ func callsOf(s *tree.Span) calls {
 	case kube.StorageCreate:
 		return calls{ops: opCreate | opLease}
 	case kube.StorageList:
-		return calls{ops: opRead, certain: true, single: s.Field("limit") == "0"}
+		return calls{ops: opRead, certain: true, single: s.Call.HasLimit && s.Call.Limit == 0}
 	case kube.Get, kube.StorageGet, kube.CacheGet:
 		return calls{ops: opRead, certain: true, single: true}
 	case kube.List, kube.CacheList:

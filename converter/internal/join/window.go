@@ -17,7 +17,6 @@ import (
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/guard"
 )
 
@@ -117,12 +116,12 @@ func (w *Window) Add(t *tree.Trace) {
 		return
 	}
 	w.arrivals++
-	e := &entry{t: t, turn: turn{t.Root.End.At, w.arrivals}, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: facts.CountSpans(t.Root), isEtcd: t.Emitter == tree.Etcd}
+	e := &entry{t: t, turn: turn{t.Root.End.At, w.arrivals}, ids: [2]tree.SpanID{t.Root.ID, t.Main().ID}, spans: t.Root.Count(), isEtcd: t.Emitter == tree.Etcd}
 	if w.isCopy(e) {
 		return
 	}
 	// An unfinished request is known only minutes after its end, and says nothing of the logs' time.
-	if !facts.IsUnfinished(t) {
+	if !t.Unfinished() {
 		w.checkTime(e.end)
 	}
 	e.source = w.sources.of(t)

@@ -6,7 +6,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 // zoneSamples finds logs that miss each other by a whole zone offset. Those are
@@ -41,7 +40,7 @@ func (z *zoneSamples) noteWait(s *wait) {
 
 func (z *zoneSamples) noteCall(e *entry) {
 	if root := e.t.Root; int64(root.Duration()) >= minSampled {
-		z.note(1, facts.Key(root), root.End.At, int64(root.Duration()))
+		z.note(1, e.t.Request.Key, root.End.At, int64(root.Duration()))
 	}
 }
 

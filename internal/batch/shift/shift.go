@@ -13,7 +13,6 @@ import (
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/batch"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 // Files with more spans than maxHeldFile are read twice. A pipe cannot be, so
@@ -41,7 +40,7 @@ func Measure(ctx context.Context, cfg batch.Config) (*Plan, error) {
 			p.latest = end
 		}
 		for part := range t.All() {
-			p.spans += facts.CountSpans(part.Root)
+			p.spans += part.Root.Count()
 		}
 		switch {
 		case once && p.spans > maxHeldPipe:

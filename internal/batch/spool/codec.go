@@ -132,6 +132,7 @@ func (e *encoder) traceBody(t *tree.Trace) {
 		e.string(why.Sentence)
 	}
 	e.request(t.Request)
+	e.coverage(t.Coverage)
 	e.span(t.Root, 0)
 	e.count(len(t.Joined))
 	for _, j := range t.Joined {
@@ -274,7 +275,7 @@ func (d *decoder) traceBody(depth int) *tree.Trace {
 	if d.bool() {
 		t.Explanation = &tree.Explanation{Cause: d.string(), Subject: d.string(), Inferred: d.bool(), Sentence: d.string()}
 	}
-	t.Request = d.request()
+	t.Request, t.Coverage = d.request(), d.coverage()
 	t.Root = d.span(0, depth)
 	t.Joined = list(d, func() *tree.Trace { return d.traceBody(depth + 1) })
 	return t

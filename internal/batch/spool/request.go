@@ -6,7 +6,7 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 )
 
-// This file has the encoding of a trace's request and calls. Each begins with whether there is one.
+// This file has the encoding of a trace's request, calls and coverage. Each begins with whether there is one.
 
 func requestTexts(r *tree.Request) [11]*string {
 	return [...]*string{&r.AuditID, &r.Verb, &r.Path, &r.Key, &r.Resource, &r.Subresource, &r.Namespace, &r.Name, &r.Client, &r.User, &r.Address}
@@ -109,4 +109,21 @@ func (d *decoder) call() *tree.Call {
 		*b = d.bool()
 	}
 	return c
+}
+
+func (e *encoder) coverage(c *tree.Coverage) {
+	if e.bool(c != nil); c == nil {
+		return
+	}
+	e.int(c.Start)
+	e.int(c.End)
+	e.bool(c.Ended)
+	e.bool(c.AllRequests)
+}
+
+func (d *decoder) coverage() *tree.Coverage {
+	if !d.bool() {
+		return nil
+	}
+	return &tree.Coverage{Start: d.int(), End: d.int(), Ended: d.bool(), AllRequests: d.bool()}
 }

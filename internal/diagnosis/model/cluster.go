@@ -62,14 +62,14 @@ type Observation struct {
 
 // Observe learns from one trace, which has none joined to it yet.
 func (c *Cluster) Observe(t *tree.Trace) (o Observation) {
-	if t.Root.Kind != tree.KindEvent && (facts.IsStream(t) || facts.IsSymptom(t)) {
+	if t.Root.Kind != tree.KindEvent && (t.IsStream() || facts.IsSymptom(t)) {
 		return o
 	}
 	p, kind := c.ProcessOf(t), kindOf(t)
 	o.Process = p
 	p.noteLine(t, kind)
 	switch {
-	case t.Event == nil:
+	case t.Event == nil, t.Coverage != nil:
 	case kube.Describes(t.Event.Kind):
 		c.describe(p, t)
 	default:

@@ -48,6 +48,9 @@ func (p *Process) noteLine(t *tree.Trace, k kind) {
 		l.Files = append(l.Files, t.Origin.File)
 	}
 	switch {
+	case t.Coverage != nil:
+		l.Interval = l.Hull(Interval{t.Coverage.Start, t.Coverage.End})
+		l.ended, l.HasAllRequests = l.ended || t.Coverage.Ended, l.HasAllRequests || t.Coverage.AllRequests
 	case t.Event == nil:
 		l.HasRequests = l.HasRequests || p.IsEtcd() || s.Role.OfAPIServer()
 		l.HasAllRequests = l.HasAllRequests || s.Kind == tree.KindAPI
@@ -56,9 +59,6 @@ func (p *Process) noteLine(t *tree.Trace, k kind) {
 		}
 	case t.Event.Kind == kube.MemberStopped, t.Event.Kind == kube.APIServerStopped:
 		l.trouble = max(l.trouble, s.End.At)
-	case t.Event.Kind == kube.LogEnded:
-		began, _ := strconv.ParseInt(s.Field("began"), 10, 64) // the parser wrote it
-		l.Start, l.ended, l.HasAllRequests = min(l.Start, began), true, l.HasAllRequests || s.Field("every-request") == "true"
 	}
 }
 

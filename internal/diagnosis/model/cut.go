@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -65,7 +64,7 @@ func (c *Cluster) Cut(t *tree.Trace, processes []*Process) *Request {
 func (k *cutter) addPart(t *tree.Trace, p *Process) {
 	r := k.request
 	r.Parts = append(r.Parts, Part{Line: lineOf(t), Process: p, Failure: failureOf(t), Main: t.Main().ID, Skew: int64(t.Aligned)})
-	r.Read = r.Read.Max(sizeOf(t.Root))
+	r.Read = r.Read.Max(Size(t.Request.Size))
 
 	var outer claim
 	var moved int64
@@ -107,7 +106,9 @@ func (k *cutter) walk(s *tree.Span, outer claim, part *Part, moved int64, write 
 			k.steps = append(k.steps, Step{part.Process.Service, GapName, c.Printed})
 		}
 	case c.Place == InWebhook:
-		c.Webhook = Clean(cmp.Or(s.Field("webhook"), s.Field("custom-resource-definition")))
+		if s.Call != nil {
+			c.Webhook = Clean(s.Call.Webhook)
+		}
 		c.Unanswered, c.rank = len(s.Children) == 0, c.rank+webhookRank
 		fallthrough
 	default:
@@ -133,15 +134,12 @@ func (k *cutter) give(w *Wait, v Interval) {
 // the response, the last. That position serves the diagnosis only, and is never shown.
 func (k *cutter) giveLayers(t *tree.Trace) {
 	r := k.request
-	r.Mutators, _ = facts.Webhooks(t.Root, kube.LayerMutating)
-	hasRead := slices.ContainsFunc(t.Joined, func(part *tree.Trace) bool {
-		role := part.Main().Role
-		return role == kube.EtcdRange || role == kube.CallRange || role == kube.SlowRead
-	})
-	for _, layer := range facts.Layers(t.Root) {
+	r.Mutators = t.Request.Audit.Mutators
+	hasRead := slices.ContainsFunc(t.Joined, func(part *tree.Trace) bool { return part.Main().Role.IsEtcdRead() })
+	for _, layer := range t.Request.Audit.Layers {
 		w := Wait{
 			Part: &r.Parts[0], Request: r, Span: t.Root.ID, Step: layer.Name, Printed: int64(layer.Duration),
-			Place: cmp.Or(layerPlaces[layer.Name], InAuth), Role: kube.StepGet, Webhook: Clean(facts.WebhookOf(t.Root, layer.Name)),
+			Place: cmp.Or(layerPlaces[layer.Name], InAuth), Role: kube.StepGet, Webhook: Clean(layer.Webhook),
 		}
 		if k.hasBlock && !w.Place.In(InQueue|InAuth) || hasRead && w.Place == InCall || w.Printed < Millisecond {
 			continue // a span has that time

@@ -2,10 +2,10 @@ package model
 
 import (
 	"cmp"
+	"net/http"
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -82,10 +82,10 @@ func newEvent(t *tree.Trace, p *Process) *Event {
 		e.End = s.End.Max // raft's old logger prints whole seconds
 	case e.Kind == kube.Compaction && len(s.Children) > 0 && s.Children[0].Role == kube.StepCommit:
 		e.Start = s.Children[0].End.At // until then it only waited, like any write
-	case e.Kind == kube.RequestFailed && isProbe(s):
+	case e.Kind == kube.RequestFailed && isProbe(t.Request.Path):
 		e.Kind, e.Detail = kube.ProbeFailed, ""
-	case e.Kind == kube.RequestFailed && s.Field("code") == "429":
-		e.Kind, e.Detail = kube.RequestRejected, own(facts.Client(s))
+	case e.Kind == kube.RequestFailed && t.Request.Status == http.StatusTooManyRequests:
+		e.Kind, e.Detail = kube.RequestRejected, own(t.Client())
 	}
 	return e
 }
@@ -94,8 +94,8 @@ func newEvent(t *tree.Trace, p *Process) *Event {
 func own(s string) string { return strings.Clone(Clean(s)) }
 
 // isProbe reports whether a request is a health check, which fails at every start.
-func isProbe(s *tree.Span) bool {
-	first, _, _ := strings.Cut(strings.TrimPrefix(facts.Path(s), "/"), "/")
+func isProbe(path string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	return first == "readyz" || first == "livez" || first == "healthz"
 }
 

@@ -57,7 +57,7 @@ func etcdPlace(s *tree.Span, write bool) Place {
 		return InRaft
 	case role == kube.StepCompute:
 		return InCompute
-	case s.Kind == tree.KindRecord && role != kube.SlowRead && s.Field("prefix") == "":
+	case s.Kind == tree.KindRecord && role != kube.SlowRead:
 		return InApply
 	case role != kube.StepIndex && role != kube.StepBackend:
 		return InOpaque

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -91,7 +90,7 @@ func (p *Process) name(file string) string {
 type processes struct {
 	cluster                  *Cluster
 	all, apiservers, members []*Process
-	byKey                    map[facts.Process]*Process
+	byKey                    map[tree.Process]*Process
 	byID                     map[string]*Process
 	// voters are the members as raft last listed them, or nil.
 	voters []string
@@ -103,7 +102,7 @@ type processes struct {
 
 func newProcesses(c *Cluster) processes {
 	return processes{
-		cluster: c, byKey: map[facts.Process]*Process{}, byID: map[string]*Process{},
+		cluster: c, byKey: map[tree.Process]*Process{}, byID: map[string]*Process{},
 		peerNames: map[string]string{}, fileNames: map[string]int{},
 	}
 }
@@ -135,13 +134,13 @@ func (c *Cluster) ProcessOf(t *tree.Trace) *Process {
 }
 
 func (ps *processes) find(t *tree.Trace) *Process {
-	key := facts.ProcessOf(t)
+	key := t.Process()
 	if known := ps.byKey[key]; known != nil {
 		return known
 	}
 	pod := t.Source.Pod
 	if len(ps.all) >= maxProcesses {
-		key, pod = facts.Process{Log: "other logs", Source: tree.Source{Service: key.Service}}, ""
+		key, pod = tree.Process{Log: "other logs", Source: tree.Source{Service: key.Service}}, ""
 	}
 	if ps.byKey[key] == nil {
 		ps.byKey[key] = ps.add(&Process{Service: own(key.Service), Node: own(key.Host), pod: own(pod), path: text.Safe(t.Origin.Log)})

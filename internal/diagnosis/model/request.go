@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -123,11 +122,11 @@ type Description struct {
 func Describe(t *tree.Trace) Description {
 	object := facts.ObjectOf(t)
 	d := Description{
-		Service: Clean(facts.Service(t)), Name: nameOf(t.Main()), Object: Clean(object.Name),
-		Client: Clean(facts.Client(t.Root)), User: Clean(t.Root.Field("user")),
+		Service: Clean(t.Service()), Name: nameOf(t.Main()), Object: Clean(object.Name),
+		Client: Clean(t.Client()), User: Clean(t.Request.User),
 		KeyPrefix: Clean(object.Prefix), Resource: Clean(object.Resource), Namespace: Clean(object.Namespace),
 	}
-	if facts.IsUnfinished(t) && t.Root.Duration() < time.Minute {
+	if t.Unfinished() && t.Root.Duration() < time.Minute {
 		return d // the log ended before it could time out
 	}
 	for part := range t.All() {
@@ -164,8 +163,11 @@ func (d *Description) Collection() string {
 
 // nameOf is the span's name, except that a "took too long" line is named for what did.
 func nameOf(s *tree.Span) string {
-	if s.Role == kube.SlowRead || s.Role == kube.SlowApply {
-		return Clean(cmp.Or(strings.TrimSpace(s.Field("prefix")), "apply"))
+	switch s.Role {
+	case kube.SlowRead:
+		return "read-only range"
+	case kube.SlowApply:
+		return "apply"
 	}
 	return Clean(mapping.Name(s))
 }
@@ -188,7 +190,7 @@ const (
 )
 
 // A Size is how much a read returned, as far as the log says.
-type Size struct{ Keys, Bytes int64 }
+type Size tree.Size
 
 // Large reports whether the size alone can make a read slow.
 func (z Size) Large() bool { return z.Keys >= largeKeys || z.Bytes >= largeBytes }
@@ -206,27 +208,4 @@ func (z Size) String() string {
 		parts = append(parts, text.Bytes(z.Bytes))
 	}
 	return text.List(parts)
-}
-
-func sizeOf(root *tree.Span) (z Size) {
-	number := func(text string) int64 {
-		text, _, _ = strings.Cut(text, " ")
-		n, _ := strconv.ParseInt(cmp.Or(text, "0"), 10, 64) // 0 is "not known"
-		return n
-	}
-	for s := range root.All() {
-		for _, f := range s.Fields {
-			switch f.Key {
-			case "response_count", "response count", "count":
-				z.Keys = max(z.Keys, number(f.Value))
-			case "response size", "size":
-				z.Bytes = max(z.Bytes, number(f.Value))
-			case "response":
-				_, keys, _ := strings.Cut(f.Value, "range_response_count:")
-				_, bytes, _ := strings.Cut(f.Value, "size:")
-				z = z.Max(Size{number(keys), number(bytes)})
-			}
-		}
-	}
-	return z
 }

@@ -1,14 +1,12 @@
 package rules_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis"
-	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -23,7 +21,9 @@ func TestFrozenEtcd(t *testing.T) {
 		return append(traces{built.Update(0, 4000), built.Update(500, 4000), built.Update(1000, 4000)}, more...)
 	}
 	ended := func(at int64) *tree.Trace {
-		return built.MemberEvent("a", kube.LogEnded, at, "began", fmt.Sprint(built.Epoch+at*model.Millisecond))
+		last := built.MemberEvent("a", kube.LogEnded, at)
+		last.Coverage = &tree.Coverage{Start: last.Root.End.At, End: last.Root.End.At, Ended: true}
+		return last
 	}
 	built.Check(t, cases{
 		"silent between two lines":   {stuckReads(quiet(), built.Quiet("a", 1e6)), frozen},

@@ -6,7 +6,6 @@ import (
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/dev/built"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -24,7 +23,7 @@ func TestWebhook(t *testing.T) {
 		return built.Audited("kubectl", at, at+1000, append(fields, key, value)...)
 	}
 	mutated := func(at int64, names string) *tree.Trace {
-		return layer(kube.LayerMutating, at, facts.MutatingWebhooksField, names)
+		return layer(kube.LayerMutating, at, kube.MutatingWebhooksField, names)
 	}
 	built.Check(t, cases{
 		"inside an update": {
@@ -45,7 +44,7 @@ func TestWebhook(t *testing.T) {
 		"the one that all slow ones call": {traces{mutated(0, "guard,defaults"), mutated(2000, "guard,labels")}, "webhook~ guard 2s"},
 		"two that all call":               {traces{mutated(0, "guard,defaults"), mutated(2000, "guard,defaults")}, "webhook 2s"},
 		"one that failed open nearby": {
-			traces{layer(kube.LayerValidating, 0), layer(kube.LayerValidating, 2000, facts.FailedOpenValidatingField, "limits")}, "webhook limits 2s",
+			traces{layer(kube.LayerValidating, 0), layer(kube.LayerValidating, 2000, kube.FailedOpenValidatingField, "limits")}, "webhook limits 2s",
 		},
 	})
 }

@@ -51,7 +51,7 @@ func (f *Folder) Request(t *tree.Trace, e *diagnosis.Explanation) {
 		f.meter.add(&item{Explanation: e, trace: t})
 	case e != nil:
 		f.meter.add(&item{Explanation: e})
-	case facts.IsStream(t):
+	case t.IsStream():
 		f.report.Streams++
 	case facts.IsSymptom(t):
 		d := model.Describe(t)

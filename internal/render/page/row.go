@@ -7,7 +7,6 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
 	"github.com/log2span/log2span/internal/render/waterfall"
@@ -120,7 +119,7 @@ func (t *table) row(request *totals.Request) *row {
 }
 
 func (t *table) addWaterfall(r *row, trace *tree.Trace) {
-	for _, layer := range waterfall.Layers(trace.Root) {
+	for _, layer := range waterfall.Layers(trace) {
 		r.terms = append(r.terms, t.number("", waterfall.LayerName(layer, trace.Root)))
 		r.shapes = append(r.shapes, isLayer, 1, 0, layer.Duration.Microseconds(), 0, 0)
 	}
@@ -159,8 +158,8 @@ func (t *table) appendAttributes(terms []int32, w waterfall.Row) []int32 {
 	s, trace := w.Span, w.Trace
 	add("error", s.Error)
 	for _, f := range s.Fields[:min(len(s.Fields), mapping.MaxAttrs)] {
-		if layer, ok := strings.CutPrefix(f.Key, kube.LatencyField); ok {
-			took, _ := facts.Latency(s, layer)
+		if strings.HasPrefix(f.Key, kube.LatencyField) {
+			took, _ := time.ParseDuration(f.Value + "ns") // the format wrote it
 			f.Value = text.Duration(took)
 		}
 		// The row has the trace ID already.

@@ -22,8 +22,8 @@ func (r Row) Name() string {
 		return "(unaccounted)"
 	}
 	name := mapping.Name(r.Span)
-	if webhook := r.Span.Field("webhook"); webhook != "" {
-		name += " " + webhook
+	if call := r.Span.Call; call != nil && call.Webhook != "" {
+		name += " " + call.Webhook
 	}
 	if r.Depth > 0 && r.Span == r.Trace.Root && r.Trace.Emitter == tree.Etcd {
 		name = "etcd: " + strings.TrimPrefix(name, "etcdserverpb.")
@@ -75,7 +75,7 @@ func Draw(s text.Screen, t *tree.Trace, e *diagnosis.Explanation, fields bool) s
 			b.WriteString(s.Paragraph(strings.Repeat("  ", min(r.Depth, s.Width/12)+2), text.Dim, fieldsOf(r)))
 		}
 	}
-	b.WriteString(drawLayers(s, t.Root, labelWidth+durationWidth+2, s.Width-labelWidth-durationWidth-2))
+	b.WriteString(drawLayers(s, t, labelWidth+durationWidth+2, s.Width-labelWidth-durationWidth-2))
 	return b.String()
 }
 

@@ -5,27 +5,30 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
 )
 
 // Layers returns the layers of a request that are worth drawing, and then the rest of its time, with no name.
-func Layers(request *tree.Span) (layers []facts.Layer) {
+func Layers(t *tree.Trace) (layers []tree.Layer) {
+	request := t.Root
+	if request.Kind != tree.KindAPI {
+		return nil
+	}
 	rest := request.Duration()
-	for _, layer := range facts.Layers(request) {
+	for _, layer := range t.Request.Audit.Layers {
 		if layer.Duration >= request.Duration()/200 {
 			layers, rest = append(layers, layer), rest-layer.Duration
 		}
 	}
 	if len(layers) > 0 && rest >= request.Duration()/200 {
-		layers = append(layers, facts.Layer{Duration: rest})
+		layers = append(layers, tree.Layer{Duration: rest})
 	}
 	return layers
 }
 
 // LayerName returns what a layer is called.
-func LayerName(layer facts.Layer, request *tree.Span) string {
+func LayerName(layer tree.Layer, request *tree.Span) string {
 	switch {
 	case layer.Name == kube.LayerEtcd:
 		return "etcd reads"
@@ -38,8 +41,8 @@ func LayerName(layer facts.Layer, request *tree.Span) string {
 }
 
 // drawLayers returns one stacked bar and its key. The glyphs tell the layers apart without colour.
-func drawLayers(s text.Screen, request *tree.Span, labelWidth, width int) string {
-	layers := Layers(request)
+func drawLayers(s text.Screen, t *tree.Trace, labelWidth, width int) string {
+	layers := Layers(t)
 	var total, sum time.Duration
 	for _, layer := range layers {
 		total += layer.Duration
@@ -55,7 +58,7 @@ func drawLayers(s text.Screen, request *tree.Span, labelWidth, width int) string
 		cells := func(d time.Duration) int { return int(float64(d)/float64(total)*float64(width) + 0.5) }
 		bar.WriteString(s.Paint(ink, strings.Repeat(glyph, cells(sum+layer.Duration)-cells(sum))))
 		sum += layer.Duration
-		key = append(key, glyph+" "+LayerName(layer, request)+" "+text.Duration(layer.Duration))
+		key = append(key, glyph+" "+LayerName(layer, t.Root)+" "+text.Duration(layer.Duration))
 	}
 	if len(layers) == 0 {
 		return ""

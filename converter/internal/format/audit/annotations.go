@@ -9,7 +9,6 @@ import (
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -33,8 +32,8 @@ func readAnnotations(annotations []jsonscan.Member) (fields []tree.Field) {
 	if len(mutating) == 1 {
 		fields = append(fields, mutating.field("mutating-webhook"))
 	}
-	return append(fields, mutating.field(facts.MutatingWebhooksField),
-		openMutating.field(facts.FailedOpenMutatingField), openValidating.field(facts.FailedOpenValidatingField))
+	return append(fields, mutating.field(kube.MutatingWebhooksField),
+		openMutating.field(kube.FailedOpenMutatingField), openValidating.field(kube.FailedOpenValidatingField))
 }
 
 // A nameList has each name once, though a webhook can be called again in a second round.

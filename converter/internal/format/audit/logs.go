@@ -8,7 +8,6 @@ import (
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 const (
@@ -167,7 +166,7 @@ func (l *Logs) Settle(t *tree.Trace) (keep bool, notice string) {
 		l.compare()
 	}
 	s := t.Root
-	key := keyOf(facts.AuditID(s), microsOf(s.Start.At))
+	key := keyOf(t.Request.AuditID, microsOf(s.Start.At))
 	c, claimed := l.claims[key]
 	switch {
 	case l.ended(key, s.Start.At), claimed && c.file != t.Origin.File:
@@ -177,7 +176,7 @@ func (l *Logs) Settle(t *tree.Trace) (keep bool, notice string) {
 	case !claimed: // its reader has given it up as overdue
 		return true, ""
 	}
-	estimateEnd(s, l.lastEvent(c.log, s))
+	estimateEnd(s, l.lastEvent(c.log, t))
 	split := c.log.endedElsewhere > 0
 	switch {
 	case s.Duration() <= 0 || int64(s.Duration()) < l.minDuration:
@@ -197,8 +196,8 @@ func (l *Logs) Settle(t *tree.Trace) (keep bool, notice string) {
 }
 
 // lastEvent returns how far a request's log goes on, with the logs that are parts of the same.
-func (l *Logs) lastEvent(log *summary, request *tree.Span) int64 {
-	start, last := request.Start.At, log.covered.last
+func (l *Logs) lastEvent(log *summary, request *tree.Trace) int64 {
+	start, last := request.Root.Start.At, log.covered.last
 	// A longer gap between two logs than is usual within one may have had the request's end.
 	usual := (last - log.covered.first) / int64(log.events)
 	maxGap := min(max(maxJitter, 16*usual), timeout)
@@ -213,8 +212,8 @@ func (l *Logs) lastEvent(log *summary, request *tree.Span) int64 {
 		if other.source != log.source || other.covered.last <= last || !follows && !mixed {
 			continue
 		}
-		if gap := (facts.Silence{From: last, Until: other.covered.first}); gap.Length() > clock.Second && last <= start+timeout {
-			facts.SetSilence(request, longer(facts.SilenceAfter(request), gap))
+		if gap := (tree.Silence{From: last, Until: other.covered.first}); gap.Length() > clock.Second && last <= start+timeout {
+			request.Request.Audit.Silence = longer(request.Request.Audit.Silence, gap)
 		}
 		last = other.covered.last
 	}

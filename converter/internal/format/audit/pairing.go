@@ -8,7 +8,6 @@ import (
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 )
 
 // This file pairs the stages of the requests of one log. A request is unfinished
@@ -48,7 +47,7 @@ type opened struct {
 	doubtful bool
 	// overdue is true if the log went on in order for giveUpAfter without its end.
 	overdue bool
-	silence facts.Silence
+	silence tree.Silence
 }
 
 func (r *reader) receive(o *opened) {
@@ -120,7 +119,7 @@ func (r *reader) reviewOne(o *opened) {
 	}
 }
 
-func longer(a, b facts.Silence) facts.Silence {
+func longer(a, b tree.Silence) tree.Silence {
 	if b.Length() > a.Length() {
 		return b
 	}
@@ -254,8 +253,9 @@ func (r *reader) unfinished(o *opened) *tree.Trace {
 	}
 	e.span.Incomplete, e.span.Error = true, "the log does not show its end"
 	estimateEnd(e.span, r.times.covered.last)
-	facts.SetSilence(e.span, o.silence)
-	return e.trace(&o.at, received)
+	t := e.trace(&o.at, received)
+	t.Request.Audit.Silence = o.silence
+	return t
 }
 
 // estimateEnd ends an unfinished request, given the time of the last event. It hung,

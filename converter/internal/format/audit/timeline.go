@@ -4,7 +4,7 @@ import (
 	"maps"
 
 	"github.com/log2span/log2span/converter/internal/clock"
-	"github.com/log2span/log2span/internal/facts"
+	"github.com/log2span/log2span/converter/tree"
 )
 
 const (
@@ -77,19 +77,19 @@ func (t *timeline) forgetFar() {
 
 // silenceAfter returns the longest silence that began within the timeout of a request.
 // It ends at the last event of the next second that has any.
-func (t *timeline) silenceAfter(start int64) (longest facts.Silence) {
+func (t *timeline) silenceAfter(start int64) (longest tree.Silence) {
 	from := t.seconds[start/clock.Second]
 	for second := start/clock.Second + 1; from != 0 && from <= start+timeout; second++ {
 		at, found := t.seconds[second]
 		if !found && second*clock.Second > min(start+longestSilence, t.covered.last) {
 			if t.covered.last > from {
-				longest = facts.Silence{From: from, Until: start + longestSilence}
+				longest = tree.Silence{From: from, Until: start + longestSilence}
 			}
 			break
 		}
 		if found {
 			if second > from/clock.Second+1 && at-from > longest.Length() {
-				longest = facts.Silence{From: from, Until: at}
+				longest = tree.Silence{From: from, Until: at}
 			}
 			from = at
 		}

@@ -57,7 +57,7 @@ func (r *reader) emit(b *block) {
 	}
 	t.Origin.Start, t.Origin.End = b.from, b.to
 	interpret.Trace(t)
-	t.Source.Service, t.Source.Member = serviceOf(root, t.Source), ""
+	t.Source.Service, t.Source.Member = serviceOf(t), ""
 	var ok bool
 	if t.ID, ok = format.ParseUUID(t.Request.AuditID); !ok {
 		t.ID = format.TraceID(root.ID)
