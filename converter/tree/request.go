@@ -91,7 +91,9 @@ type Call struct {
 	// Revision is the one that a read asked for, Compared the one that a
 	// write expected its key to have, and Answered the one in etcd's response.
 	Revision, Compared, Answered int64
-	HasLimit                     bool
+	// ValueSize is the length of the value that a write puts.
+	ValueSize int64
+	HasLimit  bool
 	// CountOnly is true for a read that returns no keys.
 	CountOnly bool
 	// IsTxn is true if an applied entry is a transaction, and Puts and Deletes if a transaction has such an operation.

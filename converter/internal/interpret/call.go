@@ -29,7 +29,7 @@ func etcdCall(t *tree.Trace) *tree.Call {
 		return c
 	}
 	c.Puts, c.Deletes = strings.Contains(request, "request_put"), strings.Contains(request, "request_delete_range")
-	c.Compared = numberAfter(request, "mod_revision:")
+	c.Compared, c.ValueSize = numberAfter(request, "mod_revision:"), numberAfter(request, "value_size:")
 	if main.Role == kube.SlowApply {
 		c.IsTxn, c.Elsewhere = strings.Contains(request, "txn:"), servedElsewhere(request, t.Source.Member)
 	}

@@ -81,13 +81,13 @@ func (c *links) linkLoops(e *entry) {
 
 // signature identifies a write on every member that applies it.
 func signature(w *call) uint64 {
-	return xxh3.HashString(w.key + "\x00" + w.compared + "\x00" + digits(w.request, "value_size:"))
+	return xxh3.HashStringSeed(w.key, uint64(w.compared)<<24^uint64(w.ValueSize))
 }
 
 // noteOrigin remembers e if it is a write that a client made on its member.
 func (c *links) noteOrigin(e *entry, length int64) {
 	w := callOf(e)
-	if w.ops&opWrite == 0 || w.applied || w.key == "" || w.request == "" {
+	if w.ops&opWrite == 0 || w.applied || w.key == "" || !w.Puts && !w.Deletes {
 		return
 	}
 	if c.origins == nil || clock.Abs(e.end-c.originsSince) > length || len(c.origins) > maxHeldSpans {

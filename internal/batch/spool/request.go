@@ -12,9 +12,9 @@ func requestTexts(r *tree.Request) [11]*string {
 	return [...]*string{&r.AuditID, &r.Verb, &r.Path, &r.Key, &r.Resource, &r.Subresource, &r.Namespace, &r.Name, &r.Client, &r.User, &r.Address}
 }
 
-func callParts(c *tree.Call) (texts [5]*string, numbers [4]*int64, flags [6]*bool) {
+func callParts(c *tree.Call) (texts [5]*string, numbers [5]*int64, flags [6]*bool) {
 	return [...]*string{&c.Key, &c.RangeEnd, &c.Continue, &c.Type, &c.Webhook},
-		[...]*int64{&c.Limit, &c.Revision, &c.Compared, &c.Answered},
+		[...]*int64{&c.Limit, &c.Revision, &c.Compared, &c.Answered, &c.ValueSize},
 		[...]*bool{&c.HasLimit, &c.CountOnly, &c.IsTxn, &c.Puts, &c.Deletes, &c.Elsewhere}
 }
 
