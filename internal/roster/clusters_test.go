@@ -70,6 +70,7 @@ func tracesOf(word string) (traces []*tree.Trace) {
 		if ids := strings.Split(shows["ids"], "+"); ids[0] != "" {
 			field("audit-id", ids[i%len(ids)]+strconv.Itoa(i))
 		}
+		converter.Interpret(t)
 		traces = append(traces, t)
 	}
 	return traces

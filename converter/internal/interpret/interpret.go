@@ -17,7 +17,7 @@ func Trace(t *tree.Trace) {
 			t.Event = facts.EventOf(t.Main())
 		}
 	}
-	if t.Root.Kind != tree.KindEvent || t.Root.Role.IsRequest() {
+	if t.Root.Kind != tree.KindEvent || t.Event != nil && t.Event.Kind == kube.RequestFailed {
 		setRequest(t)
 	}
 }
