@@ -25,18 +25,19 @@ func (b *bench) hostile() error {
 		}
 	}
 	for _, c := range []struct {
-		title string
-		write func(*bufio.Writer)
+		title   string
+		seconds float64
+		write   func(*bufio.Writer)
 	}{
-		{"a 1 GB line", repeat("", strings.Repeat("Trace[1]: ", 100), mb)},
-		{"a 1 GB line of JSON records", repeat("[", `{"message":"`+strings.Repeat("x", 985)+`"},`, mb)},
-		{"100,000 levels of nesting", repeat(fmt.Sprintf(head, 1), `Trace[1]: ["Create etcd3" 860ms (10:00:01.140)`+"\n", 100_000)},
-		{"a million blocks that never end", func(w *bufio.Writer) {
+		{"a 1 GB line", 10, repeat("", strings.Repeat("Trace[1]: ", 100), mb)},
+		{"a 1 GB line of JSON records", 10, repeat("[", `{"message":"`+strings.Repeat("x", 985)+`"},`, mb)},
+		{"100,000 levels of nesting", 10, repeat(fmt.Sprintf(head, 1), `Trace[1]: ["Create etcd3" 860ms (10:00:01.140)`+"\n", 100_000)},
+		{"a million blocks that never end", 10, func(w *bufio.Writer) {
 			for i := range int(mb * b.scale) {
 				fmt.Fprintf(w, head, i)
 			}
 		}},
-		{"100,000 requests for one key at one instant", func(w *bufio.Writer) {
+		{"100,000 requests for one key at one instant", 5, func(w *bufio.Writer) {
 			for i := range int(100_000 * b.scale) {
 				fmt.Fprintf(w, head+"Trace[%[1]d]: [900ms] [900ms] END\n"+etcdLines, i)
 			}
@@ -57,7 +58,7 @@ func (b *bench) hostile() error {
 		if err != nil {
 			return err
 		}
-		b.atMost(c.title+": seconds", took[0].wall.Seconds(), 10)
+		b.atMost(c.title+": seconds", took[0].wall.Seconds(), c.seconds)
 		b.atMost(c.title+": MB", took[0].rss, 200)
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 type bench struct {
 	binary, peer string
 	release      string
+	release      string
 	dir, bundles string
 	runs         int
 	scale        float64
@@ -34,12 +35,13 @@ func main() {
 	var b bench
 	flag.StringVar(&b.binary, "binary", "bin/log2span", "the program to measure")
 	flag.StringVar(&b.release, "release", "", "a build of the last release, to compare convert with on the audit log")
+	flag.StringVar(&b.release, "release", "bin/log2span-released", "the program of the last release")
 	flag.StringVar(&b.peer, "collector", "bin/otelcol-log2span", "a Collector with the file_log receiver")
 	flag.StringVar(&b.bundles, "bundles", "../shared/corpus/bundles", "a folder of support bundles, as tar archives")
 	flag.IntVar(&b.runs, "runs", 5, "runs of each program; the median counts")
 	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every log")
 	flag.BoolVar(&b.keep, "keep", false, "keep the generated logs")
-	only := flag.String("only", "sparse,dense,audit,top,bundles,search,growth,hostile", "the groups to run; also training, which make pgo runs")
+	only := flag.String("only", "sparse,dense,release,audit,top,bundles,search,growth,pods,hostile", "the groups to run; also training, which make pgo runs")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -72,11 +74,13 @@ func (b *bench) run(groups []string) (err error) {
 	}{
 		{"sparse", b.sparse, true},
 		{"dense", b.dense, true},
+		{"release", b.againstRelease, true},
 		{"audit", b.audit, true},
 		{"top", b.top, true},
 		{"bundles", b.reportOnBundles, true},
 		{"search", b.markerSearch, true},
 		{"growth", b.growth, true},
+		{"pods", b.manyPods, false},
 		{"hostile", b.hostile, false},
 		{"training", b.training, false},
 	} {

@@ -92,9 +92,13 @@ var (
 
 // convert sends logs to the receiver, and checks that all their spans arrive.
 func (b *bench) convert(name string, paths ...string) contender {
+	return b.convertWith(b.binary, name, paths...)
+}
+
+func (b *bench) convertWith(binary, name string, paths ...string) contender {
 	return contender{name, func() (cost, error) {
 		b.receiver.items.Store(0)
-		took, summary, err := b.timed(slices.Concat([]string{b.binary, "convert", "--endpoint", "http://" + b.receiver.address}, paths)...)
+		took, summary, err := b.timed(slices.Concat([]string{binary, "convert", "--endpoint", "http://" + b.receiver.address}, paths)...)
 		if err != nil {
 			return took, err
 		}
