@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/tally"
 )
 
@@ -60,7 +59,7 @@ func objectName(r *tally.Request) string {
 func serverName(t *tree.Trace) string {
 	name := cmp.Or(t.Origin.SameAs, t.Origin.Node, t.Source.Pod, t.Origin.Log)
 	if name = strings.TrimSuffix(strings.TrimPrefix(name, "./"), "/"); name == "" {
-		name = facts.Service(t)
+		name = t.Service()
 	}
 	if cluster := t.Source.Cluster; cluster != "" && !strings.Contains(name, cluster) {
 		return cluster + "/" + name
