@@ -17,7 +17,6 @@ import (
 type bench struct {
 	binary, peer string
 	release      string
-	release      string
 	dir, bundles string
 	runs         int
 	scale        float64
@@ -34,7 +33,6 @@ type bench struct {
 func main() {
 	var b bench
 	flag.StringVar(&b.binary, "binary", "bin/log2span", "the program to measure")
-	flag.StringVar(&b.release, "release", "", "a build of the last release, to compare convert with on the audit log")
 	flag.StringVar(&b.release, "release", "bin/log2span-released", "the program of the last release")
 	flag.StringVar(&b.peer, "collector", "bin/otelcol-log2span", "a Collector with the file_log receiver")
 	flag.StringVar(&b.bundles, "bundles", "../shared/corpus/bundles", "a folder of support bundles, as tar archives")
