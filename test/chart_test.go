@@ -62,6 +62,7 @@ func TestChartValues(t *testing.T) {
 		"auditLog.path=/srv/audit/kube.log":                     {`"/var/log/kubernetes/kube.log"`, `path: "/srv/audit"`},
 		"podMonitor.enabled=true,podMonitor.labels.release=mon": {"kind: PodMonitor", "\n    release: mon\n"},
 		"alerts.enabled=true":                                   {"kind: PrometheusRule", "log2span_gaps_total"},
+		"dashboard.enabled=true":                                {"kind: ConfigMap", `grafana_dashboard: "1"`, `"legendFormat": "{{client}}"`},
 		"resources.limits.memory=1Gi":                           {"memory: 1Gi"},
 	} {
 		manifest := string(renderChart(t, values))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -27,6 +28,7 @@ type reportCommand struct {
 	ui       string
 	markdown bool
 	baseline []string
+	failOn   []string
 }
 
 func newReport() *cobra.Command {
@@ -41,6 +43,7 @@ Give the apiserver's log and every etcd member's: each shows causes that the oth
   log2span report etcd.log apiserver.log
   log2span report must-gather.tar.gz --redact --html report.html
   log2span report after/ --baseline before/ --markdown
+  log2span report after/ --baseline before/ --fail-on outage,slo,regression
   log2span report logs/ --since 2h --json | jq '.findings[0]'`,
 		RunE: action(c.run),
 	}
@@ -49,6 +52,7 @@ Give the apiserver's log and every etcd member's: each shows causes that the oth
 	flags.BoolVar(&c.json, "json", false, "print JSON instead of text")
 	flags.BoolVar(&c.markdown, "markdown", false, "print a draft of a post-mortem in Markdown instead of text")
 	flags.StringArrayVar(&c.baseline, "baseline", nil, "also say what has changed since the logs at this `PATH`; repeatable")
+	flags.StringSliceVar(&c.failOn, "fail-on", nil, "exit with 3 on `WHAT`: outage, finding, a cause's ID, slo or regression; with 1 if the logs cannot tell")
 	flags.StringVar(&c.html, "html", "", "also write one self-contained page to this `FILE` (- is stdout, instead of the text)")
 	flags.StringVar(&c.ui, "ui", "", "link the page's traces to the Jaeger UI at this `URL`")
 	c.input.register(cmd)
@@ -68,7 +72,7 @@ func (c *reportCommand) check(cmd *cobra.Command) error {
 	case c.html == "" && c.ui != "":
 		return usagef("--ui puts links in the page, so it needs --html")
 	}
-	return checkUI(c.ui)
+	return cmp.Or(checkUI(c.ui), c.checkGates(cmd.Flags().Changed("fail-on")))
 }
 
 func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
@@ -120,7 +124,7 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 	if file != nil && pageErr == nil {
 		notef(cmd.ErrOrStderr(), "the page is in %s", c.html)
 	}
-	return errors.Join(inputErr, pageErr, err)
+	return errors.Join(inputErr, pageErr, err, c.judge(doc))
 }
 
 // pageWarnings returns what the page says of the input. The terminal's words name files, so a redacted page has others.

@@ -34,6 +34,7 @@ const (
 	exitOK      = 0
 	exitFailure = 1 // an input could not be read, or spans were not delivered
 	exitUsage   = 2
+	exitGate    = 3 // report --fail-on has found what it was told to
 )
 
 // version is set by the linker in a release.
@@ -78,6 +79,9 @@ It finds formats, wrappers and archives by itself.`,
 		notef(root.ErrOrStderr(), "%s", strings.Join(strings.Fields(err.Error()), " ")) // cobra's suggestions span lines
 		fmt.Fprintf(root.ErrOrStderr(), "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
+	case errors.As(err, new(gateError)):
+		printError(root.ErrOrStderr(), err)
+		return exitGate
 	case errors.Is(err, syscall.EPIPE): // the reader, such as head, has seen enough
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
 		notef(root.ErrOrStderr(), "interrupted")

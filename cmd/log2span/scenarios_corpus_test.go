@@ -11,7 +11,6 @@ import (
 // pendingScenarios need causes that are still to be written.
 var pendingScenarios = []string{
 	"quota", "aggregated-api-down", "authz-webhook", "apiserver-killed",
-	"list-flood", "write-flood", "conversion-webhook", "kine-slow-disk",
 }
 
 func scenario(name string) string { return corpus + "scenarios/" + name + "/cp-*" }
@@ -31,10 +30,8 @@ func TestReportOnScenarios(t *testing.T) {
 		"authz-webhook":       "auth",
 		"apiserver-killed":    "restart cp-1",
 
-		"list-flood":         "overload cost-exporter",
-		"write-flood":        "overload status-syncer",
-		"conversion-webhook": "slow-subset certificates",
-		"kine-slow-disk":     "slow-subset writes",
+		"list-flood":  "overload cost-exporter",
+		"write-flood": "overload status-syncer",
 	} {
 		if slices.Contains(pendingScenarios, name) {
 			continue
@@ -49,6 +46,12 @@ func TestReportOnScenarios(t *testing.T) {
 				t.Errorf("it claims %q, want %q first and alone: %+v", got, want, r.Findings)
 			}
 		})
+	}
+}
+
+func TestTheOneKindOfRequestThatWasSlowIsNamed(t *testing.T) {
+	for name, subject := range map[string]string{"conversion-webhook": "certificates.pki.example.com", "kine-slow-disk": "writes"} {
+		answer{First: []string{"slow-subset"}, Subject: subject}.check(t, scenario(name))
 	}
 }
 

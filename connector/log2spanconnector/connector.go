@@ -17,6 +17,7 @@ import (
 
 	"github.com/log2span/log2span/connector/log2spanconnector/internal/metadata"
 	"github.com/log2span/log2span/converter"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/engine"
 )
 
@@ -29,6 +30,8 @@ type environment struct {
 	metrics  *metadata.TelemetryBuilder
 	store    *store
 	outbox   *outbox
+	// requests are those of all clusters.
+	requests totals.ByClient
 
 	// elapsed is the clock of every wait. It is wall time, less the time in
 	// which the next component held up the logs: then a silent stream is not

@@ -43,5 +43,8 @@ func create(_ context.Context, set connector.Settings, config component.Config, 
 	}
 	env := &environment{cfg: cfg, options: cfg.options(), location: location, log: set.Logger, metrics: metrics, store: newStore(set.Logger)}
 	env.outbox = newOutbox(env, next)
+	if err := env.observeRequests(); err != nil {
+		return nil, err
+	}
 	return &logsToTraces{environment: env, id: set.ID, fleet: fleet{environment: env, clusters: map[clusterKey]*cluster{}}}, nil
 }

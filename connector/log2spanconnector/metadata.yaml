@@ -55,6 +55,24 @@ telemetry:
       description: Log records that lack the cluster attribute, and whose traces are therefore not joined.
       unit: "{record}"
       sum: {value_type: int, monotonic: true}
+    connector_log2span_request_time:
+      enabled: true
+      stability: development
+      description: Sum of the durations of all API requests, by the attributes client, verb and status.
+      unit: s
+      sum: {value_type: double, monotonic: true, async: true}
+    connector_log2span_requests:
+      enabled: true
+      stability: development
+      description: All API requests of audit logs and httplog lines, by the attributes client, verb and status. Beyond the top clients, client is other.
+      unit: "{request}"
+      sum: {value_type: int, monotonic: true, async: true}
+    connector_log2span_requests_within:
+      enabled: true
+      stability: development
+      description: Those requests that took at most the seconds in the attribute le, as the buckets of a histogram count them.
+      unit: "{request}"
+      sum: {value_type: int, monotonic: true, async: true}
     connector_log2span_slow_time:
       enabled: true
       stability: development

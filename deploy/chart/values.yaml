@@ -58,5 +58,10 @@ alerts:
   enabled: false
   labels: {}
 
+# A ConfigMap with a Grafana dashboard. The label is the one that the sidecar of Grafana's chart looks for.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
 # Also render the namespace, with the label that allows hostPath volumes. It is for "helm template".
 renderNamespace: false

@@ -183,6 +183,7 @@ func (d *Diagnoser) observe(e *entry) {
 			e.Observation = d.cluster.Observe(d.hide(t))
 		} else if len(e.traffic.Cells) > 0 {
 			e.Process = d.cluster.ProcessOf(d.hide(t))
+			e.Process.AddTraffic(e.traffic)
 		}
 	}
 }
@@ -191,7 +192,7 @@ func (d *Diagnoser) observe(e *entry) {
 func (d *Diagnoser) release() {
 	for len(d.queue) > 0 && d.queue[0].left {
 		e := d.queue[0]
-		if !e.seen || e.Event != nil {
+		if !e.seen || e.Event != nil || e.traffic != nil {
 			d.focus(e.end)
 		}
 		d.queue[0], d.queue, d.observed = nil, d.queue[1:], max(0, d.observed-1)

@@ -92,8 +92,12 @@ func (d *Document) Markdown(rows int) string {
 		unknown = append(unknown, []string{strconv.Itoa(g.Count), wordErrors(g), spanOf(g, d.clock()), fmt.Sprintf("%s:%d", strings.TrimPrefix(g.File, folder), g.Line)})
 	}
 	m.table("Errors that log2span does not know", unknown)
+	m.traffic(d, 3*rows)
 	if d.Baseline != nil {
 		m.table("What changed", d.Baseline.rows(10*rows))
+		for _, regression := range d.Baseline.Regressions {
+			m.line("\n%s", regression)
+		}
 	}
 	if len(d.Findings) > 0 {
 		m.line("\n## Follow-up\n")

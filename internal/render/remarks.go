@@ -132,7 +132,8 @@ func notes(r *totals.Report) []string {
 	add(r.Cluster.Logs(kube.Etcd) > 0 && r.Cluster.Logs(kube.APIServer) == 0, "There is no apiserver log, which would name the clients and show a frozen etcd.")
 	add(r.Cluster.ClocksDisagree, "The apiserver's and etcd's logs seem to be in different time zones, so one stall may count twice; give --timezone.")
 	add(r.Streams > 0, "Left out as long by design: %s (watch, log, exec or proxy).", text.Count(r.Streams, "stream"))
-	add(r.Requests > 0, "Only slow requests count (etcd 100 ms, API 500 ms), so these are not the cluster's percentiles.")
+	add(r.Requests > 0 && r.Traffic != nil, "Only Traffic is of all requests; the other figures are of slow ones (etcd 100 ms, API 500 ms).")
+	add(r.Requests > 0 && r.Traffic == nil, "Only slow requests count (etcd 100 ms, API 500 ms), so these are not the cluster's percentiles.")
 	return notes
 }
 

@@ -79,6 +79,7 @@ func (t *terminal) write() {
 	t.writeStory()
 	t.writeFindings()
 	t.writeErrors()
+	t.writeTraffic()
 	t.changes()
 	if t.operations {
 		t.latencies("Operation", t.Operations)
@@ -178,6 +179,7 @@ func (t *terminal) writeErrors() {
 func (t *terminal) changes() {
 	if t.Baseline != nil {
 		t.WriteString("\n" + t.Table(t.Baseline.rows(3*t.rows), 0))
+		t.WriteString(t.Paragraph("", text.Yellow, strings.Join(t.Baseline.Regressions, " ")))
 	}
 }
 

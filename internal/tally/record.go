@@ -104,9 +104,7 @@ func TargetOf(verb, uri string) (t Target) {
 	if verb == "watch" || (!isResource || t.Subresource != "") && kube.IsLongRunning(path) {
 		t.Options = Stream
 	}
-	if group, named := strings.CutPrefix(parts.Prefix, "/apis/"); named {
-		t.Group, _, _ = strings.Cut(group, "/")
-	}
+	t.Group = parts.Group()
 	if strings.Contains(t.Name, "%") {
 		decoded, _ := url.PathUnescape(t.Name) // empty if it is not valid
 		t.Name = cmp.Or(decoded, t.Name)

@@ -1,9 +1,6 @@
 package top
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // columns is the most that a chart has. It has at least half as many, unless the logs are shorter than that in seconds.
 const columns = 16
@@ -54,13 +51,4 @@ func (c *chart) inOrder(a axis) (counts []int) {
 		counts = append(counts, int(c[n&(columns-1)]))
 	}
 	return counts
-}
-
-// sparkline draws counts as bars, the highest at full height. Only a column with no request is blank.
-func sparkline(counts []int) string {
-	bars, line, highest := []rune(" ▁▂▃▄▅▆▇█"), make([]rune, len(counts)), max(1, slices.Max(counts))
-	for i, n := range counts {
-		line[i] = bars[(n*(len(bars)-1)+highest-1)/highest]
-	}
-	return string(line)
 }

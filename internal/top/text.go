@@ -103,7 +103,7 @@ func (r *Result) cells(columns []*Column) [][]string {
 				line = append(line, c.text(c.value(&row), c.value(&r.Total)))
 			}
 		}
-		cells = append(cells, append(line, sparkline(row.Chart)))
+		cells = append(cells, append(line, text.Chart(row.Chart, ' ')))
 	}
 	return cells
 }

@@ -21,6 +21,7 @@ func Run(cfg diagnosis.Config, traces ...*tree.Trace) *totals.Report {
 		return folder
 	}
 	d := diagnosis.New(cfg)
+	traces, sums := counted(traces)
 	var parts Traces
 	joined := map[*tree.Trace]Traces{}
 	for _, t := range traces {
@@ -30,7 +31,11 @@ func Run(cfg diagnosis.Config, traces ...*tree.Trace) *totals.Report {
 	byEnd := func(a, b *tree.Trace) int { return cmp.Compare(a.Root.End.At, b.Root.End.At) }
 	slices.SortStableFunc(parts, byEnd)
 	for _, t := range parts {
-		d.Add(t)
+		if sums[t] != nil {
+			d.AddTally(t, sums[t])
+		} else {
+			d.Add(t)
+		}
 	}
 	for _, t := range slices.SortedStableFunc(slices.Values(traces), byEnd) {
 		t.Joined = joined[t]

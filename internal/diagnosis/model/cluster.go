@@ -172,6 +172,8 @@ type activity struct {
 	waiting []placeTrack
 	// Reading has the times at which it read something large. They are in no place's track.
 	Reading Track
+	// Traffic has all requests of the window, and samples from before it, in the order of time.
+	Traffic []*TrafficStep
 	marks   []Mark
 	sorted  int // how many of the marks are
 }
@@ -226,6 +228,7 @@ func (a *activity) Marks(v Interval) (before, inside, after []Mark) {
 }
 
 func (a *activity) forget(from int64) {
+	a.forgetTraffic(from - WaitMemory)
 	end := func(v Interval) int64 { return v.End }
 	a.Reading = since(a.Reading, from-WaitMemory, maxWaits, end)
 	for i := range a.waiting {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
@@ -76,7 +77,7 @@ func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
 		span = span.Hull(v)
 	}
 	f := Finding{
-		Cause: cause, Portion: r.portion(t.time), Inferred: 4*t.inferred > 3*t.time,
+		Cause: cause, Portion: r.portion(t.time), Inferred: 4*t.inferred > 3*t.time || t.time == 0 && !t.logged,
 		Requests: t.requests, Failed: t.failed, Stalls: t.stalls, Start: utc(span.Start), End: utc(span.End), Subjects: []Cost{},
 		Effects: []Entry{}, Periods: []Period{},
 	}
@@ -212,7 +213,7 @@ func ShareEvidence(s diagnosis.Share) Evidence {
 // EventEvidence cites an event.
 func EventEvidence(event *model.Event) Evidence {
 	e := Evidence{Kind: OfEvent, File: text.Safe(event.File), Line: event.Number, Start: utc(event.Start), Duration: event.Took, Event: event}
-	if event.Took > 0 {
+	if event.Took > 0 && event.Trace != (tree.TraceID{}) {
 		e.TraceID = event.Trace.String()
 	}
 	return e

@@ -8,6 +8,7 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/kube"
+	tallies "github.com/log2span/log2span/internal/tally"
 )
 
 const (
@@ -23,6 +24,8 @@ type Counter interface {
 	CountSlowTime(cause string, d time.Duration)
 	// CountFailureTime takes time for which lines show a failure, whether or not a request was slow.
 	CountFailureTime(cause string, d time.Duration)
+	// CountRequests takes all requests, fast ones too.
+	CountRequests(s *tallies.Slice)
 }
 
 // Live tells a Counter of one cluster's events and slow time, without end. It is a [diagnosis.Observer].
@@ -72,6 +75,9 @@ func (l *Live) Outage(c *rules.Condition) {
 		l.failures[c.Rule] = counted[max(0, len(counted)-liveCapacity):]
 	}
 }
+
+// Traffic implements [diagnosis.TrafficObserver].
+func (l *Live) Traffic(_ *model.Process, s *tallies.Slice) { l.counter.CountRequests(s) }
 
 // Age counts the requests that have waited long enough. While none comes, the logs' time moves on with now.
 func (l *Live) Age(now time.Time) {

@@ -29,6 +29,11 @@ type Report struct {
 	// design and so are in no other figure.
 	Streams int `json:"streams"`
 
+	// Traffic is nil unless a log has all requests. Patterns are sentences about the Trend.
+	Traffic  *Traffic   `json:"traffic,omitempty"`
+	Trend    []TrendRow `json:"trend"`
+	Patterns []string   `json:"patterns"`
+
 	Coverage []Coverage `json:"coverage"`
 	// MissingLogs are the members that the logs name, but are not of.
 	MissingLogs     []string `json:"missing_logs"`
@@ -56,6 +61,9 @@ type Report struct {
 	Notes             []string     `json:"notes"`
 
 	Cluster *model.Cluster `json:"-"`
+	// Covered is the time that rates are of. Series is nil without Traffic, and unless the Folder tells of each request.
+	Covered model.Track `json:"-"`
+	Series  *Series     `json:"-"`
 	// AllCosts has the clients, resources and webhooks beyond those listed, and KindCounts the lines of each kind of entry.
 	AllCosts   map[string]AllCosts `json:"-"`
 	KindCounts map[string]int      `json:"-"`

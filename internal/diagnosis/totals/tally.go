@@ -25,6 +25,8 @@ const (
 type tally struct {
 	span           model.Interval
 	time, inferred time.Duration
+	// logged is true if any of its conditions was.
+	logged bool
 	// requests were held up, for held in all. unnamed of them have no subject.
 	requests, failed, unnamed int
 	held, longest             time.Duration
@@ -131,7 +133,9 @@ func (t *tally) addMain(it *item) {
 
 func (t *tally) addShare(s diagnosis.Share, part time.Duration) {
 	t.time += part
-	if s.Condition.Strength != rules.Logged {
+	if s.Condition.Strength == rules.Logged {
+		t.logged = true
+	} else {
 		t.inferred += part
 	}
 	t.words.add(s.Condition.Words, part, maxNames)
@@ -149,6 +153,7 @@ func (t *tally) addOutage(c *rules.Condition) {
 	if len(t.outages) > maxCited { // the gaps between the earliest are given up
 		t.outages = slices.Replace(t.outages, 0, 2, t.outages[0].Hull(t.outages[1]))
 	}
+	t.logged = t.logged || c.Strength == rules.Logged
 	t.words.add(c.Words, 0, maxNames)
 	t.cite(c, &t.subjects.add(c.Subject, 0, maxSubjects).more)
 }

@@ -3,7 +3,6 @@
 package totals
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -29,13 +28,15 @@ type Folder struct {
 	incidents incidents
 	tables    tables
 	errors    unknownErrors
+	trend     trend
+	traffic   traffic
 	// noticed is true once an API request has been slow.
 	noticed bool
 }
 
 // New returns a Folder. each can be nil; if it is not, whole traces are held, which takes more memory.
 func New(c *model.Cluster, each func(*Request)) *Folder {
-	f := &Folder{cluster: c, each: each, tallies: map[*rules.Rule]*tally{}, tables: newTables()}
+	f := &Folder{cluster: c, each: each, tallies: map[*rules.Rule]*tally{}, tables: newTables(), trend: newTrend(model.Minute)}
 	f.meter = meter{capacity: maxHeld, count: f.count}
 	f.timeline = newTimeline(c)
 	for _, cause := range diagnosis.Causes {
@@ -85,6 +86,7 @@ func (f *Folder) count(it *item) {
 	}
 	f.span = f.span.Hull(r.Interval)
 	f.incidents.add(it)
+	f.trend.add(it)
 	if r.Witness {
 		return
 	}
@@ -116,6 +118,9 @@ func (f *Folder) Finish(since, until time.Time) *Report {
 	f.incidents.finish(r)
 	f.tables.finish(r)
 	f.errors.finish(r)
+	r.Covered = coveredTimes(f.cluster, period)
+	f.trend.finish(r)
+	f.traffic.finish(r)
 	r.Health, r.HealthReason = f.health(period)
 	return r
 }
@@ -124,7 +129,7 @@ func (r *Report) portion(d time.Duration) Portion {
 	if r.SlowTime == 0 {
 		return Portion{}
 	}
-	return Portion{Time: d, Share: math.Round(min(1, float64(d)/float64(r.SlowTime))*1e6) / 1e6}
+	return Portion{Time: d, Share: rounded(min(1, float64(d)/float64(r.SlowTime)))}
 }
 
 func utc(ns int64) time.Time { return time.Unix(0, ns).UTC() }

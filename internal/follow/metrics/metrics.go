@@ -46,6 +46,7 @@ type Metrics struct {
 	durations        *prometheus.HistogramVec
 	events, slowTime *prometheus.CounterVec
 	failureTime      *prometheus.CounterVec
+	requests         totals.ByClient
 
 	mu      sync.Mutex
 	status  Status
@@ -143,6 +144,7 @@ func (m *Metrics) CountFailureTime(cause string, d time.Duration) {
 }
 
 func (m *Metrics) collect(out chan<- prometheus.Metric) {
+	m.collectRequests(out)
 	s, _ := m.current()
 	sent := m.exporter()
 	put := func(name, help string, value float64) {

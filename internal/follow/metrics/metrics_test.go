@@ -13,6 +13,7 @@ import (
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/export"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 func get(m *Metrics, path string) (int, string) {
@@ -73,6 +74,9 @@ func TestManualNamesEveryMetricAndNoOther(t *testing.T) {
 	}
 	m := New("test", func() export.Stats { return export.Stats{} })
 	m.Observe(&tree.Trace{Root: &tree.Span{Operation: "Get"}})
+	read := tally.Cell{Class: &tally.Class{Client: "a\"}\nforged 1\xff", Verb: "get"}}
+	read.Add(http.StatusOK, time.Second)
+	m.CountRequests(&tally.Slice{Cells: []tally.Cell{read}})
 	_, served := get(m, "/metrics")
 	names := func(text string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`log2span_[a-z_]+`).FindAllString(

@@ -3,10 +3,12 @@
 package metadata
 
 import (
+	"context"
 	"errors"
 	"sync"
 
 	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/metric/embedded"
 	"go.opentelemetry.io/otel/trace"
 
 	"go.opentelemetry.io/collector/component"
@@ -33,6 +35,9 @@ type TelemetryBuilder struct {
 	ConnectorLog2spanFailureTime           metric.Float64Counter
 	ConnectorLog2spanRecords               metric.Int64Counter
 	ConnectorLog2spanRecordsWithoutCluster metric.Int64Counter
+	ConnectorLog2spanRequestTime           metric.Float64ObservableCounter
+	ConnectorLog2spanRequests              metric.Int64ObservableCounter
+	ConnectorLog2spanRequestsWithin        metric.Int64ObservableCounter
 	ConnectorLog2spanSlowTime              metric.Float64Counter
 	ConnectorLog2spanSpansDropped          metric.Int64Counter
 	ConnectorLog2spanSpansHeld             metric.Int64UpDownCounter
@@ -54,6 +59,71 @@ type telemetryBuilderOptionFunc func(mb *TelemetryBuilder)
 
 func (tbof telemetryBuilderOptionFunc) apply(mb *TelemetryBuilder) {
 	tbof(mb)
+}
+
+// RegisterConnectorLog2spanRequestTimeCallback sets callback for observable ConnectorLog2spanRequestTime metric.
+func (builder *TelemetryBuilder) RegisterConnectorLog2spanRequestTimeCallback(cb metric.Float64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerFloat64{inst: builder.ConnectorLog2spanRequestTime, obs: o})
+		return nil
+	}, builder.ConnectorLog2spanRequestTime)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
+// RegisterConnectorLog2spanRequestsCallback sets callback for observable ConnectorLog2spanRequests metric.
+func (builder *TelemetryBuilder) RegisterConnectorLog2spanRequestsCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.ConnectorLog2spanRequests, obs: o})
+		return nil
+	}, builder.ConnectorLog2spanRequests)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
+// RegisterConnectorLog2spanRequestsWithinCallback sets callback for observable ConnectorLog2spanRequestsWithin metric.
+func (builder *TelemetryBuilder) RegisterConnectorLog2spanRequestsWithinCallback(cb metric.Int64Callback) error {
+	reg, err := builder.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		cb(ctx, &observerInt64{inst: builder.ConnectorLog2spanRequestsWithin, obs: o})
+		return nil
+	}, builder.ConnectorLog2spanRequestsWithin)
+	if err != nil {
+		return err
+	}
+	builder.mu.Lock()
+	defer builder.mu.Unlock()
+	builder.registrations = append(builder.registrations, reg)
+	return nil
+}
+
+type observerInt64 struct {
+	embedded.Int64Observer
+	inst metric.Int64Observable
+	obs  metric.Observer
+}
+
+func (oi *observerInt64) Observe(value int64, opts ...metric.ObserveOption) {
+	oi.obs.ObserveInt64(oi.inst, value, opts...)
+}
+
+type observerFloat64 struct {
+	embedded.Float64Observer
+	inst metric.Float64Observable
+	obs  metric.Observer
+}
+
+func (oi *observerFloat64) Observe(value float64, opts ...metric.ObserveOption) {
+	oi.obs.ObserveFloat64(oi.inst, value, opts...)
 }
 
 // Shutdown unregister all registered callbacks for async instruments.
@@ -114,6 +184,24 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_connector_log2span_records_without_cluster",
 		metric.WithDescription("Log records that lack the cluster attribute, and whose traces are therefore not joined. [Development]"),
 		metric.WithUnit("{record}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ConnectorLog2spanRequestTime, err = builder.meter.Float64ObservableCounter(
+		"otelcol_connector_log2span_request_time",
+		metric.WithDescription("Sum of the durations of all API requests, by the attributes client, verb and status. [Development]"),
+		metric.WithUnit("s"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ConnectorLog2spanRequests, err = builder.meter.Int64ObservableCounter(
+		"otelcol_connector_log2span_requests",
+		metric.WithDescription("All API requests of audit logs and httplog lines, by the attributes client, verb and status. Beyond the top clients, client is other. [Development]"),
+		metric.WithUnit("{request}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ConnectorLog2spanRequestsWithin, err = builder.meter.Int64ObservableCounter(
+		"otelcol_connector_log2span_requests_within",
+		metric.WithDescription("Those requests that took at most the seconds in the attribute le, as the buckets of a histogram count them. [Development]"),
+		metric.WithUnit("{request}"),
 	)
 	errs = errors.Join(errs, err)
 	builder.ConnectorLog2spanSlowTime, err = builder.meter.Float64Counter(
