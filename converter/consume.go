@@ -16,6 +16,7 @@ const (
 	contextBytes = 8 << 10
 	// sampleBytes is how much text is examined for a terminal's width.
 	sampleBytes = 32 << 10
+	maxTried    = 32
 )
 
 // skippedLines are the last lines that were passed over, in case the next run
@@ -60,7 +61,7 @@ func (p *Parser) consume(text []byte, found *findings, next []byte) {
 		if start < thoroughEnd {
 			continue
 		}
-		if h.record == nil {
+		if h.record == nil && h.repeats == nil {
 			context := lastLines(text[done:start])
 			if done == 0 && len(context) == start && len(p.skipped.text) > 0 {
 				p.readSkipped(text)
@@ -73,7 +74,14 @@ func (p *Parser) consume(text []byte, found *findings, next []byte) {
 			continue
 		}
 		h.at.Place = format.Place{File: p.file, Line: baseLine + h.at.Line, Start: base + h.at.Start, End: base + h.at.End}
-		p.deliver(h.record, &h.at)
+		switch {
+		case h.record != nil:
+			p.deliver(h.record, &h.at)
+		case h.repeats.Repeat(h.later, h.at.Place):
+			p.count(h.at.Place)
+		default:
+			p.readLine(string(text[start:end]), h.at.Place, 0)
+		}
 		done, p.offset, p.line = end, h.at.End, h.at.Line
 		if lastOfLine := i+1 == len(found.hits) || int(found.hits[i+1].at.Start) != start; lastOfLine && p.stream.SeeksZone() {
 			done += p.readEach(text[done:], next)
@@ -101,11 +109,11 @@ func (p *Parser) readSkipped(text []byte) {
 // readEach reads the lines of text one by one for as long as each is needed,
 // and returns how many bytes that was.
 func (p *Parser) readEach(text, next []byte) int {
-	done, sampled := 0, 0
+	done := 0
 	for done < len(text) && (p.offset < p.thorough || p.busy()) {
-		if done >= sampled && p.rejoin.Width == 0 && !p.unwrap.InLargeDocument() {
+		if p.offset >= p.sampled && p.rejoin.Width == 0 && !p.unwrap.InLargeDocument() {
 			sample := text[done:min(len(text), done+sampleBytes)]
-			sampled = done + sampleBytes/2
+			p.sampled = p.offset + int64(min(len(sample), sampleBytes/2))
 			if len(sample) < sampleBytes {
 				sample = slices.Concat(sample, next[:min(len(next), sampleBytes)])
 			}
@@ -133,7 +141,7 @@ func (p *Parser) wrapWidth(sample []byte) int {
 		return 0
 	}
 	width := envelope.WrapWidth(sample)
-	if width == 0 {
+	if width == 0 || !p.failsToParse(sample) {
 		return 0
 	}
 	gain := 0
@@ -154,4 +162,22 @@ func (p *Parser) wrapWidth(sample []byte) int {
 		return 0
 	}
 	return width
+}
+
+// failsToParse reports whether a line of sample has a marker, and yet cannot be read alone. Only
+// the first lines that have one are tried: a terminal breaks nearly every line of a log.
+func (p *Parser) failsToParse(sample []byte) bool {
+	tried := 0
+	for line := range bytes.Lines(sample) {
+		if markers.IndexBytes(line) < 0 {
+			continue
+		}
+		if !p.searcher.whole(string(line)) {
+			return true
+		}
+		if tried++; tried == maxTried {
+			break
+		}
+	}
+	return false
 }

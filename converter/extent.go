@@ -2,13 +2,13 @@ package converter
 
 import (
 	"bytes"
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/failure"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
 )
@@ -26,6 +26,9 @@ type extent struct {
 	// requests is true if the log has a line for fast requests too.
 	requests bool
 	programs []program
+	// examined counts the bytes that were searched for the source files of an API server, and ofServer is true if one was found.
+	examined int
+	ofServer bool
 }
 
 // A lineTime is a printed time in either form, or none.
@@ -48,6 +51,14 @@ func (e *extent) noteLines(text []byte) {
 			break
 		}
 		e.first = timeOfLine(string(line))
+	}
+	for line := range bytes.Lines(head) {
+		if e.examined += len(line); e.examined > extentBytes {
+			break
+		}
+		if header, _, isKlog := bytes.Cut(line, []byte(".go:")); isKlog {
+			e.ofServer = e.ofServer || kube.IsAPIServerSource(string(header[bytes.LastIndexAny(header, ` "`)+1:]))
+		}
 	}
 	tail := text[max(0, len(text)-extentBytes):]
 	e.requests = e.requests || kube.HasHTTPLog(tail) || namesAuditTime(tail) || namesAuditTime(head)
@@ -122,7 +133,7 @@ func (p *Parser) silentProgram() []program {
 	switch {
 	case source.Container == kube.Etcd, source.Container == "" && strings.HasPrefix(file, "etcd") && strings.Contains(file, ".log"):
 		source.Service = kube.Etcd
-	case cmp.Or(source.Container, source.Service) == kube.APIServer, p.extent.requests && format.ServerOf(source) == kube.APIServer:
+	case failure.IsAPIServerLog(source, p.stream.Name, p.extent.ofServer && source.Container == ""), p.extent.requests && format.ServerOf(source) == kube.APIServer:
 		source.Service = kube.APIServer
 	default:
 		return nil

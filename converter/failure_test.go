@@ -223,6 +223,7 @@ func TestFailureLines(t *testing.T) {
 		{"dqlite by its unit", "", syslog + "microk8s.daemon-k8s-dqlite[9]: " + logrus + `"range failed: sql: statement is closed"`,
 			[]string{"kine datastore-failed reason=database is closed detail=dqlite"}},
 		{"logrus for a terminal", "k3s.log", "FATA[2026-03-04T10:00:02Z] it broke", []string{"unknown_service fatal-exit detail=it broke"}},
+		{"a sidecar that is named for its pod", "", "[pod/kube-apiserver-cp-1/kube-apiserver-cert-syncer] " + klogLine("E a.go:9] it broke"), nil},
 		{"a unit that was told to stop", "", syslog + "systemd[1]: k3s.service: Main process exited, code=killed, status=15/TERM", nil},
 		{"another unit", "", syslog + "systemd[1]: nginx.service: Main process exited, code=exited, status=1/FAILURE", nil},
 		{"a probe that only connects", "", `{"level":"warn","ts":"2026-03-04T10:00:02.000Z","caller":"embed/a.go:1","msg":"rejected connection","error":"EOF"}`, nil},
@@ -274,6 +275,18 @@ func TestErrorsThatDifferOnlyInNamesAreOneRun(t *testing.T) {
 	for _, run := range r.traces {
 		if e := run.Event; e.Repeats != 499 || e.Detail != "cannot sync … on … after …" {
 			t.Errorf("got %+v", e)
+		}
+	}
+}
+
+func TestLogOfAnAPIServerWithNoEventIsCovered(t *testing.T) {
+	for caller, want := range map[string]int{"genericapiserver.go": 1, "kubelet.go": 0} {
+		cfg := failureConfig("")
+		cfg.Extent = true
+		r := convert(t, klogLine("W "+caller+":7] Skipping API apps/v1beta2 because it has no resources.\n"), cfg)
+		ended := slices.DeleteFunc(r.traces, func(t *tree.Trace) bool { return !t.Coverage.Ended || t.Source.Service != "kube-apiserver" })
+		if len(ended) != want {
+			t.Errorf("%s: got %v", caller, describe(ended))
 		}
 	}
 }

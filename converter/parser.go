@@ -110,6 +110,8 @@ type Parser struct {
 	skipped skippedLines
 	// thorough is the offset up to which every line is read, marker or not.
 	thorough int64
+	// sampled is the offset up to which the text has been examined for a terminal's width.
+	sampled  int64
 	warnings int
 	records  int64
 	extent   *extent // nil unless it is wanted
@@ -119,7 +121,12 @@ type Parser struct {
 // caller's to keep. Both emit and cfg.Warn run within calls to the Parser.
 func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 	p := &Parser{file: cfg.File, writer: &format.Writer{Source: cfg.Source}, thorough: headBytes}
-	p.folder.Emit = func(t *tree.Trace) { p.stream.Guard.Outside(func() { emit(t) }) }
+	p.folder.Emit = func(t *tree.Trace) {
+		if p.extent != nil && t.Event != nil && t.Event.Repeats > 0 {
+			p.extent.noteTrace(t) // it ends with its last repeat
+		}
+		p.stream.Guard.Outside(func() { emit(t) })
+	}
 	p.stream = format.Stream{
 		Name: cfg.File, Location: cfg.Location, Quote: cfg.Quote,
 		Emit: func(t *tree.Trace) {
@@ -135,7 +142,7 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 			if p.extent != nil && isFirst && len(p.extent.programs) > 0 {
 				p.emitStart(p.extent.programs[0])
 			}
-			if unwanted := t.Root.Kind == tree.KindEvent && !cfg.Events; unwanted || p.folder.Add(t) {
+			if unwanted := t.Root.Kind == tree.KindEvent && !cfg.Events; unwanted || p.stream.Fold(&p.folder, t) {
 				p.stream.Reuse(t)
 			}
 		},
@@ -187,17 +194,21 @@ func (p *Parser) withEnvelopes(at format.Place, work func()) {
 // place returns that of the last whole line.
 func (p *Parser) place() format.Place { return format.Place{File: p.file, Line: p.line} }
 
-// deliver gives a record to its format, and now and then lets them all age.
+// deliver gives a record to its format.
 func (p *Parser) deliver(r format.Record, at *format.Context) {
 	at.Writer = p.unwrap.InSection(at.Writer, p.writer)
 	p.stream.Try(at.Place, func() { r.Add(at) })
-	if _, isNoise := r.(format.Aside); isNoise {
-		return
+	if _, isNoise := r.(format.Aside); !isNoise {
+		p.count(at.Place)
 	}
+}
+
+// count counts a record, and now and then lets all formats age.
+func (p *Parser) count(at format.Place) {
 	p.records++
 	if p.records%64 == 0 {
 		for _, e := range p.readers {
-			p.stream.Try(at.Place, e.Expire)
+			p.stream.Try(at, e.Expire)
 		}
 		if p.stream.Tally != nil {
 			p.stream.Tally.Expire()
@@ -250,7 +261,7 @@ func (p *Parser) NextFile(name string) {
 	p.rejoin.Flush()
 	p.skipped.reset()
 	p.withEnvelopes(p.place(), p.unwrap.NextFile)
-	p.file, p.line, p.thorough, p.rejoin.Width = name, 0, p.offset+headBytes, 0
+	p.file, p.line, p.thorough, p.sampled, p.rejoin.Width = name, 0, p.offset+headBytes, 0, 0
 }
 
 // Offset returns how many bytes the Parser has taken. In UTF-16 text it counts

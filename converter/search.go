@@ -2,6 +2,7 @@ package converter
 
 import (
 	"bytes"
+	"strings"
 	"unsafe"
 
 	"github.com/log2span/log2span/converter/internal/envelope"
@@ -12,10 +13,11 @@ import (
 // A searcher finds the lines that hold a marker, and parses those that can be
 // read alone. It shares no state, so one can run on each core.
 type searcher struct {
-	unwrap *envelope.Unwrapper
-	writer *format.Writer
-	screen format.Screen
-	found  findings
+	unwrap    *envelope.Unwrapper
+	writer    *format.Writer
+	screen    format.Screen
+	found     findings
+	originals originals
 }
 
 // findings are what a run of lines holds.
@@ -30,7 +32,10 @@ type findings struct {
 // counted from the start of the run.
 type hit struct {
 	record format.Record // nil if the line needs context
-	at     format.Context
+	// repeats is set instead if the line repeats that record's, so much later.
+	repeats format.Repeater
+	later   int64
+	at      format.Context
 }
 
 func (p *Parser) newSearcher() *searcher {
@@ -42,7 +47,9 @@ func (p *Parser) newSearcher() *searcher {
 	}
 	s.unwrap = envelope.New(envelope.Config{
 		Readers: p.readers, Markers: markers,
-		Deliver: func(r format.Record, at *format.Context) { s.found.hits = append(s.found.hits, hit{r, *at}) },
+		Deliver: func(r format.Record, at *format.Context) {
+			s.found.hits = append(s.found.hits, hit{record: r, at: *at})
+		},
 	})
 	return s
 }
@@ -54,11 +61,12 @@ func (s *searcher) search(text []byte) *findings {
 	f := &s.found
 	clear(f.hits)
 	f.hits, f.lines = f.hits[:0], 0
-	end, screened := 0, false
+	s.originals = originals{}
+	end, taken := 0, false
 	for end < len(text) {
-		// After a line that the screen took, the next is likely another.
+		// After a line that needed no parsing, the next is likely another.
 		start := end
-		if !screened {
+		if !taken {
 			marker := markers.IndexBytes(text[end:])
 			if marker < 0 {
 				break
@@ -68,16 +76,28 @@ func (s *searcher) search(text []byte) *findings {
 		}
 		f.lines++
 		end = lineEnd(text, start)
-		at, before := format.Place{Line: f.lines, Start: int64(start), End: int64(end)}, len(f.hits)
-		line, marked := text[start:end], !screened
-		screened = s.screen.Takes(unsafe.String(&line[0], len(line)), at)
-		if !screened && (marked || markers.IndexBytes(line) >= 0) && !s.readAlone(string(line), at) {
-			f.hits = append(f.hits[:before], hit{at: format.Context{Place: at}})
+		at := format.Place{Line: f.lines, Start: int64(start), End: int64(end)}
+		line, marked := unsafe.String(&text[start], end-start), !taken
+		if record, later := s.originals.find(line); record != nil {
+			f.hits, taken = append(f.hits, hit{repeats: record, later: later, at: format.Context{Place: at}}), true
+		} else if taken = s.screen.Takes(line, at); !taken && (marked || markers.In(line)) {
+			s.parse(strings.Clone(line), at)
 		}
 	}
 	f.lines += countLines(text[end:])
 	f.screened = s.screen.Finish()
 	return f
+}
+
+// parse adds the hits of a line.
+func (s *searcher) parse(line string, at format.Place) {
+	f, before := &s.found, len(s.found.hits)
+	if !s.readAlone(line, at) {
+		f.hits = append(f.hits[:before], hit{at: format.Context{Place: at}})
+		s.originals = originals{} // it may change whose lines follow
+	} else if len(f.hits) == before+1 {
+		s.originals.note(line, f.hits[before].record)
+	}
 }
 
 // readAlone reports whether a line could be read without those around it. One

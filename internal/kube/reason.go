@@ -77,13 +77,23 @@ var reasonSigns = []struct{ sign, reason string }{
 
 // ReasonOf returns the reason that the text of an error gives, or "".
 func ReasonOf(text string) string {
+	// Most signs are ruled out by the pairs of bytes that the text has, which is quicker than searching for each.
+	var pairs [1 << 10]bool
+	for i := 1; i < len(text); i++ {
+		pairs[pairAt(text, i)] = true
+	}
 	for _, s := range reasonSigns {
-		if strings.Contains(text, s.sign) {
-			if s.reason == ReasonExpired && strings.Contains(text, " is before ") {
-				return ReasonNotYetValid
-			}
-			return s.reason
+		last := len(s.sign) - 1
+		if !pairs[pairAt(s.sign, 1)] || !pairs[pairAt(s.sign, last/2)] || !pairs[pairAt(s.sign, last)] || !strings.Contains(text, s.sign) {
+			continue
 		}
+		if s.reason == ReasonExpired && strings.Contains(text, " is before ") {
+			return ReasonNotYetValid
+		}
+		return s.reason
 	}
 	return ""
 }
+
+// pairAt returns ten bits for text[i] and the byte before it.
+func pairAt(text string, i int) int { return int(text[i-1]&31)<<5 | int(text[i]&31) }

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"encoding/binary"
+
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
@@ -25,7 +27,9 @@ func (s *Stream) NewEvent(event *tree.Event, when int64, at *Context) *tree.Trac
 	instant := tree.Time{At: when, Min: when - PrintAllowance, Max: when + clock.Milli}
 	e.free, e.event = false, *event
 	e.root = tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: event.Kind, Start: instant, End: instant}
-	Identify(&e.root, when, 0, event.Kind, event.Subject, event.Reason, event.Caller)
+	Identify(&e.root, 0, 0, event.Kind, event.Subject, event.Reason, event.Caller)
+	s.lastRepeats = Repeats{seed: binary.BigEndian.Uint64(e.root.ID[:]) + uint64(when)}
+	e.root.ID = s.lastRepeats.id(0)
 	e.trace = tree.Trace{ID: TraceID(e.root.ID), Root: &e.root, Event: &e.event, Source: at.Writer.Source, Origin: s.Origin(at.Place, at.Writer)}
 	return &e.trace
 }
@@ -35,4 +39,46 @@ func (s *Stream) Reuse(t *tree.Trace) {
 	if s.lastEvent != nil && t == &s.lastEvent.trace {
 		s.lastEvent.free = true
 	}
+}
+
+// Repeats counts the repeats of an event in the run that took it. Its zero value counts none.
+type Repeats struct {
+	stream *Stream
+	run    *run
+	// start and end are the event's, in its zone and year.
+	start, end tree.Time
+	seed       uint64
+}
+
+// id returns the ID of a repeat, which is the one that it would have as an event of its own.
+func (r *Repeats) id(later int64) (id tree.SpanID) {
+	state := r.seed + uint64(later)
+	binary.BigEndian.PutUint64(id[:], next(&state))
+	return id
+}
+
+// Fold gives an emitted trace to a Folder, and reports whether that only counted it.
+func (s *Stream) Fold(f *Folder, t *tree.Trace) (counted bool) {
+	into, counted := f.add(t)
+	if s.lastEvent != nil && t == &s.lastEvent.trace {
+		r := &s.lastRepeats
+		r.stream, r.run, r.start, r.end = s, into, t.Root.Start, t.Root.End
+	}
+	return counted
+}
+
+// LastRepeats returns the counter for the event that NewEvent last made. It counts none if that still waits for a year or a zone.
+func (s *Stream) LastRepeats() Repeats { return s.lastRepeats }
+
+// Add counts a repeat in the same second. It reports false if there is no open run for it.
+func (r *Repeats) Add(later int64, at Place) bool {
+	if r.run == nil || r.run.closed {
+		return false
+	}
+	shift := func(t tree.Time) tree.Time {
+		return tree.Time{At: t.At + later, Min: t.Min + later, Max: t.Max + later}
+	}
+	r.run.count(r.id(later), shift(r.start), shift(r.end), at.Start, at.End)
+	r.stream.Reached = r.end.At + later
+	return true
 }

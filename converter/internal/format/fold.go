@@ -32,10 +32,11 @@ type run struct {
 	trace  *tree.Trace
 	key    string
 	second int64
+	closed bool
 }
 
-// Add takes a log's next trace. It reports whether that was only counted, and so is not kept.
-func (f *Folder) Add(t *tree.Trace) (counted bool) {
+// add takes a log's next trace. It returns the run that has it, if any, and whether it was only counted, and so is not kept.
+func (f *Folder) add(t *tree.Trace) (into *run, counted bool) {
 	second := t.Root.End.At / clock.Second
 	isEvent := t.Root.Kind == tree.KindEvent
 	folds := isEvent && kube.Folds(t.Event.Kind)
@@ -51,21 +52,21 @@ func (f *Folder) Add(t *tree.Trace) (counted bool) {
 	}
 	if !folds {
 		f.Emit(t)
-		return false
+		return nil, false
 	}
 	f.key = appendLikeness(f.key[:0], t, second)
 	if r := f.byKey[string(f.key)]; r != nil {
-		r.add(t)
-		return true
+		r.trace.Event.Waited = max(r.trace.Event.Waited, t.Event.Waited)
+		r.count(t.Root.ID, t.Root.Start, t.Root.End, t.Origin.Start, t.Origin.End)
+		return r, true
 	}
-	f.begin(t, second)
-	return false
+	return f.begin(t, second), false
 }
 
-func (f *Folder) begin(t *tree.Trace, second int64) {
+func (f *Folder) begin(t *tree.Trace, second int64) *run {
 	if len(f.open) == maxRuns {
 		f.Emit(t)
-		return
+		return nil
 	}
 	if len(f.open) == 0 {
 		f.byKey, f.earliest, f.latest = map[string]*run{}, second, second
@@ -73,20 +74,21 @@ func (f *Folder) begin(t *tree.Trace, second int64) {
 	r := &run{trace: t, key: string(f.key), second: second}
 	f.open, f.byKey[r.key] = append(f.open, r), r
 	f.earliest, f.latest = min(f.earliest, second), max(f.latest, second)
+	return r
 }
 
-func (r *run) add(t *tree.Trace) {
+// count adds an occurrence, whose line lies between two offsets.
+func (r *run) count(id tree.SpanID, start, end tree.Time, from, to int64) {
 	root, origin := r.trace.Root, &r.trace.Origin
 	r.trace.Event.Repeats++
-	r.trace.Event.Waited = max(r.trace.Event.Waited, t.Event.Waited)
-	r.trace.Repeated = append(r.trace.Repeated, t.Root.ID)
-	if t.Root.Start.At < root.Start.At {
-		root.Start = t.Root.Start
+	r.trace.Repeated = append(r.trace.Repeated, id)
+	if start.At < root.Start.At {
+		root.Start = start
 	}
-	if t.Root.End.At > root.End.At {
-		root.End = t.Root.End
+	if end.At > root.End.At {
+		root.End = end
 	}
-	origin.Start, origin.End = min(origin.Start, t.Origin.Start), max(origin.End, t.Origin.End)
+	origin.Start, origin.End = min(origin.Start, from), max(origin.End, to)
 }
 
 // Release emits the runs whose lines all lie before the offset.
@@ -112,7 +114,7 @@ func (f *Folder) close(over func(*run) bool) {
 			f.earliest, f.latest = min(f.earliest, r.second), max(f.latest, r.second)
 			return false
 		}
-		closed = append(closed, r.trace)
+		closed, r.closed = append(closed, r.trace), true
 		delete(f.byKey, r.key)
 		return true
 	})

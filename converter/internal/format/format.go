@@ -105,6 +105,15 @@ type Record interface {
 	Add(at *Context)
 }
 
+// A Repeater is a Record whose line may come again, with only the fractions of its times changed.
+type Repeater interface {
+	Record
+	// PrintedTime returns the line's own time as it stands there, or "" if its repeats must be parsed.
+	PrintedTime() string
+	// Repeat counts such a line, once the record has been added. It reports false if that line must be parsed after all.
+	Repeat(later int64, at Place) bool
+}
+
 // An Aside is the Record of a line that is [Noise]. Whether such lines are
 // read at all depends on the lines around them, so they do not age anything.
 type Aside struct {

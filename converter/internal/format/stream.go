@@ -29,9 +29,10 @@ type Stream struct {
 	// Written tells about when the log was last written.
 	Written func() time.Time
 
-	zones     zones
-	years     years
-	lastEvent *eventTrace
+	zones       zones
+	years       years
+	lastEvent   *eventTrace
+	lastRepeats Repeats
 }
 
 // Warn reports damaged input.

@@ -96,15 +96,16 @@ func (w *Window) emitEvents(until turn) {
 // eventIDs remembers each occurrence of the latest events, in two generations.
 // Two copies of a log can begin or end within a run, so runs cannot be compared whole.
 type eventIDs struct {
-	current, previous map[tree.SpanID]struct{}
+	current, previous idSet
 	since             int64 // the time of the first in current
 }
 
 // dropCopies takes from t's count the occurrences that are known, and reports whether any is left.
 func (s *eventIDs) dropCopies(t *tree.Trace, length int64) bool {
 	age := clock.Abs(t.Root.End.At - s.since)
-	if s.current == nil || age > length || len(s.current) >= idGeneration && age > clock.Second {
-		s.current, s.previous, s.since = make(map[tree.SpanID]struct{}, len(t.Repeated)), s.current, t.Root.End.At
+	if age > length || s.current.size >= idGeneration && age > clock.Second {
+		s.current, s.previous, s.since = s.previous, s.current, t.Root.End.At
+		s.current.reset()
 	}
 	fresh := s.note(t.Root.ID)
 	for _, id := range t.Repeated {
@@ -118,10 +119,8 @@ func (s *eventIDs) dropCopies(t *tree.Trace, length int64) bool {
 
 // note returns 1 if the ID is new, and else 0.
 func (s *eventIDs) note(id tree.SpanID) int {
-	if _, known := s.previous[id]; known {
+	if s.previous.has(id) || !s.current.add(id) {
 		return 0
 	}
-	before := len(s.current)
-	s.current[id] = struct{}{}
-	return len(s.current) - before
+	return 1
 }

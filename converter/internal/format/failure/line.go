@@ -127,7 +127,7 @@ func (l *Line) match() (*tree.Event, *Row) {
 	var e *tree.Event
 	var text, reason string
 	for _, row := range rowsOf[l.Logger] {
-		if !row.begins(l.Message) || row.Marker == "" && l.Level == Info {
+		if row.Marker == "" && l.Level == Info || !row.begins(l.Message) {
 			continue
 		}
 		if text == "" {
@@ -156,6 +156,8 @@ func (l *Line) match() (*tree.Event, *Row) {
 
 func (row *Row) begins(message string) bool {
 	switch begins := row.Begins; {
+	case begins != "" && message != "" && begins[0] != message[0] && begins[0] != '*' && begins[0] != wrapsError[0]:
+		return false
 	case begins == wrapsError:
 		return slices.ContainsFunc(errorWrappers, func(wrapper string) bool { return strings.HasPrefix(message, wrapper) })
 	case strings.HasPrefix(begins, "* "):

@@ -66,7 +66,7 @@ func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
 			slot.Store(m)
 		}
 	}
-	return &record{reader: r, meaning: m, logged: logged, text: text}, format.Whole
+	return &record{reader: r, meaning: m, logged: logged, text: text, printedTime: text[:6+strings.IndexByte(text[6:], ' ')]}, format.Whole
 }
 
 // klogMeaning reads `wrap.go:53] "Message" key="value"` or `wrap.go:53] message`.
@@ -148,6 +148,7 @@ func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.V
 	case isClientLine(l.Message):
 		l.Logger = ClientZap
 		rec.stamp, _, _ = clock.Parse(ts)
+		rec.printedTime = ts
 	case level == "" && isEpoch && (caller != "" || hasVerbosity):
 		if rec.unix = unix; !hasVerbosity {
 			l.Level = Error // which is all that tells an error

@@ -46,9 +46,14 @@ type reader struct {
 	writer writer
 	// version, dial and open are the last such lines, if they still lack something.
 	version, dial, open *held
-	// isServer is true once the stream has shown a line that only an API server prints.
+	shown
+}
+
+// shown is what a stream's lines so far tell of how to take the next.
+type shown struct {
+	// isServer is true once it has had a line that only an API server prints.
 	isServer bool
-	// warnsOfWebhooks is true once it has shown the warning that each error of a webhook repeats.
+	// warnsOfWebhooks is true once it has had the warning that each error of a webhook repeats.
 	warnsOfWebhooks bool
 }
 
@@ -60,6 +65,21 @@ type record struct {
 	logged  format.KlogTime
 	unix    int64
 	stamp   clock.Stamp
+	// printedTime is logged or stamp as the line has it.
+	printedTime string
+
+	// These are set once it has been added.
+	ignored bool
+	repeats format.Repeats
+	under   shown
+}
+
+// PrintedTime implements format.Repeater.
+func (l *record) PrintedTime() string { return l.printedTime }
+
+// Repeat implements format.Repeater.
+func (l *record) Repeat(later int64, at format.Place) bool {
+	return l.reader.open == nil && l.under == l.reader.shown && (l.ignored || l.repeats.Add(later, at))
 }
 
 type held struct {
@@ -82,7 +102,8 @@ func (l *record) Add(at *format.Context) {
 		return
 	}
 	switch kind := l.meaning.event.Kind; {
-	case l.meaning.program == APIServer && r.writer.isOther:
+	case l.meaning.program == APIServer && r.writer.isOther, kind == repeatedWebhook && r.warnsOfWebhooks:
+		l.ignored = true
 	case kind == kube.APIServerStarted && !r.writer.isServer: // other programs print it too
 		r.version = &held{*l, *at}
 	case kind == loadedAdmission:
@@ -93,11 +114,11 @@ func (l *record) Add(at *format.Context) {
 		}
 	case kind == startOfDial:
 		r.dial = &held{*l, *at}
-	case kind == repeatedWebhook && r.warnsOfWebhooks:
 	default:
 		r.warnsOfWebhooks = r.warnsOfWebhooks || kind == kube.WebhookFailed
 		l.emit(at)
 	}
+	l.under = r.shown
 }
 
 // An endOfDial is the last of the lines of a failure to connect.
@@ -163,7 +184,7 @@ func (r *reader) Close() {
 func (l *record) emit(at *format.Context) {
 	r, m := l.reader, l.meaning
 	service := r.service(m)
-	if service == "" {
+	if l.ignored = service == ""; l.ignored {
 		return
 	}
 	r.isServer = r.isServer || service == kube.APIServer && m.isServers
@@ -205,4 +226,5 @@ func (l *record) emit(at *format.Context) {
 	default:
 		r.stream.Emit(t)
 	}
+	l.repeats = r.stream.LastRepeats()
 }

@@ -83,6 +83,9 @@ var apiserverRows = []Row{
 		Begins: wrapsError, Holds: "http: Handler timeout", Versions: "all", Kind: kube.HandlerAborted,
 		Example: statusError + `&errors.errorString{s:"http: Handler timeout"}: http: Handler timeout`, Gives: "reason=handler timeout",
 	}, {
+		Begins: errorWrappers[0], Holds: "write tcp ", Versions: "all", Kind: routine, // it repeats the line on the response
+		Example: statusError + `&net.OpError{}: write tcp 192.0.2.10:6443->10.244.3.88:47310: write: broken pipe`,
+	}, {
 		Begins: "cacher (", Holds: "unexpected ListAndWatch error", Versions: "all", Kind: kube.WatchCacheFailed, take: all(cachedResource, resourceIsSubject),
 		Example: `E cacher.go:478] cacher (pods): unexpected ListAndWatch error: failed to list *core.Pod: context deadline exceeded; reinitializing...`,
 		Gives:   "subject=pods reason=no answer resource=pods",

@@ -23,6 +23,9 @@ type writer struct {
 func newWriter(w *format.Writer, log string) writer {
 	component := format.ComponentOf(w.Source)
 	name := strings.TrimSuffix(cmp.Or(component, w.Container, w.Service), ".service")
+	if isSidecar(w.Source, component) {
+		return writer{of: w, name: w.Container, isOther: true}
+	}
 	if name == "" {
 		component = programOfFile(log)
 		name = component
@@ -33,6 +36,21 @@ func newWriter(w *format.Writer, log string) writer {
 		of: w, name: name, isServer: isServer, isControlPlane: isControlPlane,
 		isOther: !isServer && (kube.Component(name) != "" || w.Container != "" && !embedsAll(name)),
 	}
+}
+
+// isSidecar reports whether a container is not that of the control plane, whatever it or its pod is named for.
+func isSidecar(from tree.Source, component string) bool {
+	switch from.Container {
+	case "", component, kube.Etcd, kube.Kine, "k3s":
+		return false
+	}
+	return from.Pod != "" && !strings.HasSuffix(from.Container, "apiserver")
+}
+
+// IsAPIServerLog reports whether a log is kube-apiserver's, by its name or by the source files of its first lines.
+func IsAPIServerLog(from tree.Source, name string, hasOwnSource bool) bool {
+	w := newWriter(&format.Writer{Source: from}, name)
+	return w.name == kube.APIServer || hasOwnSource && !w.isOther && !w.isServer
 }
 
 func programOfFile(path string) string {
