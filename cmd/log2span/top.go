@@ -84,7 +84,7 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	table, habits := top.NewTable(keys...), top.NewHabits()
-	cfg.Join.Off, cfg.Join.AlignClocks, cfg.OnlyCount = true, false, true
+	cfg.OnlyCount = true
 	cfg.Count = func(r *tally.Request) {
 		table.Add(r)
 		habits.Add(r)

@@ -33,8 +33,6 @@ type Config struct {
 	engine.Options
 	// Quote keeps the lines of each trace.
 	Quote bool
-	// OnlyCount says that the caller wants no trace, so that a log without one needs no explanation.
-	OnlyCount bool
 	// Stderr gets warnings, notices and, if it is a terminal, a progress bar.
 	Stderr io.Writer
 	// Idle, if set, is called when a pipe has paused and the sink has been

@@ -40,6 +40,8 @@ type Options struct {
 	// Count, if set, takes each request of audit events and httplog lines that the filter keeps, fast ones too,
 	// once and as it may be shown. It must not keep the request or its two names.
 	Count func(*tally.Request)
+	// OnlyCount says that nothing else is wanted. Traces are then neither joined nor explained, and none is kept.
+	OnlyCount bool
 }
 
 // DefaultAPIMinDuration is the length from which the apiserver prints a block, too.
@@ -144,8 +146,14 @@ func (e *Engine) pass() *Stream {
 	if q.trace.Root.Kind != tree.KindEvent {
 		c.spans, c.traces = c.spans+q.spans, c.traces+1
 	}
-	e.enter(c, q.trace)
-	c.joiner.Add(q.trace)
+	if e.cfg.OnlyCount {
+		e.tallier.add(c, q.trace)
+		e.release(c, q.trace)
+		e.cfg.Emit(Request{Read: q.trace})
+	} else {
+		e.enter(c, q.trace)
+		c.joiner.Add(q.trace)
+	}
 	if e.newest.trace == nil {
 		e.newest.end, e.newest.arrived = q.end, q.arrived
 	}

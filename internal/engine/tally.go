@@ -27,19 +27,26 @@ func newTallier(e *Engine) *tallier {
 	return t
 }
 
-// add counts the requests in a batch, and gives the batch to its cluster's diagnoser.
+// add counts the requests in a batch, if the trace is one, and gives the batch to its cluster's diagnoser.
 func (t *tallier) add(c *cluster, batch *tree.Trace) {
+	if batch.Tally == "" {
+		return
+	}
 	t.slice = &tally.Slice{Cells: make([]tally.Cell, 0, min(t.cells, len(batch.Tally)/32))}
 	Try(batch, t.engine.cfg.Warn, func() { t.counter.Add(batch) })
 	t.cells = len(t.slice.Cells)
-	c.diagnoser.AddTally(batch, t.slice)
+	if !t.engine.cfg.OnlyCount {
+		c.diagnoser.AddTally(batch, t.slice)
+	}
 	t.countOverdue(batch.Root.End.At)
 }
 
 // countOverdue counts the requests that have waited in vain for their end.
 func (t *tallier) countOverdue(now int64) {
 	for t.slice = new(tally.Slice); t.counter.Overdue(now); t.slice = new(tally.Slice) {
-		t.engine.byName[t.from.Source.Cluster].diagnoser.AddLateTally(t.from, t.slice)
+		if !t.engine.cfg.OnlyCount {
+			t.engine.byName[t.from.Source.Cluster].diagnoser.AddLateTally(t.from, t.slice)
+		}
 	}
 }
 
@@ -51,8 +58,10 @@ func (t *tallier) count(r *tally.Request) {
 		}
 	}
 	kept := cfg.Filter.keepsCounted(r)
-	t.slice.File = t.shown.Origin.File
-	t.slice.Add(r, !kept)
+	if !cfg.OnlyCount {
+		t.slice.File = t.shown.Origin.File
+		t.slice.Add(r, !kept)
+	}
 	switch {
 	case !kept || cfg.Count == nil:
 	case redactor == nil:

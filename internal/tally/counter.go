@@ -16,10 +16,6 @@ const (
 	// remembered is how long the ID of a request that has ended is kept, at least. The lines of
 	// two logs about one end are milliseconds apart, or seconds in a process that is starved.
 	remembered = int64(10 * time.Second)
-	// maxIDs is one generation of IDs. 5,000 nodes have about 150,000 watches open.
-	maxIDs = 256 << 10
-	// startSlack is how far two logs can disagree on when a request came.
-	startSlack = int64(time.Second)
 	// patience is how long a request waits for a line that tells more of it, such as its end in another log.
 	patience   = int64(10 * time.Minute)
 	maxWaiting = 32 << 10
@@ -64,44 +60,6 @@ func (r *Request) Took() time.Duration {
 		return unknown
 	}
 	return time.Duration(r.elapsed)
-}
-
-// A sighting tells a request from another for which a client has used the same audit ID.
-type sighting struct {
-	start int64  // 0 if the log does not tell
-	log   uint64 // a hash of the log and of the form of the line
-}
-
-func (s sighting) same(other sighting) bool {
-	apart := max(s.start-other.start, other.start-s.start)
-	return apart == 0 || s.start == 0 || other.start == 0 || s.log != other.log && apart < startSlack
-}
-
-// sightings remembers the latest requests by their IDs, in two generations.
-type sightings struct{ current, previous map[uint64]sighting }
-
-func (s *sightings) find(id uint64) (sighting, bool) {
-	known, ok := s.current[id]
-	if !ok {
-		known, ok = s.previous[id]
-	}
-	return known, ok
-}
-
-func (s *sightings) add(id uint64, seen sighting) {
-	if s.current == nil || len(s.current) >= maxIDs {
-		s.age()
-	}
-	s.current[id] = seen
-}
-
-func (s *sightings) remove(id uint64) {
-	delete(s.current, id)
-	delete(s.previous, id)
-}
-
-func (s *sightings) age() {
-	s.current, s.previous = make(map[uint64]sighting, len(s.current)), s.current
 }
 
 // A waiter is a request that is counted only if no better line of it comes.
@@ -183,7 +141,7 @@ func (c *Counter) kind(packed string) *Kind {
 
 // take counts a record's request, unless that has been done. audited is true if its server has an audit log too.
 func (c *Counter) take(r *Request, log uint64, audited bool) {
-	seen := sighting{log: log + uint64(r.marks&HTTPLog)}
+	seen := sighting{log: (log + uint64(r.marks&HTTPLog)) | 1}
 	if r.elapsed != unknown {
 		seen.start = r.At - r.elapsed
 	}

@@ -20,8 +20,9 @@ type Table struct {
 	// forgotten, and a row that comes later may have had as many as lost (lossy counting).
 	rows map[string]*row
 	lost int64
-	// all has the exact totals, from the start of the first request to the end of the last.
-	all        tally.Counts
+	// forgotten has the requests of those rows, so that the totals are exact.
+	forgotten tally.Counts
+	// The period is from the start of the first request to the end of the last.
 	start, end int64
 	axis       axis
 	packed     []byte
@@ -43,12 +44,11 @@ func NewTable(keys ...*Key) *Table {
 // Add counts a request.
 func (t *Table) Add(r *tally.Request) {
 	took := r.Took()
-	if start := r.At - int64(max(0, took)); t.all.Requests == 0 {
+	if start := r.At - int64(max(0, took)); len(t.rows) == 0 {
 		t.start, t.end = start, r.At
 	} else {
 		t.start, t.end = min(t.start, start), max(t.end, r.At)
 	}
-	t.all.Add(r.Code, took)
 	t.axis.reach(r.At, func(before axis) {
 		for _, other := range t.rows {
 			other.chart.redraw(before, t.axis)
@@ -82,6 +82,7 @@ func (t *Table) forgetHalf() {
 	})[t.maxRows/2:]
 	t.lost = max(t.lost, light[0].Requests+light[0].missed)
 	for _, r := range light {
+		t.forgotten.Merge(&r.Counts)
 		delete(t.rows, r.packed)
 	}
 }
@@ -120,7 +121,12 @@ type Row struct {
 // Result returns the first n rows in an order, or all if n is 0.
 func (t *Table) Result(order Order, n int) *Result {
 	result := &Result{Keys: t.keys, Start: time.Unix(0, t.start).UTC(), End: time.Unix(0, t.end).UTC(), Error: t.lost, Column: t.axis.column()}
-	result.Total = t.figures(&t.all, t.end-t.start)
+	var total tally.Counts
+	total.Merge(&t.forgotten)
+	for _, r := range t.rows {
+		total.Merge(&r.Counts)
+	}
+	result.Total = figures(&total, total.Requests, t.end-t.start)
 	type pair struct {
 		shown Row
 		chart *chart
@@ -128,7 +134,7 @@ func (t *Table) Result(order Order, n int) *Result {
 	all := make([]pair, 0, len(t.rows))
 	for _, r := range t.rows {
 		values, length := t.unpack(r.packed)
-		shown := t.figures(&r.Counts, length)
+		shown := figures(&r.Counts, total.Requests, length)
 		shown.Values, shown.Error = values, r.missed
 		all = append(all, pair{shown, &r.chart})
 	}
@@ -164,9 +170,9 @@ func (t *Table) unpack(packed string) (values []string, length int64) {
 	return values, to - from
 }
 
-func (t *Table) figures(c *tally.Counts, length int64) Row {
+func figures(c *tally.Counts, total, length int64) Row {
 	return Row{
-		Count: c.Requests, Failed: c.Failed, Rejected: c.Rejected, Share: float64(c.Requests) / float64(max(1, t.all.Requests)),
+		Count: c.Requests, Failed: c.Failed, Rejected: c.Rejected, Share: float64(c.Requests) / float64(max(1, total)),
 		PerSecond: float64(c.Requests) / max(time.Duration(length), time.Second).Seconds(), // an instant has no rate
 		Timed:     c.Timed, P50: c.Quantile(0.5), P99: c.Quantile(0.99), Max: c.Max, Busy: c.Busy,
 	}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"math"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -11,24 +12,28 @@ import (
 	"github.com/log2span/log2span/internal/tally"
 )
 
-// maxCallers bounds those that one core remembers. A cluster of 5,000 nodes has about four for each.
-const maxCallers = 24 << 10
+// These bound what one core remembers. A cluster of 5,000 nodes has about four callers for each.
+const (
+	maxCallers = 24 << 10
+	maxRecords = 4 << 10
+	longestURI = 1 << 10
+)
 
-// A counter packs the records of the events that a screen takes. It parses
-// only the URI: the text from the verb to the user agent is nearly always one that it has seen.
+// A counter packs the records of the events that a screen takes. It seldom parses: most
+// requests repeat an earlier one from the URI to the user agent, and nearly all do from the verb on.
 type counter struct {
 	batches format.Batches
 	done    []format.Batch
+	records map[uint64]*tally.Record
 	callers map[uint64]tally.Caller
 	// second is the last whole second that was printed, and unix its time.
 	second [len("2026-03-04T10:00:01")]byte
 	unix   int64
-	record tally.Record
 	at     format.Context
 }
 
 func newCounter() *counter {
-	c := &counter{callers: map[uint64]tally.Caller{}, at: format.Context{Writer: new(format.Writer)}}
+	c := &counter{records: map[uint64]*tally.Record{}, callers: map[uint64]tally.Caller{}, at: format.Context{Writer: new(format.Writer)}}
 	c.batches.Done = func(b format.Batch) { c.done = append(c.done, b) }
 	return c
 }
@@ -45,32 +50,52 @@ type screenedEvent struct {
 // add counts an event, and reports whether it has the usual form.
 func (c *counter) add(e *screenedEvent, at format.Place) bool {
 	stage, rest, _ := strings.Cut(e.text, `"`)
-	rest, ok := strings.CutPrefix(rest, `,"requestURI":"`)
-	uriEnd := jsonscan.StringEnd(rest, 0)
-	if !ok || uriEnd < 0 || e.auditID == "" || !c.readTime(e.end) {
+	asked, object, found := strings.Cut(rest, `Ref":{`) // its first letter is rare
+	asked, hasObject := strings.CutSuffix(asked, `,"object`)
+	if !hasObject {
+		asked, _, found = strings.Cut(rest, `,"responseStatus":`)
+	}
+	if !found || e.auditID == "" || !c.readTime(e.end) {
 		return false
 	}
-	uri, rest := jsonscan.Unescape(rest[:uriEnd]), rest[uriEnd+1:]
-	who, object, found := strings.Cut(rest, `Ref":{`) // its first letter is rare
-	if who, ok = strings.CutSuffix(who, `,"object`); !found || !ok {
-		object = ""
-		if who, _, found = strings.Cut(rest, `,"responseStatus":`); !found {
-			return false
-		}
+	r := c.recordOf(asked)
+	if r == nil {
+		return false
 	}
-	r := &c.record
-	r.Caller = c.callerOf(who)
-	r.ID, r.Target, r.Code, r.Marks = tally.ID(e.auditID), tally.TargetOf(r.Verb, uri), e.code, marksOf(stage, e.code, r.Verb)
-	if r.Name == "" { // a body or a field selector can give it
+	name := r.Name
+	if name == "" && hasObject { // a body or a field selector can give it
 		object, _, _ = strings.Cut(object, "}")
-		if _, name, named := strings.Cut(object, `"name":"`); named {
-			r.Name = jsonscan.Unescape(name[:max(0, jsonscan.StringEnd(name, 0))])
+		if _, value, named := strings.Cut(object, `me":"`); named { // no other key there ends so
+			r.Name = jsonscan.Unescape(value[:max(0, jsonscan.StringEnd(value, 0))])
 		}
 	}
+	r.ID, r.Code, r.Marks = tally.ID(e.auditID), e.code, marksOf(stage, e.code, r.Verb)
 	r.At = c.unix + int64(clock.Number(e.end[20:26]))*clock.Micro
 	r.Start, c.at.Place = r.At-e.took, at
 	c.batches.Add(r, &c.at)
+	r.Name = name
 	return true
+}
+
+// recordOf returns a record with the caller and the target in the members from `,"requestURI":` up to
+// the object or the status, or nil if they have another form.
+func (c *counter) recordOf(members string) *tally.Record {
+	hash := xxh3.HashString(members)
+	if known := c.records[hash]; known != nil {
+		return known
+	}
+	rest, ok := strings.CutPrefix(members, `,"requestURI":"`)
+	end := jsonscan.StringEnd(rest, 0)
+	if !ok || end < 0 || end > longestURI {
+		return nil
+	}
+	if len(c.records) >= maxRecords {
+		clear(c.records)
+	}
+	r := &tally.Record{Caller: c.callerOf(rest[end+1:])}
+	r.Target = tally.TargetOf(r.Verb, strings.Clone(jsonscan.Unescape(rest[:end])))
+	c.records[hash] = r
+	return r
 }
 
 func (c *counter) readTime(printed string) bool {
@@ -105,7 +130,7 @@ func (c *counter) callerOf(members string) tally.Caller {
 
 // finish returns the batches of a run of lines.
 func (c *counter) finish() []format.Batch {
-	c.batches.Release(1 << 62)
+	c.batches.Release(math.MaxInt64)
 	done := c.done
 	c.done = nil
 	return done

@@ -163,8 +163,8 @@ func endsObject(line string) bool {
 // hasAuditID reports whether text has that key, as when a second event was glued to a line.
 func hasAuditID(text string) bool {
 	for {
-		before, after, found := strings.Cut(text, `ID":"`) // its first letter is rare
-		if !found || strings.HasSuffix(before, `"audit`) {
+		before, after, found := strings.Cut(text, `D":"`) // its first letter is rare
+		if !found || strings.HasSuffix(before, `"auditI`) {
 			return found
 		}
 		text = after
@@ -175,8 +175,11 @@ func hasAuditID(text string) bool {
 // follow its bodies, which can hold the same keys; only annotations come later.
 func cutTimes(line string) (start, end, before string) {
 	const annotations = 320 // the usual two, and the times
-	at := -1
-	for from := max(0, len(line)-annotations); ; from = 0 {
+	at, from := -1, len(line)-annotations
+	if strings.HasSuffix(line, "Z\"}\n") { // it has none
+		from = len(line) - len(startKey+endKey+"\"}\n") - 2*timeBytes
+	}
+	for from = max(0, from); ; from = 0 {
 		for i := from; ; {
 			n := strings.Index(line[i:], startKey)
 			if n < 0 {
