@@ -66,16 +66,20 @@ func (l *Lab) startAPIServer(ctx context.Context, cfg Config) error {
 		}
 	}
 
-	etcd := l.Etcd().URL
+	scheme, etcd, _ := strings.Cut(l.Etcd().served, "://")
 	if cfg.Linked {
-		l.Link = NewLink("127.0.0.1:0", strings.TrimPrefix(etcd, "http://"))
+		l.Link = NewLink("127.0.0.1:0", etcd)
 		if err := l.Link.Mend(); err != nil {
 			return err
 		}
-		etcd = "http://" + l.Link.address
+		etcd = l.Link.address
+	}
+	var certificates []string
+	if cfg.TLS {
+		certificates = []string{"--etcd-cafile=" + authorityFile, "--etcd-certfile=" + clientCertFile, "--etcd-keyfile=" + keyFile}
 	}
 	l.apiserver, err = l.run("kube-apiserver", l.APIServerLog, slices.Concat([]string{
-		"--etcd-servers=" + etcd,
+		"--etcd-servers=" + scheme + "://" + etcd,
 		"--bind-address=" + host,
 		"--advertise-address=" + host,
 		"--secure-port=" + port,
@@ -87,7 +91,7 @@ func (l *Lab) startAPIServer(ctx context.Context, cfg Config) error {
 		"--service-account-key-file=sa.key",
 		"--service-account-signing-key-file=sa.key",
 		"--service-cluster-ip-range=10.96.0.0/16",
-	}, logging, cfg.APIServerArgs))
+	}, logging, certificates, cfg.APIServerArgs))
 	if err != nil {
 		return err
 	}

@@ -23,11 +23,13 @@ type Member struct {
 	// Previous is the path of its log from before a restart, or "".
 	Previous string
 
-	start func(log string) (*child.Process, error)
+	// served is the URL that the apiserver calls. With TLS it is not the lab's own.
+	served string
+	start  func(log string) (*child.Process, error)
 }
 
 func (l *Lab) startEtcd(ctx context.Context, n int) error {
-	addrs, err := child.FreeAddrs(2 * n)
+	addrs, err := child.FreeAddrs(3 * n)
 	if err != nil {
 		return err
 	}
@@ -43,12 +45,17 @@ func (l *Lab) startEtcd(ctx context.Context, n int) error {
 			"--name=" + m.Name,
 			"--data-dir=" + m.Name,
 			"--logger=zap", // not yet the default in 3.4
-			"--listen-client-urls=" + m.URL,
-			"--advertise-client-urls=" + m.URL,
 			"--listen-peer-urls=" + peer,
 			"--initial-advertise-peer-urls=" + peer,
 			"--initial-cluster=" + strings.Join(cluster, ","),
 		}
+		listen := m.URL
+		if m.served = m.URL; l.authority != nil {
+			m.served = "https://" + addrs[2*n+i]
+			listen += "," + m.served
+			args = append(args, "--client-cert-auth", "--trusted-ca-file="+authorityFile, "--cert-file="+serverCertFile, "--key-file="+keyFile)
+		}
+		args = append(args, "--listen-client-urls="+listen, "--advertise-client-urls="+m.served)
 		m.start = func(log string) (*child.Process, error) { return l.run("etcd", log, args) }
 		if m.Process, err = m.start(m.Log); err != nil {
 			return err

@@ -34,6 +34,8 @@ type Config struct {
 	AuditPolicy string
 	// Linked puts a Link between the apiserver and etcd.
 	Linked bool
+	// TLS has the apiserver and etcd check each other's certificates.
+	TLS bool
 }
 
 // A Lab is a running control plane.
@@ -52,6 +54,7 @@ type Lab struct {
 	Link    *Link // nil unless the Config asks for one
 
 	dir       string
+	authority *authority // nil without TLS
 	apiserver *child.Process
 }
 
@@ -62,6 +65,11 @@ func Start(ctx context.Context, cfg Config) (*Lab, error) {
 		return nil, err
 	}
 	l := &Lab{dir: dir}
+	if cfg.TLS {
+		if l.authority, err = newAuthority(dir); err != nil {
+			return nil, err
+		}
+	}
 	if err = l.startEtcd(ctx, max(cfg.Members, 1)); err == nil {
 		err = l.startAPIServer(ctx, cfg)
 	}

@@ -63,8 +63,20 @@ func (l *Link) Cut() {
 	if l.listener != nil {
 		_ = l.listener.Close()
 	}
+	l.listener = nil
+	l.closeOpen()
+}
+
+// Drop ends every connection, and goes on taking new ones.
+func (l *Link) Drop() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closeOpen()
+}
+
+func (l *Link) closeOpen() {
 	for _, c := range l.open {
 		_ = c.Close() // some have ended already
 	}
-	l.listener, l.open = nil, nil
+	l.open = nil
 }

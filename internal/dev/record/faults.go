@@ -14,7 +14,7 @@ import (
 	"github.com/log2span/log2span/internal/dev/lab"
 )
 
-// A fault is one way to make a control plane slow.
+// A fault is one way to make a control plane slow or fail.
 type fault struct {
 	config lab.Config
 	// prepare runs before the load starts. What it returns causes the fault,
@@ -43,10 +43,14 @@ var faults = map[string]fault{
 	"defrag":         {prepare: defrag, sign: signDefrag, config: uncachedSecrets},
 	"leader-change":  {prepare: leaderChange, sign: signElection, config: lab.Config{Members: 3}},
 
-	// These three are at the apiserver's default verbosity, with an audit log.
+	// These five are at the apiserver's default verbosity, with an audit log.
 	"leader-killed":    {prepare: leaderChange, sign: signElection, config: lab.Config{Members: 3, AuditPolicy: auditPolicy}},
 	"follower-restart": {prepare: followerRestart, sign: "peer became inactive", also: signElection, config: lab.Config{Members: 3, AuditPolicy: auditPolicy}},
 	"etcd-unreachable": {prepare: etcdUnreachable, sign: "connection refused", config: lab.Config{Linked: true, AuditPolicy: auditPolicy}},
+	"no-quorum":        {prepare: noQuorum, sign: "no leader", also: signElection, config: lab.Config{Members: 3, AuditPolicy: auditPolicy}},
+	"certificate-expired": {
+		prepare: expiredCertificate, sign: "certificate has expired", config: lab.Config{Linked: true, TLS: true, AuditPolicy: auditPolicy},
+	},
 }
 
 const (
@@ -65,6 +69,27 @@ func etcdUnreachable(ctx context.Context, l *lab.Lab) (func() error, error) {
 	return func() error {
 		l.Link.Cut()
 		return endOutage(ctx, l, l.Link.Mend)
+	}, nil
+}
+
+// noQuorum stops two of three members, the leader last, and starts one of them again.
+func noQuorum(ctx context.Context, l *lab.Lab) (func() error, error) {
+	return func() error {
+		l.Members[1].Stop()
+		l.Members[2].Stop()
+		return endOutage(ctx, l, l.Members[1].Restart)
+	}, nil
+}
+
+// expiredCertificate has the apiserver connect anew with a certificate that has
+// expired. An open connection would outlast it: only the handshake checks.
+func expiredCertificate(ctx context.Context, l *lab.Lab) (func() error, error) {
+	return func() error {
+		if err := l.IssueClientCertificate(time.Now().Add(-time.Second)); err != nil {
+			return err
+		}
+		l.Link.Drop()
+		return endOutage(ctx, l, func() error { return l.IssueClientCertificate(time.Now().Add(time.Hour)) })
 	}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/log2span/log2span/internal/dev/lab"
@@ -89,26 +90,20 @@ func logsAfter(ctx context.Context, l *lab.Lab, wait time.Duration) (logs, error
 	if err := lab.Sleep(ctx, wait); err != nil {
 		return nil, err
 	}
-	paths := map[string]string{"apiserver": l.APIServerLog, "etcd": l.EtcdLog}
+	// The logs of a member's two runs are saved as one, as a journal has them.
+	paths := map[string][]string{"apiserver": {l.APIServerLog}, "audit": {l.AuditLog}, "etcd": {l.Etcd().Previous, l.EtcdLog}}
 	for i, m := range l.Members[1:] {
-		paths[fmt.Sprintf("etcd-peer%d", i+1)] = m.Log
-	}
-	if l.AuditLog != "" {
-		paths["audit"] = l.AuditLog
+		paths[fmt.Sprintf("etcd-peer%d", i+1)] = []string{m.Previous, m.Log}
 	}
 	texts := logs{}
-	if previous := l.Etcd().Previous; previous != "" { // the two are saved as one, as a journal has them
-		var err error
-		if texts["etcd"], err = os.ReadFile(previous); err != nil {
-			return nil, err
+	for name, runs := range paths {
+		for _, path := range slices.DeleteFunc(runs, func(path string) bool { return path == "" }) {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+			texts[name] = append(texts[name], text...)
 		}
-	}
-	for name, path := range paths {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		texts[name] = append(texts[name], text...)
 	}
 	return texts, nil
 }
