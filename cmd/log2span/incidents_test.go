@@ -9,9 +9,6 @@ import (
 
 const incidents = "../../testdata/incidents/"
 
-// pendingIncidents need causes that are still to be written.
-var pendingIncidents = []string{"no-quorum", "no-leader", "apiserver-starting", "dqlite-stopped", "authorization-hangs"}
-
 // An answer is what a report must and must not say.
 type answer struct {
 	First, Flags, Never []string
@@ -63,9 +60,7 @@ func TestIncidents(t *testing.T) {
 		t.Fatal(len(answers), err)
 	}
 	for name, want := range answers {
-		if !slices.Contains(pendingIncidents, name) {
-			t.Run(name, func(t *testing.T) { want.check(t, incidents+name) })
-		}
+		t.Run(name, func(t *testing.T) { want.check(t, incidents+name) })
 	}
 }
 

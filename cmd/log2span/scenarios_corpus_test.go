@@ -8,11 +8,6 @@ import (
 	"testing"
 )
 
-// pendingScenarios need causes that are still to be written.
-var pendingScenarios = []string{
-	"quota", "aggregated-api-down", "authz-webhook", "apiserver-killed",
-}
-
 func scenario(name string) string { return corpus + "scenarios/" + name + "/cp-*" }
 
 func TestReportOnScenarios(t *testing.T) {
@@ -26,16 +21,13 @@ func TestReportOnScenarios(t *testing.T) {
 		"healthy-busy":       "",
 
 		"quota":               "no-space",
-		"aggregated-api-down": "aggregated-api metrics.k8s.io",
+		"aggregated-api-down": "aggregated-api v1beta1.metrics.k8s.io",
 		"authz-webhook":       "auth",
 		"apiserver-killed":    "restart cp-1",
 
 		"list-flood":  "overload cost-exporter",
 		"write-flood": "overload status-syncer",
 	} {
-		if slices.Contains(pendingScenarios, name) {
-			continue
-		}
 		t.Run(name, func(t *testing.T) {
 			r := reportOf(t, scenario(name))
 			claims := r.claims()

@@ -173,3 +173,5 @@ func (q traceQuery) matches(t *tree.Trace) bool {
 	}
 	return q.idPrefix != "" && strings.HasPrefix(t.ID.String(), q.idPrefix)
 }
+
+func (*showCommand) Failure(*model.Event, diagnosis.Share) {}

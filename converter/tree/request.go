@@ -21,6 +21,8 @@ type Request struct {
 	Client, User, Address string
 	// Status is the HTTP status code.
 	Status int
+	// Reason is why the server failed it, in one of a fixed set of phrases such as "no space".
+	Reason string
 	Size   Size
 	// Stream is true for a request that lasts for as long as its client
 	// likes, as a watch, "kubectl logs -f", any upgraded connection or a profile does.

@@ -35,6 +35,8 @@ type Observer interface {
 	Request(t *tree.Trace, e *Explanation)
 	// Event takes an event that the filters keep.
 	Event(e *model.Event)
+	// Failure takes such an event of requests that failed at once, if a condition explains them.
+	Failure(e *model.Event, s Share)
 	// Outage takes a stretch of a condition that needs no slow request. A stretch can come twice.
 	Outage(c *rules.Condition)
 }
@@ -199,6 +201,9 @@ func (d *Diagnoser) release() {
 		d.observe(e)
 		if e.Event != nil && e.kept {
 			d.observer.Event(e.Event)
+			if s, ok := d.active.explainFailure(e.Event); ok {
+				d.observer.Failure(e.Event, s)
+			}
 		}
 		if e.traffic != nil && e.kept {
 			d.tellTraffic(e)

@@ -121,6 +121,19 @@ func Explain(r *model.Request, active *Conditions) *Explanation {
 	return e
 }
 
+// explainFailure returns the best condition for the requests of an event, if they failed at once and one fits.
+func (cs *Conditions) explainFailure(e *model.Event) (Share, bool) {
+	if e.Request == nil || e.Told {
+		return Share{}, false
+	}
+	w := &e.Request.Waits[0]
+	fitting := cs.fit(w)
+	if len(fitting) == 0 {
+		return Share{}, false
+	}
+	return Share{w.Interval, w, takeBest(&fitting).Condition}, true
+}
+
 // fit returns the conditions that could have held up w, the surest first.
 func (cs *Conditions) fit(w *model.Wait) []candidate {
 	cs.fitting = cs.fitting[:0]
@@ -213,8 +226,7 @@ func (cs *Conditions) Outages(v model.Interval) (outages []*rules.Condition) {
 		}
 		root, times := c, c.Times.And(model.Track{v})
 		for _, other := range cs.All {
-			related := other.Process == nil || c.Process == nil || other.Process == c.Process
-			if related && other.Strength == rules.Logged && LeadsTo(other.Rule, root.Rule) && 2*other.Times.And(c.Times).Overlap(model.Always) >= c.Times.Overlap(model.Always) {
+			if LeadsTo(other.Rule, root.Rule) && broughtAbout(other, c) {
 				root = other
 			}
 		}
@@ -223,4 +235,17 @@ func (cs *Conditions) Outages(v model.Interval) (outages []*rules.Condition) {
 		outages = append(outages, &outage)
 	}
 	return outages
+}
+
+// broughtAbout reports whether lines show a cause that held up the process of an outage, for most of it or of its lead-up.
+func broughtAbout(cause, outage *rules.Condition) bool {
+	related := cause.Process == nil || outage.Process == nil || cause.Process == outage.Process
+	if !related || cause.Strength != rules.Logged || len(cause.Evidence) == 0 || !cause.Places.In(model.InCall|model.InRaft) {
+		return false
+	}
+	times := outage.Times
+	if outage.LeadUp != nil {
+		times = outage.LeadUp
+	}
+	return 2*cause.Times.And(times).Overlap(model.Always) >= times.Overlap(model.Always)
 }

@@ -80,6 +80,11 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 		return keepIf(memberID)
 	case "apf_pl", "apf_fs":
 		return keepIf(builtInFlow)
+	case "failure":
+		if kube.IsReason(v) {
+			return v
+		}
+		return r.name(v)
 	case "version":
 		return r.version(v)
 	case "voters":

@@ -128,7 +128,7 @@ func (f *Folder) close(over func(*run) bool) {
 }
 
 // requestFields are those in which failed requests must be alike. A run has the other fields of its first.
-var requestFields = []string{"code", "verb", "resource", "subresource", "user", "user-agent", "client"}
+var requestFields = []string{"code", "failure", "verb", "resource", "subresource", "user", "user-agent", "client"}
 
 // appendLikeness appends what is equal in the events of one run.
 func appendLikeness(key []byte, t *tree.Trace, second int64) []byte {

@@ -52,6 +52,9 @@ func readSpans(r *tree.Request, s *tree.Span, from tree.Emitter) {
 			r.Size.Bytes = max(r.Size.Bytes, numberAfter(f.Value, "size:"))
 		}
 	}
+	if s.Error != "" && r.Reason == "" && s.Kind != tree.KindAPI && s.Kind != tree.KindEvent {
+		r.Reason = kube.StatusReason(s.Error)
+	}
 	// Of etcd's spans the innermost knows best, since its call may be another's.
 	if key != "" && (r.Key == "" || from == tree.Etcd) {
 		r.Key = key
@@ -85,6 +88,8 @@ func readHandler(r *tree.Request, s *tree.Span) {
 			r.Address = f.Value
 		case "code":
 			r.Status = max(0, clock.Number(f.Value))
+		case "failure":
+			r.Reason = f.Value
 		case "hijacked":
 			r.Stream = f.Value == "true"
 		}

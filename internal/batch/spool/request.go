@@ -8,8 +8,10 @@ import (
 
 // This file has the encoding of a trace's request, calls and coverage. Each begins with whether there is one.
 
-func requestTexts(r *tree.Request) [11]*string {
-	return [...]*string{&r.AuditID, &r.Verb, &r.Path, &r.Key, &r.Resource, &r.Subresource, &r.Namespace, &r.Name, &r.Client, &r.User, &r.Address}
+func requestTexts(r *tree.Request) [12]*string {
+	return [...]*string{
+		&r.AuditID, &r.Verb, &r.Path, &r.Key, &r.Resource, &r.Subresource, &r.Namespace, &r.Name, &r.Client, &r.User, &r.Address, &r.Reason,
+	}
 }
 
 func callParts(c *tree.Call) (texts [5]*string, numbers [5]*int64, flags [6]*bool) {

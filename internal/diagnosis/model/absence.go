@@ -31,7 +31,7 @@ func (c *Cluster) noteAbsence(e *Event) {
 	default:
 		return
 	}
-	if member == nil {
+	if member == nil || member != e.Process && e.Process.isStopping() {
 		return
 	}
 	a := &Absence{}

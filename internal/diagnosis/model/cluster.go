@@ -44,11 +44,13 @@ type Cluster struct {
 	large     map[collection]int64
 	elections elections
 	cutter    cutter
+	surpluses map[likeness]surplus
+	datastore string
 }
 
 // New returns an empty Cluster.
 func New() *Cluster {
-	c := &Cluster{events: map[string][]*Event{}, large: map[collection]int64{}, Window: Always}
+	c := &Cluster{events: map[string][]*Event{}, large: map[collection]int64{}, surpluses: map[likeness]surplus{}, Window: Always}
 	c.processes = newProcesses(c)
 	return c
 }
@@ -76,6 +78,7 @@ func (c *Cluster) Observe(t *tree.Trace) (o Observation) {
 		o.Event = newEvent(t, p)
 		c.note(o.Event, t.Event.Term)
 	}
+	p.noteRun(t, o.Event)
 	if kind == background {
 		p.marks = append(p.marks, Mark{At: t.Root.End.At})
 		return o
@@ -110,6 +113,10 @@ func (c *Cluster) note(e *Event, term int64) {
 	case kube.APIServerStarted:
 		e.Process.Version = cmp.Or(e.Detail, e.Process.Version)
 	}
+	if e.Request != nil {
+		c.countOnce(e)
+	}
+	c.noteDatastore(e)
 	c.noteAbsence(e)
 	c.noteElection(e, term)
 }
@@ -123,6 +130,7 @@ func (c *Cluster) Focus(from, horizon int64) {
 	}
 	c.Absences = since(c.Absences, from-EventMemory, maxEvents, func(a *Absence) int64 { return a.End })
 	maps.DeleteFunc(c.large, func(_ collection, at int64) bool { return at < from-EventMemory })
+	maps.DeleteFunc(c.surpluses, func(_ likeness, s surplus) bool { return s.at < from })
 	for _, p := range c.all {
 		p.Leaderless = since(p.Leaderless, from-EventMemory, maxEvents, func(l Leaderless) int64 { return l.End })
 		p.forget(from)
@@ -136,6 +144,7 @@ func (c *Cluster) ForgetTimes() {
 	c.Requests, c.Terms, c.Absences, c.elections = nil, nil, nil, elections{}
 	clear(c.events)
 	clear(c.large)
+	clear(c.surpluses)
 	for _, p := range c.all {
 		p.activity, p.Leaderless = activity{}, nil
 	}
@@ -176,6 +185,7 @@ type activity struct {
 	Traffic []*TrafficStep
 	marks   []Mark
 	sorted  int // how many of the marks are
+	run     Run
 }
 
 type placeTrack struct {

@@ -61,6 +61,10 @@ type Event struct {
 	// Term and Absence are set if the line is part of one.
 	Term    *Term
 	Absence *Absence
+	// Previous is the run before a start, if the logs show one.
+	Previous *Run
+	// Request is the first of those that failed at once, unless they were health checks.
+	Request *Request
 }
 
 func newEvent(t *tree.Trace, p *Process) *Event {
@@ -86,6 +90,10 @@ func newEvent(t *tree.Trace, p *Process) *Event {
 		e.Kind, e.Detail = kube.ProbeFailed, ""
 	case e.Kind == kube.RequestFailed && t.Request.Status == http.StatusTooManyRequests:
 		e.Kind, e.Detail = kube.RequestRejected, own(t.Client())
+	}
+	if (e.Kind == kube.RequestFailed || e.Kind == kube.RequestRejected) && t.Request != nil {
+		e.Request = failedAtOnce(t, e)
+		e.Reason = e.Request.Reason
 	}
 	return e
 }

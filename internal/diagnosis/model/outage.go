@@ -35,8 +35,8 @@ func (o *Outage) IsLocal() bool { return len(o.Addresses) == 1 && o.Refusals[0].
 // Outages returns those that touch the window. An extension server has none: it tries every member there has ever been.
 func (c *Cluster) Outages() (outages []*Outage) {
 	var latest map[*Process]*Outage
-	for _, e := range c.events[kube.EtcdUnreachable] {
-		if e.Process.Service != kube.APIServer {
+	for _, e := range c.EventsOf(kube.EtcdUnreachable, kube.CertificateRefused) {
+		if e.Process.Service != kube.APIServer || e.Kind == kube.CertificateRefused && e.Party != kube.PartyEtcd {
 			continue
 		}
 		o := latest[e.Process]
@@ -56,9 +56,9 @@ func (c *Cluster) Outages() (outages []*Outage) {
 }
 
 // hadNoOther reports whether the apiserver had no other member to call: the address is the local one,
-// there are as many addresses as members, or its calls went on hanging beyond etcd's own timeout.
+// there are as many addresses as members, it gave up and exited, or its calls went on hanging beyond etcd's own timeout.
 func (c *Cluster) hadNoOther(o *Outage) bool {
-	if o.IsLocal() || c.Voters() > 0 && len(o.Addresses) >= len(c.Members()) {
+	if o.IsLocal() || c.Voters() > 0 && len(o.Addresses) >= len(c.Members()) || len(c.EventsIn(kube.FatalExit, o.Lasting(), o.APIServer)) > 0 {
 		return true
 	}
 	hung := slices.DeleteFunc(o.APIServer.Waiting(Anywhere), func(v Interval) bool { return v.Length() < Second })

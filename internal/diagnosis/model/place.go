@@ -37,8 +37,11 @@ const (
 	InCompute // no I/O and no lock: slow only for much data, or without a CPU
 	InGap     // no printed step
 
-	// Anywhere is every place.
-	Anywhere = InGap<<1 - 1
+	// AtOnce is that of a request that failed too fast for a span. It waited nowhere.
+	AtOnce
+
+	// Anywhere is every place of a wait.
+	Anywhere = AtOnce - 1
 	// InEtcd is where a member's request waits, with no word on why.
 	InEtcd = InRaft | InApply | InStore | InOpaque
 	// ForEtcd is where an apiserver's request can wait for etcd.

@@ -114,6 +114,9 @@ type Description struct {
 	Client, User string
 	// Failure is the first error in any of its traces.
 	Failure string
+	// Reason is why the server failed it, in the words of package kube. Verb and Status are those of an API request.
+	Reason, Verb string
+	Status       int
 
 	Resource, Namespace, KeyPrefix string
 }
@@ -123,14 +126,14 @@ func Describe(t *tree.Trace) Description {
 	object := facts.ObjectOf(t)
 	d := Description{
 		Service: Clean(t.Service()), Name: nameOf(t.Main()), Object: Clean(object.Name),
-		Client: Clean(t.Client()), User: Clean(t.Request.User),
+		Client: Clean(t.Client()), User: Clean(t.Request.User), Verb: t.Request.Verb, Status: t.Request.Status,
 		KeyPrefix: Clean(object.Prefix), Resource: Clean(object.Resource), Namespace: Clean(object.Namespace),
 	}
 	if t.Unfinished() && t.Root.Duration() < time.Minute {
 		return d // the log ended before it could time out
 	}
 	for part := range t.All() {
-		d.Failure = cmp.Or(d.Failure, failureOf(part))
+		d.Failure, d.Reason = cmp.Or(d.Failure, failureOf(part)), cmp.Or(d.Reason, part.Request.Reason)
 	}
 	return d
 }

@@ -20,13 +20,14 @@ var APFQueue = &Rule{
 			w.Say("%s made %d of them.", s.Subject, s.Own)
 			return
 		}
-		w.Title, w.Next = "Requests queued in priority and fairness", "Add the other apiservers' audit logs. "+queueMetrics
+		w.Title, w.Next = "Requests queued in priority and fairness", queueAdvice+queueMetrics
 		w.Say("No one client made most of them, so these logs cannot tell who filled it.")
 	},
 }
 
 const (
-	queueMetrics = "Check apiserver_flowcontrol_current_inqueue_requests and apiserver_flowcontrol_rejected_requests_total."
+	queueAdvice  = "Raise the level's nominalConcurrencyShares or, if the apiserver has CPU to spare, --max-requests-inflight. "
+	queueMetrics = "To see which level is full, run `kubectl get --raw /debug/api_priority_and_fairness/dump_priority_levels`."
 	// A client has filled a queue if it made half of the requests in it, and at least this many.
 	minFlood = 10
 	// queueGap is the longest pause within one spell of queueing.
@@ -37,9 +38,14 @@ func detectQueues(c *model.Cluster) []Condition {
 	found := in(model.InQueue)
 	for _, p := range c.APIServers() {
 		for _, spell := range p.Waiting(model.InQueue).Bridged(queueGap) {
-			if client := flooder(c, p, spell); client != "" {
+			client := flooder(c, p, spell)
+			if client != "" {
 				found = append(found, Condition{Subject: Subject{Name: client}, Times: model.Track{spell}, Process: p, Places: model.InQueue, Whole: true})
 			}
+			// A queue that is full turns the rest away.
+			found = append(found, Condition{Subject: Subject{Name: client}, Times: model.Track{spell}, Process: p, Places: model.AtOnce, Holds: func(w *model.Wait) bool {
+				return w.Request.Rejected() && w.Request.Reason == ""
+			}})
 		}
 	}
 	return found

@@ -45,3 +45,13 @@ func TestQueueBelongsToOneAPIServer(t *testing.T) {
 		}
 	}
 }
+
+func TestAFullQueueTurnsRequestsAway(t *testing.T) {
+	all := queued(12, "bot", "n1")
+	for _, tr := range append(refused(4, "Get", pod, 500, 429, ""), refused(2, "List", pod, 500, 429, kube.ReasonCacheNotReady)...) {
+		all = append(all, built.On("n1", tr))
+	}
+	if f := first(all...); f.FastFailures != 4 {
+		t.Errorf("%s made %d fail at once, want 4", f.Cause, f.FastFailures)
+	}
+}

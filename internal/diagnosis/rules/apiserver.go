@@ -13,7 +13,7 @@ var APIServer = &Rule{
 		Phrase: "the apiserver's own work", Of: "in the step",
 		Title:  `Time inside the apiserver, in "%s"`,
 		Detail: "A step times the work before its name: reading the request, admission (with any webhook call under 500 ms), encoding or encryption.",
-		Next: "Check the apiserver's CPU and throttling, apiserver_admission_step_admission_duration_seconds and, with a KMS plugin, " +
-			"apiserver_storage_transformation_duration_seconds.",
+		Next: "Give the apiserver more CPU, and no CPU limit. If the step is admission, narrow the rules of webhooks and admission policies: " +
+			"apiserver_admission_step_admission_duration_seconds shows their time.",
 	},
 }

@@ -14,7 +14,7 @@ var BackendWait = &Rule{
 		Title: "etcd waited inside its store, with no sign of why",
 		Detail: "Small reads and writes were slow in steps that wait for the store's lock, and later writes queued behind them. " +
 			"A database commit holds that lock, but the log cannot tell a slow commit from a lack of CPU.",
-		Next: "Check " + commitMetric + " (p99 should be under 25 ms), then CPU throttling and memory pressure on etcd's host.",
+		Next: fasterDisk + " If " + commitMetric + " has a p99 under 25 ms, the disk is fine: give etcd more CPU and memory instead.",
 	},
 	Refine: func(w *Words, s *Summary) {
 		if s.Step != "" {

@@ -12,7 +12,7 @@ var Compaction = &Rule{
 		Phrase: "a compaction of etcd", Of: "on",
 		Title:  "Requests waited while etcd compacted",
 		Detail: "Compaction takes the store's lock for one batch after another; these waits began during one, on the same member.",
-		Next:   "Check etcd_debugging_mvcc_db_compaction_pause_duration_milliseconds and " + commitMetric + ", and which keys are rewritten most.",
+		Next:   "A faster disk shortens each batch, and fewer writes leave less to compact. Slow down the clients that write most: " + topWriters,
 	},
 }
 

@@ -14,7 +14,8 @@ var Defragmentation = &Rule{
 		Phrase: "a defragmentation of etcd", Of: "on",
 		Title:  "etcd was being defragmented",
 		Detail: "A member serves no read or write until its defragmentation ends.",
-		Next:   "Find who runs it (etcdctl defrag, a cron job, an operator). Do one member at a time, with clients kept off it.",
+		Next: "Find who runs it (a cron job, an operator), and move it to a quiet time. Do one member at a time, the leader last, " +
+			"and list every member in --etcd-servers.",
 	},
 }
 

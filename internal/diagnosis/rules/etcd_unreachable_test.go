@@ -29,7 +29,25 @@ func TestEtcdUnreachable(t *testing.T) {
 }
 
 func TestLongOutageCountsEachRefusalOnce(t *testing.T) {
-	if f := first(refusals(3000, "127.0.0.1:2379")...); !strings.Contains(f.Detail, "10:00:00 to 10:49:59, it failed 3000 times to connect to 127.0.0.1:2379") {
+	if f := first(refusals(3000, "127.0.0.1:2379")...); !strings.Contains(f.Detail, "10:00:00 to 10:49:59, the apiserver failed 3000 times to connect to 127.0.0.1:2379") {
 		t.Error(f.Detail)
 	}
+}
+
+func TestDatastoreThatIsDown(t *testing.T) {
+	closed := func(n int) traces {
+		return byAPIServer(n, 0, tree.Event{Kind: kube.DatastoreFailed, Reason: kube.ReasonClosed})
+	}
+	stop := func(more ...*tree.Trace) traces {
+		return append(more, built.Failure(kube.Kine, "dqlite", 0, tree.Event{Kind: kube.DatastoreStopped, Detail: kube.DatastoreDqlite}))
+	}
+	built.Check(t, cases{
+		"closed":                 {closed(3), "etcd-unreachable 0s"},
+		"once, as at a shutdown": {closed(1), ""},
+		"a request's own error":  {traces{answered("Get", pod, 0, 5000, 500, kube.ReasonClosed)}, "etcd-unreachable 5s"},
+		"stopped":                {stop(), ""},
+		"and requests failed":    {stop(built.Failed(built.Get(1000, 9000))), "etcd-unreachable 8s"},
+	})
+	says(t, stop(closed(1)...), "dqlite", "snap start", "!etcd")
+	says(t, closed(3), "datastore", "kine", "!etcd")
 }

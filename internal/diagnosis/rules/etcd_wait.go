@@ -11,7 +11,7 @@ var EtcdWait = &Rule{
 	Words: Words{
 		Phrase: "a call to etcd",
 		Title:  "The apiserver waited for etcd",
-		Next:   "For the disk, check " + walMetric + "; for the network, " + networkMetric + ", and etcd_request_duration_seconds on the apiserver.",
+		Next:   "The usual cause is a slow disk under etcd: " + walMetric + " should have a p99 under 10 ms. If it has not, move etcd to an SSD of its own.",
 	},
 }
 
@@ -31,9 +31,11 @@ func detectCalls(c *model.Cluster) []Condition {
 
 func refineEtcdWait(w *Words, s *Summary) {
 	switch c := s.Cluster; {
-	case c.Logs(kube.Etcd) == 0 && c.Logs(kube.Kine) > 0:
-		w.Title, w.Next = "The apiserver waited for kine", slowSQLAdvice
-		w.Say("kine prints a statement only from 1 s on, so its log cannot tell why.")
+	case c.Datastore() != "":
+		w.Title, w.Next = "The apiserver waited for "+c.Datastore(), datastoreAdvice(c)
+		w.Say("Only some slow statements are logged, so these logs cannot tell why.")
+	case setupOf(c) == managed:
+		w.Next = askProvider + " Meanwhile, slow down the clients that write most: " + topWriters
 	case c.Logs(kube.Etcd) == 0:
 		w.Say("The apiserver's log alone cannot tell a slow disk from the network, an election or a frozen etcd.")
 		w.Next = "Where you run etcd yourself, add its log for this time. " + w.Next

@@ -16,8 +16,8 @@ var FrozenEtcd = &Rule{
 		Title: "etcd stood still",
 		Detail: "The apiserver kept sending calls and etcd logged none of them as slow, though it prints any over 100 ms: it was not running, " +
 			"or the calls did not reach it. An etcd log that was cut short, or that lacks the member in use, looks the same.",
-		Next: "Look on etcd's host for a paused VM or container, CPU throttling or swapping (a gap in its metrics, " +
-			throttlingMetric + ", /proc/pressure), then at the network from the apiserver.",
+		Next: "Look on etcd's host for a paused VM (a snapshot, a live migration), CPU throttling (" + throttlingMetric + ") or swapping. " +
+			noCPULimit + " If it was running, check the network from the apiserver.",
 	},
 }
 

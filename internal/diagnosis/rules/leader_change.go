@@ -7,13 +7,13 @@ import (
 
 // LeaderChange is an election in which the term rose. Its subject is the leader before.
 var LeaderChange = &Rule{
-	ID: "leader-change", Label: "leader change", Culprit: true, Stalls: true, Detect: detectElections,
+	ID: "leader-change", Label: "leader change", Culprit: true, Stalls: true, Detect: detectElections, Refine: remarkOnSize,
 	Words: Words{
 		Phrase: "a change of etcd's leader", Of: "away from",
 		Title:  "etcd changed leader, away from %s",
 		Detail: "Nothing commits without a leader, and a write sent to the old one waits until it times out.",
-		Next: "Read the old leader's log just before the election: a restart, a slow disk or a lost network. " +
-			"Check etcd_server_leader_changes_seen_total.",
+		Next: "Read the old leader's log just before the election. Before a planned stop, hand over with `etcdctl move-leader ID`. " +
+			"If its disk or its network stalled, mend that, or raise --heartbeat-interval and --election-timeout on all members.",
 	},
 }
 

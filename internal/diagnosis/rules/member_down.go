@@ -8,7 +8,7 @@ import (
 
 // MemberDown is a member that stopped, came back, or was cut off from its peers.
 var MemberDown = &Rule{
-	ID: "member-down", Label: "member down", Culprit: true, Stalls: true, Detect: detectAbsences,
+	ID: "member-down", Label: "member down", Culprit: true, Stalls: true, Detect: detectAbsences, Refine: remarkOnSize,
 	Words: Words{
 		Phrase: "the loss or return of the etcd member", Of: "on",
 		Title:  "Requests hung or piled up as the etcd member %s went away or came back",
@@ -21,8 +21,8 @@ var cutOffWords = Words{
 	Phrase: "an etcd member that was cut off from its peers", Of: "on",
 	Title:  "The etcd member %s was cut off from its peers",
 	Detail: "It kept running with no leader while the others had one, so it could answer none of its own clients. Its network failed, not its disk.",
-	Next: "Check that node's network, and any firewall or proxy on the peer port (2380), for that time. " +
-		"An apiserver that lists every member in --etcd-servers can call another.",
+	Next: "Mend that node's network, or open the peer port (2380) in any firewall or proxy. " +
+		"List every member in --etcd-servers, so that its apiserver can call another.",
 }
 
 const (
@@ -53,7 +53,7 @@ func detectAbsences(c *model.Cluster) (found []Condition) {
 		for _, a := range c.Away(o.Lasting()) {
 			called := slices.Contains(o.Addresses, a.Member.Address) || o.IsLocal() && slices.Contains(beside(c, a.Member), o.APIServer)
 			if called && a.Length() > 0 && len(c.Members()) > 1 {
-				found = append(found, duringOutage(o, a.Member, slices.Concat(a.Events, o.Refusals))...)
+				found = append(found, duringOutage(o, Subject{Process: a.Member}, slices.Concat(a.Events, o.Refusals))...)
 			}
 		}
 	}

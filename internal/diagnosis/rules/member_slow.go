@@ -22,7 +22,7 @@ func slowMemberWords(role string) Words {
 		Phrase: "the disk or CPU of etcd", Of: "on",
 		Title:  "Slow disk or CPU on the etcd member %s",
 		Detail: role + "The log cannot tell disk from CPU, since it reports a WAL sync only above 1 s.",
-		Next:   "On that member check " + walMetric + " (p99 should be under 10 ms) and " + commitMetric + ", then CPU throttling.",
+		Next:   fasterDisk + " If " + walMetric + " has a p99 under 10 ms there, the disk is fine: give the member more CPU instead.",
 	}
 }
 

@@ -15,7 +15,7 @@ var PausedProcess = &Rule{
 		Phrase: "a pause of the process", Of: "on",
 		Title:  "%s stood still, or got the CPU only in turns",
 		Detail: "Nothing began or ended in it, and then requests with no wait in common did so together. Whatever step they were in seems slow.",
-		Next:   "Look on its host for a paused VM, CPU throttling or swapping: " + throttlingMetric + ", /proc/pressure, go_gc_duration_seconds.",
+		Next:   noCPULimit + " " + throttlingMetric + " shows a limit at work; if there was none, look for a paused VM.",
 	},
 }
 

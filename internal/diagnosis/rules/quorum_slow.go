@@ -8,12 +8,13 @@ import (
 
 // QuorumSlow is a sound leader that waited for its followers.
 var QuorumSlow = &Rule{
-	ID: "quorum-slow", Label: "quorum slow", Culprit: true, Stalls: true, Detect: detectSlowQuorum,
+	ID: "quorum-slow", Label: "quorum slow", Culprit: true, Stalls: true, Detect: detectSlowQuorum, Refine: remarkOnSize,
 	Words: Words{
 		Phrase: "a wait for etcd's quorum (the network between members, or most followers' disks)",
 		Title:  "etcd waited for a quorum: the network between members, or most followers' disks",
 		Detail: "The leader itself waited for raft, but sent its heartbeats on time, and no member's store was slow.",
-		Next:   "Check " + networkMetric + " first, then " + walMetric + " on the followers.",
+		Next: "Put the members closer together, or give their traffic on port 2380 priority. If " + networkMetric +
+			" is under 50 ms, give the followers faster disks instead.",
 	},
 }
 

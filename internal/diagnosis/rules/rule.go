@@ -66,7 +66,9 @@ type Condition struct {
 	// Whole is true if it explains all of a wait that it touches, and not only the overlap.
 	Whole bool
 	// Outage is true if it is a finding even with no slow request.
-	Outage   bool
+	Outage bool
+	// LeadUp, if set, is when to look for another cause that brought that about. Otherwise it is Times.
+	LeadUp   model.Track
 	Evidence []*model.Event
 	// Words, if set, replace the rule's.
 	Words *Words

@@ -11,6 +11,6 @@ var SlowList = &Rule{
 		Phrase: "a slow list", Of: "by",
 		Title:  "Slow lists: %s",
 		Detail: "No smaller call to etcd was slow meanwhile, and no line says why these were.",
-		Next:   "Check " + objectsMetric + " and apiserver_response_sizes for the resource.",
+		Next:   "Have the client use an informer, pages (limit) or selectors, and delete the objects that nobody needs. " + objectsMetric + " counts them.",
 	},
 }

@@ -11,6 +11,7 @@ var Unexplained = &Rule{
 		Phrase: "work that no printed step covers",
 		Title:  "Time that no printed step covers, in %s",
 		Detail: "The logs cannot tell where it went: an audit event has no steps, and a block leaves out short ones and the one that it failed in.",
-		Next:   "Check CPU throttling, and apiserver_request_duration_seconds against etcd_request_duration_seconds.",
+		Next: "To see the steps, add the datastore's log, and start the apiserver with --vmodule=trace=2 if it is 1.31 or later. " +
+			"If its host was busy, give it more CPU and no CPU limit.",
 	},
 }

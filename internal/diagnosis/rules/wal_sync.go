@@ -21,7 +21,7 @@ var walSyncWords = Words{
 	Phrase: "a slow WAL sync", Of: "on",
 	Title:  "Slow disk under etcd on %s: WAL syncs stalled",
 	Detail: "No write commits while a sync runs, and reads queue behind the writes.",
-	Next:   "Check " + walMetric + " (p99 should be under 10 ms), and the volume's latency, IOPS limit and other users.",
+	Next:   fasterDisk + " That has worked when " + walMetric + " has a p99 under 10 ms.",
 }
 
 var sharedStorageWords = Words{

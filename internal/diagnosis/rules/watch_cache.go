@@ -10,6 +10,7 @@ var WatchCache = &Rule{
 	Words: Words{
 		Phrase: "a wait for the watch cache to catch up",
 		Title:  "Reads waited for the watch cache to catch up",
-		Next:   "Check apiserver_watch_cache_read_wait_seconds, and whether etcd's watches lag (etcd_debugging_mvcc_slow_watcher_total).",
+		Next: "Have clients that can do with slightly old data list with resourceVersion=0, which does not wait. " +
+			"If the resource changes very often, slow down its writers. apiserver_watch_cache_read_wait_seconds times the waits.",
 	},
 }

@@ -11,12 +11,29 @@ import (
 var Webhook = &Rule{
 	ID: "webhook", Label: "webhook", Culprit: true, Detect: detectWebhooks, Words: webhookWords,
 	Subject: func(w *model.Wait) Subject { return Subject{Name: w.Webhook} },
+	Refine: func(w *Words, s *Summary) {
+		if reasons := s.Reasons(kube.WebhookFailed); w.Phrase == failedClosedWords.Phrase {
+			w.Next = callAdvice(reasons.Main()) + " " + w.Next
+			if len(reasons) > 0 {
+				w.Say("Calls to it failed %s%s.", s.When, reasons)
+			}
+		}
+		if s.Subject.Name != "" {
+			w.Advise("Its entry is %s, in a ValidatingWebhookConfiguration or a MutatingWebhookConfiguration.", argument(s.Subject.Name))
+		}
+	},
+}
+
+var failedClosedWords = Words{
+	Phrase: "an admission webhook that failed", Of: "named",
+	Title: "A webhook failed, and with it the requests that it must admit: %s",
+	Next:  "If you can do without its checks for now, set its failurePolicy to Ignore.",
 }
 
 var webhookWords = Words{
 	Phrase: "a slow webhook", Of: "named",
 	Title: "Slow webhook: %s",
-	Next:  "Check the webhook's pods and the network to them, its timeoutSeconds and rules, and apiserver_admission_webhook_admission_duration_seconds.",
+	Next:  "Give its pods more CPU or replicas, narrow its rules and namespaceSelector, and lower its timeoutSeconds.",
 }
 
 var timedOutWords = Words{
@@ -51,11 +68,12 @@ func detectWebhooks(c *model.Cluster) []Condition {
 	for _, e := range c.EventsIn(kube.WebhookFailed, c.Window, nil) {
 		found = append(found, afterTimeout(e))
 	}
+	found = append(found, failedClosed(c)...)
 	slow := map[string][]*model.Wait{} // by layer
 	for _, r := range c.Requests {
 		for i := range r.Waits {
 			switch w := &r.Waits[i]; {
-			case w.Place != model.InWebhook:
+			case w.Place != model.InWebhook, isConversion(w):
 			case r.Role.IsWebhook():
 				found = append(found, printedApart(w))
 			case (w.Step == kube.LayerMutating || w.Step == kube.LayerValidating) && w.Printed >= slowCall:
@@ -86,6 +104,22 @@ func afterTimeout(e *model.Event) Condition {
 			return (w.Webhook == "" || w.Webhook == e.Subject) && isTimeout(w.Printed) && w.Request.Touches(e.Interval)
 		},
 	}
+}
+
+// failedClosed returns the conditions of the webhooks that cannot be called, and whose failurePolicy then fails the request.
+func failedClosed(c *model.Cluster) []Condition {
+	found := []Condition{failedFor(kube.ReasonWebhook)}
+	for _, s := range spells(c, c.Events(kube.WebhookFailed), retryGap, func(e *model.Event) (Subject, bool) {
+		return Subject{Name: e.Subject}, e.Detail == "closed" && e.Reason != kube.ReasonCanceled
+	}) {
+		found = append(found, s.condition(s.count >= persistent), s.ending(model.AtOnce, func(w *model.Wait) bool {
+			return w.Request.Reason == kube.ReasonWebhook || w.Request.Reason == "" && w.Request.Writes() && !w.Request.Rejected()
+		}))
+	}
+	for i := range found {
+		found[i].Words = &failedClosedWords
+	}
+	return found
 }
 
 // printedApart returns the condition of a call that is a block of its own, as before Kubernetes 1.26.

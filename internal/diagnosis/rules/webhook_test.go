@@ -59,3 +59,15 @@ func TestWebhookTimeout(t *testing.T) {
 		}
 	}
 }
+
+func TestWebhookThatCannotBeCalled(t *testing.T) {
+	failing := func(policy string, more ...*tree.Trace) traces {
+		return append(more, byAPIServer(3, 0, tree.Event{Kind: kube.WebhookFailed, Subject: "policy", Detail: policy, Reason: kube.ReasonNoEndpoints})...)
+	}
+	built.Check(t, cases{
+		"failing closed":       {failing("closed", answered("Create", pod, 1000, 1000, 500, kube.ReasonWebhook)), "webhook policy 0s"},
+		"failing open":         {failing("open"), ""},
+		"by the audit message": {refused(3, "Create", pod, 0, 500, kube.ReasonWebhook), "webhook 0s"},
+	})
+	says(t, failing("closed"), "no endpoints", "failurePolicy", "Its entry is policy")
+}

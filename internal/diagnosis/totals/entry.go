@@ -51,6 +51,8 @@ func EventText(e *model.Event) string {
 	kind := e.Kind
 	if e.Term != nil {
 		kind = termKind(e.Term)
+	} else if kube.IsElection(kind) {
+		return "etcd" + ifKnown(e.Process.Name(), " on "+e.Process.Name()) + " has no leader"
 	}
 	return Describe([]Entry{*newEntry(kind, e)})
 }

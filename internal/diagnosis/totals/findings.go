@@ -43,9 +43,19 @@ func (f *Folder) findings(period model.Interval) {
 	slices.SortStableFunc(r.Findings, func(x, y Finding) int {
 		a, b := f.tallies[x.Cause], f.tallies[y.Cause]
 		return cmp.Or(trueFirst(x.Health == Outage, y.Health == Outage),
-			cmp.Compare(b.harmed, a.harmed), cmp.Compare(b.held+b.failing(), a.held+a.failing()), cmp.Compare(b.time, a.time))
+			cmp.Compare(b.harmed+b.fastFailures, a.harmed+a.fastFailures), cmp.Compare(b.weight(), a.weight()), cmp.Compare(b.time, a.time))
 	})
 	r.Events = f.timeline.eventCounts(f.tallies)
+}
+
+// weight is the time for which a cause held requests up, with an allowance for a failure that lines show. That is
+// enough to put a restart before a few slow requests, and too little to put a day of failed checks before a long stall.
+func (t *tally) weight() time.Duration {
+	const least, most = 5 * time.Second, 30 * time.Second
+	if len(t.outages) == 0 {
+		return t.held
+	}
+	return t.held + min(max(t.failing(), least), most)
 }
 
 func (f *Folder) worthFinding(cause *rules.Rule, t *tally) bool {
@@ -54,7 +64,7 @@ func (f *Folder) worthFinding(cause *rules.Rule, t *tally) bool {
 		return true
 	case t.span == model.Interval{}:
 		return false
-	case t.harmed > 0:
+	case t.harmed > 0, t.fastFailures >= minFastFailures:
 		return true
 	case !f.noticed && f.report.SlowTime < time.Second && f.seesEveryRequest():
 		return false // no client noticed
@@ -77,9 +87,9 @@ func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
 		span = span.Hull(v)
 	}
 	f := Finding{
-		Cause: cause, Portion: r.portion(t.time), Inferred: 4*t.inferred > 3*t.time || t.time == 0 && !t.logged,
-		Requests: t.requests, Failed: t.failed, Stalls: t.stalls, Start: utc(span.Start), End: utc(span.End), Subjects: []Cost{},
-		Effects: []Entry{}, Periods: []Period{},
+		Cause: cause, Portion: r.portion(t.time), Inferred: !t.stated && (4*t.inferred > 3*t.time || t.time == 0 && !t.logged),
+		Requests: t.requests, Failed: t.failed, FastFailures: t.fastFailures, Stalls: t.stalls, Start: utc(span.Start), End: utc(span.End),
+		Subjects: []Cost{}, Effects: []Entry{}, Periods: []Period{},
 	}
 	for _, v := range t.outages {
 		f.Periods = append(f.Periods, Period{utc(v.Start), utc(v.End)})
@@ -94,7 +104,7 @@ func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
 
 	s := &rules.Summary{
 		Cluster: r.Cluster, Requests: t.requests, Released: t.released, Read: t.read,
-		Lines: t.lines, Longest: t.longestLine, Details: t.details, Period: text.Period(f.Start, f.End),
+		Failed: t.failed, FastFailures: t.fastFailures, Lines: t.lines, Longest: t.longestLine, Cited: t.said, When: t.when(span),
 	}
 	s.Step, _ = t.steps.first()
 	if name, d := t.collections.first(); 2*d > t.time {
@@ -176,6 +186,7 @@ func (t *tally) word(f *Finding, s *rules.Summary, gap string, withDate bool) {
 		}
 	}
 	say(t.requests > 0, "This held up %s%s for up to %s.", text.Count(t.requests, "request"), text.Failures(t.failed), text.Duration(t.longest))
+	say(t.fastFailures > 0, "It made %s fail at once.", text.Count(t.fastFailures, "request"))
 	which := "One stall"
 	if t.stalls > 1 {
 		which = fmt.Sprintf("The longest of %d stalls", t.stalls)

@@ -2,7 +2,6 @@ package totals
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
@@ -83,7 +82,7 @@ func summary(f *Finding) string {
 	if slices.ContainsFunc(f.Effects, func(e Entry) bool { return e.Weight >= Serious }) {
 		return f.Chain
 	}
-	return strings.TrimPrefix(f.Title, "Outage: ") + "."
+	return f.Title + "."
 }
 
 // silence says what it means that the logs show no trouble.

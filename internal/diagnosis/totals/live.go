@@ -66,6 +66,9 @@ func (l *Live) Event(e *model.Event) {
 	}
 }
 
+// Failure implements [diagnosis.Observer]. Its event has been counted.
+func (l *Live) Failure(*model.Event, diagnosis.Share) {}
+
 // Outage implements [diagnosis.Observer]. An instant counts once for a cause, however many processes it struck.
 func (l *Live) Outage(c *rules.Condition) {
 	counted := l.failures[c.Rule]

@@ -101,6 +101,8 @@ type Finding struct {
 	Inferred bool `json:"inferred"`
 	Requests int  `json:"requests"`
 	Failed   int  `json:"failed"`
+	// FastFailures counts the further requests that it made fail too fast to get a span.
+	FastFailures int `json:"fast_failures"`
 	// Stalls counts the instants at which three or more of them were released together.
 	Stalls   int        `json:"stalls"`
 	Start    time.Time  `json:"start"`

@@ -31,7 +31,10 @@ type tally struct {
 	requests, failed, unnamed int
 	held, longest             time.Duration
 	// harmed counts the requests that failed mostly of this cause, and mainly all that it is the main cause of.
-	harmed, mainly   int
+	harmed, mainly int
+	fastFailures   int
+	// stated is true if a line states its outage, or why requests failed at once.
+	stated           bool
 	stalls, released int
 	worst            stall
 	read             model.Size
@@ -46,7 +49,7 @@ type tally struct {
 	// lines counts the events that are evidence.
 	lines              int
 	longestLine        time.Duration
-	details            []string
+	said               []rules.Cited
 	cited, citedBefore map[*model.Event]bool
 }
 
@@ -142,7 +145,7 @@ func (t *tally) addShare(s diagnosis.Share, part time.Duration) {
 	if s.Wait.Request.IsList() || s.Wait.Process.IsEtcd() || s.Wait.Place == model.InResponse {
 		t.collections.add(s.Wait.Request.Collection(), part, maxNames)
 	}
-	if s.Wait.Place.In(model.InApply | model.InStore) {
+	if s.Wait.Place.In(model.InApply | model.InStore | model.InAuth) {
 		t.steps.add(s.Wait.Step, part, maxNames)
 	}
 	t.cite(s.Condition, &t.subjects.add(s.Subject(), part, maxSubjects).more)
@@ -153,8 +156,8 @@ func (t *tally) addOutage(c *rules.Condition) {
 	if len(t.outages) > maxCited { // the gaps between the earliest are given up
 		t.outages = slices.Replace(t.outages, 0, 2, t.outages[0].Hull(t.outages[1]))
 	}
-	t.logged = t.logged || c.Strength == rules.Logged
 	t.words.add(c.Words, 0, maxNames)
+	t.stated = t.stated || c.Strength == rules.Logged
 	t.cite(c, &t.subjects.add(c.Subject, 0, maxSubjects).more)
 }
 
@@ -172,7 +175,7 @@ func (t *tally) cite(c *rules.Condition, about *subject) {
 			continue
 		}
 		if !slices.Contains(about.events, e) {
-			about.events = topn.Insert(about.events, e, maxEvidence-2, func(a, b *model.Event) bool { return a.Took > b.Took })
+			about.events = topn.Insert(about.events, e, maxEvidence-2, func(a, b *model.Event) bool { return a.Took > max(b.Took, time.Duration(model.MinSlow)) })
 		}
 		if t.cited[e] || t.citedBefore[e] {
 			continue
@@ -181,7 +184,7 @@ func (t *tally) cite(c *rules.Condition, about *subject) {
 			t.cited, t.citedBefore = map[*model.Event]bool{}, t.cited
 		}
 		t.cited[e], t.lines, t.longestLine = true, t.lines+e.Count, max(t.longestLine, e.Took)
-		t.details = withDetail(t.details, cmp.Or(e.Subject, e.Detail))
+		t.said = withCited(t.said, e)
 	}
 }
 

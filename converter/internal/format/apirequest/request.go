@@ -31,6 +31,8 @@ type Request struct {
 	Code                  int
 	// Failure is a few words of ours on a request that failed whatever its code.
 	Failure string
+	// Reason is why the server failed it, in the words of [kube.StatusReason].
+	Reason string
 	// Throttled is true if the line shows that a 429 came from the server's flow control.
 	Throttled bool
 	// More are further fields, which the caller has found to be harmless.
@@ -72,7 +74,7 @@ func (r *Request) Span(start, end tree.Time) *tree.Span {
 		tree.Field{Key: "user", Value: r.User}, tree.Field{Key: "user-agent", Value: r.UserAgent}, tree.Field{Key: "client", Value: r.Client},
 	)
 	if r.Code != 0 {
-		fields = append(fields, tree.Field{Key: "code", Value: strconv.Itoa(r.Code)})
+		fields = append(fields, tree.Field{Key: "code", Value: strconv.Itoa(r.Code)}, tree.Field{Key: "failure", Value: r.Reason})
 	}
 	if s.Role == kube.List {
 		r.ResourceVersion = parameter(query, "resourceVersion")

@@ -99,6 +99,9 @@ func (r *reader) readEvent(members []jsonscan.Member) *event {
 	if !wanted && r.stream.Tally == nil {
 		return e
 	}
+	if apirequest.Failed(request.Code) {
+		request.Reason = kube.StatusReason(textOf(inner, "message"))
+	}
 	request.User = textOf(membersOf(user, room[:0]), "username")
 	inner = membersOf(object, room[:0])
 	request.Name, request.ResourceVersion = textOf(inner, "name"), textOf(inner, "resourceVersion")

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+const cutScenarios = "../../testdata/scenarios/"
+
+func TestReportNamesFailures(t *testing.T) {
+	for name, want := range map[string]string{
+		"quota":               "no-space",
+		"aggregated-api-down": "aggregated-api v1beta1.metrics.k8s.io",
+		"authz-webhook":       "auth",
+		"apiserver-killed":    "restart cp-1",
+		"lease-lost":          "wal-sync cp-1",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if r := reportOf(t, cutScenarios+name); len(r.Findings) != 1 || !slices.Equal(r.claims(), []string{want}) {
+				t.Errorf("it claims %q, want %q alone: %+v", r.claims(), want, r.Findings)
+			}
+		})
+	}
+}
+
+func TestReportNamesALostQuorum(t *testing.T) {
+	checkFault(t, faults+"no-quorum/*.log.gz", "no-quorum etcd-2 and etcd-3")
+	answer{First: []string{"no-quorum"}, Mentions: [][]string{{"looks the same"}}}.check(t, faults+"no-quorum/apiserver.log.gz")
+}
+
+func TestReportNamesAnExpiredCertificate(t *testing.T) {
+	for _, logs := range []string{"*.log.gz", "etcd.log.gz", "a*.log.gz"} {
+		r := reportOf(t, faults+"certificate-expired/"+logs)
+		if len(r.Findings) != 1 || r.Findings[0].Cause != "certificate" || !strings.Contains(r.Findings[0].Next, "renew apiserver-etcd-client") {
+			t.Errorf("%s: %+v", logs, r.Findings)
+		}
+	}
+}
+
+func TestSpansOfFailedRequestsHaveTheirCause(t *testing.T) {
+	for name, want := range map[string]string{"quota": "no-space", "aggregated-api-down": "aggregated-api"} {
+		failed := 0
+		for _, s := range toStdout(t, cutScenarios+name, "--api-min-duration=0").want(t, exitOK).spans(t) {
+			if path := s.Attr("url.path"); s.Attr("error.type") != "" && strings.HasPrefix(path, "/api") {
+				if failed++; s.Attr("log2span.cause") != want {
+					t.Errorf("%s: the cause of %s is %q", name, path, s.Attr("log2span.cause"))
+				}
+			}
+		}
+		if failed < 80 {
+			t.Errorf("%s: %d failed", name, failed)
+		}
+	}
+}
+
+func TestAnAuditMessageGivesOnlyItsReason(t *testing.T) {
+	event := `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1e7d3a90-4b26-4c81-9f05-d2a8c6b7e314","stage":"ResponseComplete",` +
+		`"requestURI":"/apis/fruit.example.com/v1/crates","verb":"list","responseStatus":{"code":500,"message":"conversion webhook for hush failed"},` +
+		`"requestReceivedTimestamp":"2026-03-04T10:00:01.000000Z","stageTimestamp":"2026-03-04T10:00:02.000000Z"}` + "\n"
+	for _, flag := range []string{"--redact=false", "--redact"} {
+		o := toStdout(t, tempFile(t, "audit.log", event), flag).want(t, exitOK)
+		if s := o.spans(t)[0]; s.Attr("failure") != "conversion webhook failed" || s.Attr("log2span.cause") != "conversion-webhook" || strings.Contains(o.stdout, "hush") {
+			t.Errorf("%s: %s", flag, o.stdout)
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/kube"
+)
+
+// ConversionWebhook is a printed call to a custom resource's conversion webhook, or a line that says that one failed.
+var ConversionWebhook = &Rule{
+	ID: "conversion-webhook", Label: "conversion webhook", Culprit: true, Detect: detectConversions, Refine: refineConversion,
+	Subject: func(w *model.Wait) Subject { return Subject{Name: cmp.Or(w.Webhook, w.Request.QualifiedResource())} },
+	Words: Words{
+		Phrase: "the conversion webhook", Of: "of",
+		Title:  "The conversion webhook of %s was slow",
+		Detail: "It is called for every object that is stored in another version than the one asked for.",
+		Next:   "Give its pods more CPU. Have clients use the stored version, and rewrite the objects that are stored in an older one.",
+	},
+}
+
+func detectConversions(c *model.Cluster) []Condition {
+	lines := spells(c, c.Events(kube.ConversionFailed), retryGap, func(e *model.Event) (Subject, bool) {
+		return Subject{Name: convertedResource(c, e)}, true
+	})
+	found := []Condition{failedFor(kube.ReasonConversion), {Times: always, Places: model.InWebhook, Holds: isConversion}}
+	for _, s := range lines {
+		// Its watch cache cannot fill meanwhile, so a request waits or is turned away.
+		requests := s.condition(false)
+		requests.Times, requests.Strength, requests.Places, requests.Whole = model.Track{s.Widened(refusalGap)}, Correlated, failing, true
+		requests.Holds = func(w *model.Wait) bool { return isFor(w, s.subject.Name) && suffered(w) }
+		found = append(found, s.condition(true), requests)
+	}
+	for _, r := range c.Requests {
+		// A call is a block of its own, whichever request it was for.
+		if call := &r.Waits[0]; isConversion(call) && len(r.Parts) == 1 {
+			found = append(found, Condition{
+				Subject: Subject{Name: call.Webhook}, Strength: Correlated, Times: model.Track{r.Interval}, Process: call.Process,
+				Places: model.ForEtcd&^model.InCall | model.InAdmission | model.InCompute | model.InResponse | model.InGap,
+				Holds:  func(w *model.Wait) bool { return isFor(w, call.Webhook) },
+			})
+		}
+	}
+	return found
+}
+
+// convertedResource returns the resource of a line. One that has only the kind takes it from another line.
+func convertedResource(c *model.Cluster, e *model.Event) string {
+	lines := c.Events(kube.ConversionFailed)
+	if i := slices.IndexFunc(lines, func(other *model.Event) bool { return other.Subject == e.Subject && other.Resource != "" }); e.Resource == "" && i >= 0 {
+		e = lines[i]
+	}
+	return cmp.Or(e.Resource, e.Subject)
+}
+
+func isConversion(w *model.Wait) bool {
+	return w.Place == model.InWebhook && w.Request.Role == kube.OtherWebhook
+}
+
+// isFor reports whether a wait's request is for a resource such as "crates.fruit.example.com".
+func isFor(w *model.Wait, resource string) bool {
+	plural, _, _ := strings.Cut(resource, ".")
+	own := w.Request.QualifiedResource()
+	return own == resource || own == plural && w.Request.Status == 0 && !w.Request.Role.IsRequest() // a key need not show the group
+}
+
+func refineConversion(w *Words, s *Summary) {
+	name := s.Subject.Name
+	if name != strings.ToLower(name) {
+		name = "" // a kind, which is not its definition's name
+	}
+	find := "Find its service with `kubectl get crd " + argument(name) + " -o jsonpath='{.spec.conversion}'`. "
+	if len(s.Cited)+s.Failed+s.FastFailures == 0 {
+		w.Next = find + w.Next
+		return
+	}
+	w.Title = "The conversion webhook of %s failed"
+	w.Detail = "Its objects cannot be listed or watched meanwhile, which also stops garbage collection and the deletion of namespaces."
+	w.Next = find + callAdvice(s.Reasons(kube.ConversionFailed).Main()) + " Do not delete the definition to get rid of it: that deletes its objects."
+	if len(s.Cited) > 0 {
+		w.Say("Calls to %s failed %s%s.", cmp.Or(webhookHost(s.Cited[0].Event), "it"), s.When, s.Reasons(kube.ConversionFailed))
+	}
+}
+
+func webhookHost(e *model.Event) string {
+	if e.Kind != kube.ConversionFailed || e.Detail == e.Reason {
+		return ""
+	}
+	return e.Detail
+}
