@@ -56,8 +56,7 @@ func startPrometheus(t *testing.T, listen, target string) func(query string) boo
 		}
 		body, err := child.Fetch(http.DefaultClient, req)
 		if err != nil || json.Unmarshal(body, &answer) != nil {
-			t.Log(query, err) // it may still be starting
-			return false
+			return false // it may still be starting
 		}
 		return slices.ContainsFunc(answer.Data.Result, func(series struct{ Value [2]any }) bool {
 			value, err := strconv.ParseFloat(fmt.Sprint(series.Value[1]), 64)

@@ -79,7 +79,7 @@ func (d *Document) Compare(before *Document) {
 		if isCost && (c.Count.Before == 0 && !was.Exact || c.Count.After == 0 && !d.AllCosts[c.Kind].Exact) {
 			return true
 		}
-		return c.Kind != "total" && c.PerHour.Before == c.PerHour.After && c.TimePerHour.Before == c.TimePerHour.After
+		return c.Kind != "total" && alike(c.PerHour.Before, c.PerHour.After) && alike(c.TimePerHour.Before.Seconds(), c.TimePerHour.After.Seconds())
 	})
 	rank := func(c Change) int { return -slices.Index([]string{"event", "cause", "total"}, c.Kind) }
 	difference := func(c Change) time.Duration { return (c.TimePerHour.After - c.TimePerHour.Before).Abs() }
@@ -123,6 +123,9 @@ func eachFigure(r *totals.Report, withTraffic bool, yield func(kind, name string
 func covered(r *totals.Report) time.Duration {
 	return max(time.Duration(r.Covered.Overlap(model.Always)), r.SlowTime, time.Second)
 }
+
+// alike reports whether two rates differ by no more than the ragged ends of logs would make them.
+func alike(a, b float64) bool { return math.Abs(a-b) <= 0.02*max(a, b) }
 
 // rate fills in the figures for an hour.
 func (c *Change) rate(covered Pair[time.Duration]) {

@@ -101,7 +101,7 @@ func (p *Process) AddTraffic(s *tally.Slice) {
 			continue
 		}
 		if step == nil {
-			step = p.trafficStep(s.Start, s.File)
+			step = p.trafficStep(s)
 		}
 		load := loadOf(cell)
 		step.All = step.All.Plus(load)
@@ -120,10 +120,15 @@ func (p *Process) AddTraffic(s *tally.Slice) {
 	}
 }
 
-func (a *activity) trafficStep(start int64, file string) *TrafficStep {
-	i, found := slices.BinarySearchFunc(a.Traffic, start, func(s *TrafficStep, start int64) int { return cmp.Compare(s.Start, start) })
+func (a *activity) trafficStep(s *tally.Slice) *TrafficStep {
+	i, found := slices.BinarySearchFunc(a.Traffic, s.Start, func(step *TrafficStep, start int64) int { return cmp.Compare(step.Start, start) })
 	if !found {
-		step := &TrafficStep{Interval: Interval{start, start + tally.Step}, File: file, Clients: map[string]Load{}}
+		step := &TrafficStep{Interval: Interval{s.Start, s.Start + tally.Step}, File: s.File, Classes: make([]ClassLoad, 0, len(s.Cells))}
+		clients := 0
+		if i > 0 { // there will be about as many as before
+			clients = len(a.Traffic[i-1].Clients)
+		}
+		step.Clients = make(map[string]Load, clients)
 		a.Traffic = slices.Insert(a.Traffic, i, step)
 	}
 	return a.Traffic[i]

@@ -90,7 +90,7 @@ func dominatedTimes(p *model.Process) map[string]model.Track {
 	times := map[string]model.Track{}
 	for _, s := range p.Traffic {
 		if dominates(s) {
-			times[s.Busiest] = model.Union(times[s.Busiest], model.Track{s.Interval})
+			times[s.Busiest] = append(times[s.Busiest], s.Interval) // the caller joins those that touch
 		}
 	}
 	return times

@@ -62,9 +62,19 @@ func (k subset) has(c *tally.Class) bool {
 
 // A sample is the requests of the times in which some were slow.
 type sample struct {
-	slow  map[tally.Class]int64
-	all   map[tally.Class]model.Load
 	times model.Interval
+	// resources and clients are those with the most slow requests.
+	resources []resource
+	clients   []string
+	// bins has one for each of those or none of them, and each of writes, lists and other reads.
+	bins [(maxResources + 1) * (maxClients + 1) * 3]bin
+}
+
+// A bin has requests that no kind tells apart.
+type bin struct {
+	example *tally.Class
+	all     model.Load
+	slow    int64
 }
 
 // A split is a sample's requests inside a kind and outside it.
@@ -136,44 +146,72 @@ func isUnsaid(r *model.Request) bool {
 }
 
 func sampleOf(slow []*model.Request) *sample {
-	s := &sample{slow: map[tally.Class]int64{}, all: map[tally.Class]model.Load{}}
+	classes, byResource, byClient := make([]*tally.Class, len(slow)), map[resource]int{}, map[string]int{}
+	for i, r := range slow {
+		classes[i] = r.Class()
+		byResource[resource{classes[i].Resource, classes[i].Group}]++
+		byClient[r.Client]++
+	}
+	s := &sample{
+		resources: mostFrequent(byResource, maxResources, resource.String),
+		clients:   mostFrequent(byClient, maxClients, func(client string) string { return client }),
+	}
 	seen := map[*model.TrafficStep]bool{}
-	for _, r := range slow {
-		s.slow[*r.Class()]++
+	for i, r := range slow {
+		s.binOf(classes[i]).slow++
 		s.times = s.times.Hull(r.Interval)
 		for _, step := range r.Process().TrafficIn(r.Interval) {
 			if !seen[step] {
 				seen[step] = true
-				for _, l := range step.Classes {
-					s.all[*l.Class] = s.all[*l.Class].Plus(l.Load)
-				}
+				s.addStep(step)
 			}
 		}
 	}
 	return s
 }
 
+// mostFrequent returns up to n keys, and not the empty one.
+func mostFrequent[K comparable](counts map[K]int, n int, name func(K) string) []K {
+	var none K
+	delete(counts, none)
+	keys := slices.SortedFunc(maps.Keys(counts), func(a, b K) int {
+		if counts[a] != counts[b] {
+			return cmp.Compare(counts[b], counts[a])
+		}
+		return cmp.Compare(name(a), name(b))
+	})
+	return keys[:min(n, len(keys))]
+}
+
+func (s *sample) addStep(step *model.TrafficStep) {
+	for i := range step.Classes {
+		b := s.binOf(step.Classes[i].Class)
+		b.all = b.all.Plus(step.Classes[i].Load)
+	}
+}
+
+func (s *sample) binOf(c *tally.Class) *bin {
+	access := 0
+	if c.Writes() {
+		access = 1
+	} else if c.Verb == "list" {
+		access = 2
+	}
+	byResource, byClient := 1+slices.Index(s.resources, resource{c.Resource, c.Group}), 1+slices.Index(s.clients, c.Client)
+	b := &s.bins[(byResource*(maxClients+1)+byClient)*3+access]
+	b.example = c
+	return b
+}
+
 // candidates returns the kinds to try. Of two that fit equally well, the earlier is the simpler.
 func (s *sample) candidates() []subset {
-	byResource, byClient := map[resource]int64{}, map[string]int64{}
-	for class, n := range s.slow {
-		byResource[resource{class.Resource, class.Group}] += n
-		byClient[class.Client] += n
-	}
-	delete(byResource, resource{})
-	delete(byClient, "")
-	resources := slices.SortedFunc(maps.Keys(byResource), func(a, b resource) int {
-		return cmp.Or(cmp.Compare(byResource[b], byResource[a]), cmp.Compare(a.name, b.name), cmp.Compare(a.group, b.group))
-	})
-	clients := slices.SortedFunc(maps.Keys(byClient), func(a, b string) int { return cmp.Or(cmp.Compare(byClient[b], byClient[a]), cmp.Compare(a, b)) })
-
 	kinds := []subset{{access: "writes"}}
-	for n := range min(len(resources), maxResources) {
+	for n := range s.resources {
 		for _, access := range []string{"", "writes", "lists"} {
-			kinds = append(kinds, subset{access: access, resources: resources[:n+1]})
+			kinds = append(kinds, subset{access: access, resources: s.resources[:n+1]})
 		}
 	}
-	for _, client := range clients[:min(len(clients), maxClients)] {
+	for _, client := range s.clients {
 		kinds = append(kinds, subset{client: client})
 	}
 	return kinds
@@ -181,18 +219,11 @@ func (s *sample) candidates() []subset {
 
 func (s *sample) split(kind subset) split {
 	parts := split{subset: kind}
-	for class, load := range s.all {
-		if kind.has(&class) {
-			parts.inside = parts.inside.Plus(load)
+	for _, b := range &s.bins {
+		if b.example != nil && kind.has(b.example) {
+			parts.inside, parts.slowInside = parts.inside.Plus(b.all), parts.slowInside+b.slow
 		} else {
-			parts.outside = parts.outside.Plus(load)
-		}
-	}
-	for class, n := range s.slow {
-		if kind.has(&class) {
-			parts.slowInside += n
-		} else {
-			parts.slowOutside += n
+			parts.outside, parts.slowOutside = parts.outside.Plus(b.all), parts.slowOutside+b.slow
 		}
 	}
 	return parts
