@@ -76,15 +76,19 @@ func sameAsConvert(t *testing.T, server *jaeger.Server, convertArgs ...string) {
 			must(t, err)
 			spans = append(spans, otlptest.ParseJSON(t, traces)...)
 		}
-		got := describe(spans, now)
-		missing, extra := without(want, got), without(got, want)
-		if len(want) == 0 || len(missing)+len(extra) > 0 {
-			return fmt.Errorf("of %d spans, %d are missing:\n%.4000s\nand %d are extra:\n%.4000s",
-				len(want), len(missing), strings.Join(missing, "\n"), len(extra), strings.Join(extra, "\n"))
-		}
-		t.Logf("%d spans are the same", len(want))
-		return nil
+		return sameSpans(t, describe(spans, now), want)
 	})
+}
+
+// sameSpans compares two results of describe.
+func sameSpans(t *testing.T, got, want []string) error {
+	missing, extra := without(want, got), without(got, want)
+	if len(want) == 0 || len(missing)+len(extra) > 0 {
+		return fmt.Errorf("of %d spans, %d are missing:\n%.4000s\nand %d are extra:\n%.4000s",
+			len(want), len(missing), strings.Join(missing, "\n"), len(extra), strings.Join(extra, "\n"))
+	}
+	t.Logf("%d spans are the same", len(want))
+	return nil
 }
 
 // describe returns a line for each span that begins before a time, in order.

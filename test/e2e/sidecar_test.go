@@ -19,5 +19,6 @@ func TestSidecar(t *testing.T) {
 			writeFile(t, patches+name, patch)
 			enableAudit(t)
 		}, "true")
+		in.fetchLogs() // on this node, since another would cost a minute
 	})
 }
