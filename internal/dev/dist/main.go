@@ -1,5 +1,5 @@
 // Command dist is "make dist": it writes an archive with a static log2span for
-// each OS/ARCH argument (by default, every supported one) and their checksums.
+// each OS/ARCH argument (by default, every supported one), their checksums and a krew manifest.
 // It runs in the root of the checkout. The same source, version and Go release
 // give the same bytes.
 package main
@@ -7,6 +7,7 @@ package main
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -26,18 +27,19 @@ var completions = [][2]string{{"bash", "log2span.bash"}, {"zsh", "_log2span"}, {
 func main() {
 	version := flag.String("version", "devel", "version to put in the program and the file names")
 	out := flag.String("out", "dist", "`folder` to write to")
+	url := flag.String("url", "https://github.com/log2span/log2span/releases/download", "where VERSION/ARCHIVE will be published, for krew")
 	flag.Parse()
 	platforms := flag.Args()
 	if len(platforms) == 0 {
 		platforms = supported
 	}
-	if err := run(*version, *out, platforms); err != nil {
+	if err := run(*version, *out, *url, platforms); err != nil {
 		fmt.Fprintln(os.Stderr, "dist:", err)
 		os.Exit(1)
 	}
 }
 
-func run(version, out string, platforms []string) error {
+func run(version, out, url string, platforms []string) error {
 	for _, p := range platforms {
 		if !slices.Contains(supported, p) {
 			return fmt.Errorf("no platform %q; there are: %s", p, strings.Join(supported, " "))
@@ -51,6 +53,7 @@ func run(version, out string, platforms []string) error {
 		return err
 	}
 	var sums bytes.Buffer
+	krew := newKrewManifest(version)
 	for _, p := range platforms {
 		name, archive, err := release(version, p, common)
 		if err != nil {
@@ -60,9 +63,12 @@ func run(version, out string, platforms []string) error {
 			return err
 		}
 		fmt.Println(filepath.Join(out, name))
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive), name)
+		sum := sha256.Sum256(archive)
+		fmt.Fprintf(&sums, "%x  %s\n", sum, name)
+		krew.add(p, url+"/"+version+"/"+name, sum)
 	}
-	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), sums.Bytes(), 0o644)
+	return errors.Join(os.WriteFile(filepath.Join(out, "SHA256SUMS"), sums.Bytes(), 0o644),
+		os.WriteFile(filepath.Join(out, "log2span.yaml"), []byte(krew.String()), 0o644))
 }
 
 func commonFiles() ([]file, error) {
@@ -70,7 +76,7 @@ func commonFiles() ([]file, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := []file{{"LICENSE", 0o644, licence}}
+	files := []file{{"LICENSE", 0o644, licence}, pluginCompletion}
 	for _, c := range completions {
 		script, err := goTool(nil, "run", program, "completion", c[0])
 		if err != nil {
@@ -84,9 +90,9 @@ func commonFiles() ([]file, error) {
 func release(version, platform string, common []file) (name string, archive []byte, err error) {
 	goos, goarch, _ := strings.Cut(platform, "/")
 	env := []string{"GOOS=" + goos, "GOARCH=" + goarch}
-	binaryName, suffix, pack := "log2span", ".tar.gz", packTar
+	suffix, pack := ".tar.gz", packTar
 	if goos == "windows" {
-		binaryName, suffix, pack = "log2span.exe", ".zip", packZip
+		suffix, pack = ".zip", packZip
 	}
 	binary, err := build(env, version)
 	if err != nil {
@@ -97,8 +103,15 @@ func release(version, platform string, common []file) (name string, archive []by
 		return "", nil, err
 	}
 	folder := strings.Join([]string{"log2span", version, goos, goarch}, "_")
-	archive, err = pack(folder, append([]file{{binaryName, 0o755, binary}, {"THIRD_PARTY_NOTICES", 0o644, notices}}, common...))
+	archive, err = pack(folder, append([]file{{binaryName(goos), 0o755, binary}, {"THIRD_PARTY_NOTICES", 0o644, notices}}, common...))
 	return folder + suffix, archive, err
+}
+
+func binaryName(goos string) string {
+	if goos == "windows" {
+		return "log2span.exe"
+	}
+	return "log2span"
 }
 
 func build(env []string, version string) ([]byte, error) {
