@@ -102,7 +102,7 @@ func TestEveryCommandGivesTheSameFromAnArchive(t *testing.T) {
 	if info, err := os.Stat(archive); err != nil || info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
 		t.Errorf("the archive is %v: %v", info, err)
 	}
-	for _, command := range []string{"convert --output -", "report --json", "show --top 1"} {
+	for _, command := range []string{"convert --output -", "report --json", "show --top 1", "top --by server,client --json"} {
 		t.Setenv("COLUMNS", "1000")
 		direct := execute(t, nil, append(strings.Fields(command), "--from-cluster")...).want(t, exitFailure, "On cedar")
 		saved := execute(t, nil, append(strings.Fields(command), archive)...).want(t, exitFailure, "On cedar")

@@ -19,6 +19,8 @@ import (
 const (
 	// maxAttempts is how many requests in a row may fail without bringing anything new.
 	maxAttempts = 3
+	// maxSilences is the same for requests that end in silence, which take far longer to fail.
+	maxSilences = 2
 	// firstPause is the wait after a failure. It doubles with each further one.
 	firstPause = 250 * time.Millisecond
 	// maxAnswer bounds a list of pods or files. A control plane's takes under a megabyte.
@@ -105,9 +107,10 @@ func (c *client) get(ctx context.Context, path string, d download) error {
 		if d.size() > most {
 			most, failures = d.size(), 0
 		}
-		if failures == maxAttempts {
+		_, silent := errors.AsType[silence](err)
+		if failures == maxAttempts || silent && failures == maxSilences {
 			// The apiserver tells of a kubelet that it cannot reach only in words.
-			if _, silent := errors.AsType[silence](err); silent || strings.Contains(err.Error(), "dial tcp") {
+			if silent || strings.Contains(err.Error(), "dial tcp") {
 				c.down = nodeDown{err}
 				return c.down
 			}

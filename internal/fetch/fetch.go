@@ -30,8 +30,9 @@ import (
 	"github.com/log2span/log2span/internal/text/progress"
 )
 
-// DefaultTimeout is the usual [Config.Timeout].
-const DefaultTimeout = 10 * time.Second
+// DefaultTimeout is the usual [Config.Timeout]. Before it gives a log, the apiserver reads the pod
+// and the node from etcd, and under a slow disk each read can take over 7 s.
+const DefaultTimeout = 20 * time.Second
 
 // NotRedacted is the warning that goes with an archive.
 const NotRedacted = "These logs are not redacted: they name users, addresses and objects, and an audit log can hold whole objects."

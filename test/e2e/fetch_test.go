@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,19 +29,20 @@ func (in *installation) fetchLogs() {
 	wide := kubeconfigWith(t, "log2span-node-logs", "clusterrolebinding")
 
 	since := "--since=" + time.Now().Format(time.RFC3339)
-	in.stallEtcd()
-	awaitReport(t, "wal-sync", "", "--from-cluster", wide, since)
+	eventually(t, "the report names the slow disk", func() error {
+		in.stallEtcd()
+		return reports("wal-sync", "", "--from-cluster", wide, since)
+	})
 	sameAsFiles(t, func() string { return "--from-cluster " + wide })
 	sameAsFiles(t, func() string {
 		run(t, "kubectl", "log2span", "collect", wide, "--output=/run/logs.tar.zst")
 		return "/run/logs.tar.zst"
 	})
 
-	// pods/log has only what came since the last rotation, and here that can be a few seconds. So the stall goes on.
-	t.Run("pods/log", func(t *testing.T) {
-		etcd := pidOf(t, "etcd", 0)
-		repeat(t, 0, func(ctx context.Context) { _ = lab.SlowDisk(ctx, etcd, time.Hour, "/run") }) // until this test ends
-		awaitReport(t, "wal-sync", "rotated logs and any audit log were not read", "--from-cluster", narrow)
+	// pods/log has only what came since the last rotation, and here a long stall logs enough to cause one.
+	eventually(t, "with pods/log alone it names the slow disk, and what it lacks", func() error {
+		must(t, lab.SlowDisk(t.Context(), pidOf(t, "etcd", 0), 3*time.Second, "/run"))
+		return reports("wal-sync", "rotated logs and any audit log were not read", "--from-cluster", narrow)
 	})
 	onlyReads(t)
 
@@ -60,7 +60,7 @@ func (in *installation) fetchLogs() {
 	if _, err := try("kubectl", "log2span", "report", "--from-cluster", wide, "--request-timeout=2s"); err == nil || !strings.Contains(err.Error(), "--from-node") {
 		t.Errorf("with no apiserver, --from-cluster does not point to --from-node: %v", err)
 	}
-	awaitReport(t, "etcd-unreachable", "", "--from-node", since)
+	eventually(t, "--from-node says why", func() error { return reports("etcd-unreachable", "", "--from-node", since) })
 }
 
 // kubeconfigWith returns the flag for a new service account that has only one of our roles.
@@ -78,24 +78,18 @@ users: [{name: e2e, user: {token: %s}}]
 	return "--kubeconfig=" + path
 }
 
-// awaitReport waits until the plugin's report finds a cause, and holds a text.
-func awaitReport(t *testing.T, cause, text string, flags ...string) {
-	t.Helper()
-	args := append([]string{"log2span", "report"}, flags...)
-	eventually(t, "the report names "+cause, func() error {
-		out, err := try("kubectl", append(args, "--json")...)
-		type finding struct{ Cause string }
-		var report struct{ Findings []finding }
-		if err := errors.Join(err, json.Unmarshal([]byte(out), &report)); err != nil {
-			return err
-		}
-		if !slices.Contains(report.Findings, finding{cause}) || !strings.Contains(out, text) {
-			return fmt.Errorf("it finds %v, or lacks %q", report.Findings, text)
-		}
-		return nil
-	})
-	out, _ := try("kubectl", args...) // only to be looked at
-	t.Logf("kubectl %s\n%s", strings.Join(args, " "), out)
+// reports returns an error unless the plugin's report finds a cause, and holds a text.
+func reports(cause, text string, flags ...string) error {
+	out, err := try("kubectl", append([]string{"log2span", "report", "--json"}, flags...)...)
+	type finding struct{ Cause string }
+	var report struct{ Findings []finding }
+	if err := errors.Join(err, json.Unmarshal([]byte(out), &report)); err != nil {
+		return err
+	}
+	if !slices.Contains(report.Findings, finding{cause}) || !strings.Contains(out, text) {
+		return fmt.Errorf("it finds %v, or lacks %q", report.Findings, text)
+	}
+	return nil
 }
 
 // sameAsFiles waits until an input has exactly the spans that convert finds in the node's files, of those that begin before now.
