@@ -107,7 +107,7 @@ type Mapper struct {
 }
 
 // New returns a Mapper.
-func New(opts Options) *Mapper { return &Mapper{opts: opts} }
+func New(opts Options) *Mapper { return &Mapper{opts: opts, names: namer{recent: make([]string, 128)}} }
 
 // Spans calls visit for each span of t, parents first. It leaves out t.Joined,
 // whose traces have resources of their own. The Span and its slices are reused

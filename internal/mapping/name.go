@@ -18,7 +18,7 @@ func Name(s *tree.Span) string {
 // A namer remembers the names it composed, so that it allocates each only once.
 type namer struct {
 	buf    []byte
-	recent [128]string
+	recent []string // empty, to remember none
 }
 
 func (n *namer) name(s *tree.Span) string {
@@ -89,6 +89,9 @@ func (n *namer) withoutData(name string) string {
 }
 
 func (n *namer) intern() string {
+	if len(n.recent) == 0 {
+		return string(n.buf)
+	}
 	cached := &n.recent[crc32.ChecksumIEEE(n.buf)%uint32(len(n.recent))]
 	if *cached != string(n.buf) {
 		*cached = string(n.buf)

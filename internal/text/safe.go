@@ -13,6 +13,15 @@ import (
 // such as \n, \x1b or \u202e. Bytes that are not UTF-8 become \xNN. Other
 // text, backslashes included, is unchanged, so applying Safe twice is harmless.
 func Safe(s string) string {
+	for i := range len(s) {
+		if s[i]-' ' > '~'-' ' {
+			return escape(s)
+		}
+	}
+	return s
+}
+
+func escape(s string) string {
 	var b strings.Builder
 	done := 0
 	for i := 0; i < len(s); {

@@ -12,21 +12,26 @@ func Duration(d time.Duration) string {
 	case d == 0:
 		return "0"
 	case d < 995*time.Microsecond:
-		return fmt.Sprintf("%.2fms", d.Seconds()*1e3)
+		return decimal(d.Seconds()*1e3, 2, "ms")
 	case d < 9950*time.Microsecond:
-		return fmt.Sprintf("%.1fms", d.Seconds()*1e3)
+		return decimal(d.Seconds()*1e3, 1, "ms")
 	case d < 999500*time.Microsecond:
-		return fmt.Sprintf("%.0fms", d.Seconds()*1e3)
+		return decimal(d.Seconds()*1e3, 0, "ms")
 	case d < 9995*time.Millisecond:
-		return fmt.Sprintf("%.2fs", d.Seconds())
+		return decimal(d.Seconds(), 2, "s")
 	case d < 99950*time.Millisecond:
-		return fmt.Sprintf("%.1fs", d.Seconds())
+		return decimal(d.Seconds(), 1, "s")
 	case d < time.Hour-time.Second/2:
 		s := d.Round(time.Second) / time.Second
 		return fmt.Sprintf("%dm%02ds", s/60, s%60)
 	}
 	m := d.Round(time.Minute) / time.Minute
 	return fmt.Sprintf("%dh%02dm", m/60, m%60)
+}
+
+// decimal is fmt's "%.*f" and a unit. Every explanation has two durations, for which fmt is slow.
+func decimal(x float64, places int, unit string) string {
+	return string(append(strconv.AppendFloat(make([]byte, 0, 32), x, 'f', places, 64), unit...))
 }
 
 // Percent writes a share between 0 and 1, and never rounds a part to none or all.

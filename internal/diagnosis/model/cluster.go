@@ -217,10 +217,13 @@ func (a *activity) track(place Place) *Track {
 }
 
 // Waiting returns the times at which some request of the process waited in one of those places.
-func (a *activity) Waiting(places Place) (all Track) {
+func (a *activity) Waiting(places Place) Track { return a.WaitingIn(places, Always) }
+
+// WaitingIn is Waiting for the waits that overlap v.
+func (a *activity) WaitingIn(places Place, v Interval) (all Track) {
 	for _, t := range a.waiting {
 		if t.place.In(places) {
-			all = Union(all, t.Track)
+			all = merge(all, t.Within(v))
 		}
 	}
 	return all

@@ -60,7 +60,11 @@ type Track []Interval
 
 // Add puts v in the track.
 func (t *Track) Add(v Interval) {
-	if v.Length() > 0 {
+	switch n := len(*t); {
+	case v.Length() <= 0:
+	case n == 0 || v.Start >= (*t)[n-1].Start: // as most do
+		*t = t.extended(v, 0)
+	default:
 		from, to := t.bounds(v.Widened(1))
 		if from < to {
 			v = v.Hull((*t)[from]).Hull((*t)[to-1])
@@ -110,19 +114,32 @@ func (t Track) Overlap(v Interval) (sum int64) {
 // Union returns the instants that are in any of the tracks.
 func Union(tracks ...Track) (all Track) {
 	for _, t := range tracks {
-		if len(t) == 0 {
-			continue
-		}
-		both := make(Track, 0, len(all)+len(t))
-		for len(all)+len(t) > 0 {
-			if len(t) == 0 || len(all) > 0 && all[0].Start < t[0].Start {
-				all, t = t, all
-			}
-			both, t = both.extended(t[0], 0), t[1:]
-		}
-		all = both
+		all = merge(all, t)
 	}
 	return all
+}
+
+// merge returns the instants of two tracks. The result can be a, but shares no memory with b.
+func merge(a, b Track) Track {
+	if len(b) == 0 {
+		return a
+	}
+	both := make(Track, 0, len(a)+len(b))
+	for len(a)+len(b) > 0 {
+		if len(b) == 0 || len(a) > 0 && a[0].Start < b[0].Start {
+			a, b = b, a
+		}
+		both, b = both.extended(b[0], 0), b[1:]
+	}
+	return both
+}
+
+// Hull returns the time from the first start to the last end.
+func (t Track) Hull() Interval {
+	if len(t) == 0 {
+		return Interval{}
+	}
+	return Interval{t[0].Start, t[len(t)-1].End}
 }
 
 // Bridged returns the track with every gap of at most that length filled.

@@ -88,7 +88,7 @@ func onlyIn(places model.Place) func(*model.Cluster) []Condition {
 // No line says which member a call went to. So a call counts for as long as a request was waiting in that member.
 func withCallers(own Condition) []Condition {
 	callers := own
-	callers.Times = own.Times.And(own.Process.Waiting(own.Places))
+	callers.Times = own.Times.And(own.Process.WaitingIn(own.Places, own.Times.Hull()))
 	callers.Process, callers.Whole = nil, false
 	return append([]Condition{own}, forCallers(callers)...)
 }

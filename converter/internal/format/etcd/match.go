@@ -74,15 +74,19 @@ func (m *matcher) assign(outers, inners []*event, cost costFunc) {
 		for len(outers) > 0 && outers[0].seen < inner.seen-maxApart {
 			outers = outers[1:]
 		}
-		first := len(m.pairs)
+		first, ties := len(m.pairs), 0
 		for _, outer := range outers {
-			if outer.seen > inner.seen+maxApart {
+			if outer.seen > inner.seen+maxApart || ties > maxPairs {
 				break
 			}
 			if !contains(outer, inner) || outer.child != nil || outer.operation != inner.operation {
 				continue
 			}
 			if c, ok := cost(outer, inner); ok {
+				// Past that many that fit exactly as well as the best, nothing tells the lines apart.
+				if len(m.pairs) > first && c == m.pairs[first].cost {
+					ties++
+				}
 				m.keepBest(first, pair{outer, inner, c})
 			}
 		}
