@@ -28,14 +28,15 @@ func limitMemory(bytes int64) {
 	}
 	var adjust func(struct{})
 	adjust = func(struct{}) {
-		debug.SetMemoryLimit(max(bytes, leastLimit()))
+		debug.SetMemoryLimit(max(bytes, leastLimit(bytes)))
 		runtime.AddCleanup(new([32]byte), adjust, struct{}{}) // which runs after the next collection
 	}
 	watchHeap.Do(func() { adjust(struct{}{}) })
 }
 
-// leastLimit returns the limit that lets the live heap grow by a quarter between two collections.
-func leastLimit() int64 {
+// leastLimit returns the limit that lets the live heap grow by a quarter between two collections,
+// or up to double once it is too large for the wanted limit in any case.
+func leastLimit(wanted int64) int64 {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/objects:bytes"},
 		{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
@@ -45,5 +46,6 @@ func leastLimit() int64 {
 	for _, notOverhead := range samples[2:] {
 		overhead -= notOverhead.Value.Uint64()
 	}
-	return int64(overhead + samples[0].Value.Uint64()*5/4)
+	live := int64(samples[0].Value.Uint64())
+	return int64(overhead) + live + max(live/4, live-wanted*5/8)
 }

@@ -15,7 +15,7 @@ type members map[string]string
 // noteMember remembers the ID that t shows, if it is the line that names its log's writer.
 func (c *cluster) noteMember(log string, t *tree.Trace) {
 	id := t.Source.Member
-	if t.Root.Kind != tree.KindEvent || id == "" || t.Root.Field("member") != id || t.Origin.Log != log || c.members[log] == id {
+	if t.Root.Kind != tree.KindEvent || id == "" || t.Event.Subject != id || t.Origin.Log != log || c.members[log] == id {
 		return
 	}
 	known := members{}

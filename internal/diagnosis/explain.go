@@ -57,7 +57,7 @@ func (e *Explanation) Main() Blame { return e.Causes[0] }
 // Conditions are those that are active at one time, ready to explain requests. They are not safe for concurrent use.
 type Conditions struct {
 	All     []*rules.Condition
-	byPlace [32][]candidate
+	byPlace [32]shortlist
 	// Room that Explain uses again.
 	fitting []candidate
 	free    model.Track
@@ -67,7 +67,6 @@ type Conditions struct {
 // A candidate is a condition that may have held up a wait, and for how long.
 type candidate struct {
 	*rules.Condition
-	hull           model.Interval
 	own, outranked causeSet
 	time           int64
 }
@@ -84,10 +83,9 @@ func Detect(c *model.Cluster, all []*rules.Rule) *Conditions {
 			}
 			condition.Rule, condition.Words = r, cmp.Or(condition.Words, &r.Words)
 			active.All = append(active.All, condition)
-			hull := model.Interval{Start: condition.Times[0].Start, End: condition.Times[len(condition.Times)-1].End}
 			for places := uint32(condition.Places); places != 0; places &= places - 1 {
-				n := bits.TrailingZeros32(places)
-				active.byPlace[n] = append(active.byPlace[n], candidate{Condition: condition, hull: hull, own: own, outranked: outranked})
+				list := &active.byPlace[bits.TrailingZeros32(places)]
+				list.add(candidate{Condition: condition, own: own, outranked: outranked})
 			}
 		}
 	}
@@ -137,8 +135,8 @@ func (cs *Conditions) explainFailure(e *model.Event) (Share, bool) {
 // fit returns the conditions that could have held up w, the surest first.
 func (cs *Conditions) fit(w *model.Wait) []candidate {
 	cs.fitting = cs.fitting[:0]
-	for _, c := range cs.byPlace[bits.TrailingZeros32(uint32(w.Place))] {
-		if c.hull.End <= w.Start || c.hull.Start >= w.End || c.Process != nil && c.Process != w.Process {
+	for _, c := range cs.byPlace[bits.TrailingZeros32(uint32(w.Place))].near(w.Interval) {
+		if c.Process != nil && c.Process != w.Process {
 			continue
 		}
 		if c.time = c.Times.Overlap(w.Interval); c.time > 0 && (c.Holds == nil || c.Holds(w)) {

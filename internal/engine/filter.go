@@ -54,11 +54,11 @@ func (f Facet) String() string {
 // learn notes what an event tells of a member's name.
 func (f *Filter) learn(t *tree.Trace) {
 	const maxLogs = 1024
-	if name := t.Root.Field("name"); name != "" && t.Emitter == tree.Etcd && len(f.memberNames) < maxLogs {
+	if member := t.Event.Member; member != nil && member.Name != "" && len(f.memberNames) < maxLogs {
 		if f.memberNames == nil {
 			f.memberNames = map[string]string{}
 		}
-		f.memberNames[t.Origin.Log] = strings.Clone(name)
+		f.memberNames[t.Origin.Log] = strings.Clone(member.Name)
 	}
 }
 

@@ -211,7 +211,7 @@ func (s *stream) emit(t *tree.Trace) {
 	t.Origin.File, t.Origin.Line, _ = s.locate(t.Origin.File, t.Origin.Line)
 	s.kind = s.kind.or(kinds{t.Emitter == tree.Etcd, t.Emitter == tree.Kubernetes && t.Root.Kind == tree.KindTrace, t.Root.Kind == tree.KindAPI})
 	from, to := s.base+t.Origin.Start, s.base+t.Origin.End
-	if t.Root.Kind == tree.KindEvent && t.Source.Member != "" && t.Root.Field("member") == t.Source.Member {
+	if t.Root.Kind == tree.KindEvent && t.Source.Member != "" && t.Event.Subject == t.Source.Member {
 		s.members.changes = append(s.members.changes, memberChange{from, strings.Clone(t.Source.Member)})
 	}
 	// An earlier run may have sent it before its last line had a newline.

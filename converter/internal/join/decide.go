@@ -58,7 +58,9 @@ func (w *Window) decide(epoch, next []*entry) {
 				w.links.noteOrigin(e, w.cfg.Length)
 			}
 		}
-		e.decided = true
+		if e.decided = true; e.call != nil {
+			e.call.edges = nil
+		}
 	}
 }
 
@@ -71,9 +73,13 @@ func (w *Window) edgesOf(call *call) []edge {
 	call.sought = true
 	edges, fitted := w.search(call, w.solver.found[:0])
 	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(b.odds, a.odds) })
+	call.edges = make([]edge, 0, min(len(edges), maxEdges))
 	for _, e := range edges {
+		if len(call.edges) == maxEdges {
+			break
+		}
 		request := e.wait.entry.outermost()
-		if len(call.edges) < maxEdges && !slices.ContainsFunc(call.edges, func(k edge) bool { return k.wait.entry.outermost() == request }) {
+		if !slices.ContainsFunc(call.edges, func(k edge) bool { return k.wait.entry.outermost() == request }) {
 			call.edges = append(call.edges, e)
 		}
 	}

@@ -50,7 +50,8 @@ func (l lagShape) density(lag, length float64, single bool) float64 {
 	if !single {
 		anywhere = 0.35
 	}
-	return (1-anywhere)*l.tail/l.scale*math.Pow(1+math.Abs(lag)/l.scale, -l.tail-1) + anywhere/length
+	// math.Pow takes three times as long.
+	return (1-anywhere)*l.tail/l.scale*math.Exp((-l.tail-1)*math.Log(1+math.Abs(lag)/l.scale)) + anywhere/length
 }
 
 func milliseconds(d int64) float64 { return float64(d) / float64(clock.Milli) }

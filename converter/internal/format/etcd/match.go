@@ -100,7 +100,7 @@ func (m *matcher) assign(outers, inners []*event, cost costFunc) {
 	// The best fit of one line can be the only fit of another.
 	for range 2 {
 		for _, p := range m.pairs {
-			if p.inner.parent == p.outer {
+			if taken := p.inner.parent; taken == p.outer || taken != nil && alike(taken, p.outer) {
 				continue
 			}
 			if extra, rest := p.exchange(cost); extra < 0 {
@@ -129,6 +129,11 @@ func (m *matcher) keepBest(first int, p pair) {
 		m.pairs = m.pairs[:len(m.pairs)-1]
 	}
 	m.pairs = slices.Insert(m.pairs, at, p)
+}
+
+// alike reports whether two lines fit every other line equally well, so that to exchange them changes nothing.
+func alike(a, b *event) bool {
+	return a.span.Start == b.span.Start && a.span.End == b.span.End && a.key == b.key && a.puts == b.puts && a.shortAnswer == b.shortAnswer
 }
 
 func contains(outer, inner *event) bool {
