@@ -77,8 +77,12 @@ collector: .cache/collector/.generated ## Build bin/otelcol-log2span, a Collecto
 	CGO_ENABLED=0 $(GO) tool -modfile tools/collector/go.mod builder --config collector/manifest.yaml --skip-compilation
 	@touch $@
 
-bench: build collector ## Measure against grep, ripgrep, tar, jq, DuckDB and the Collector (Linux; BENCHFLAGS=-h lists options)
+bench: build collector bin/log2span-released ## Measure against the last release, grep, ripgrep, tar, jq, DuckDB and the Collector (Linux; BENCHFLAGS=-h lists options)
 	$(GO) run ./internal/dev/bench $(BENCHFLAGS)
+
+bin/log2span-released:
+	rm -rf .cache/released && mkdir -p .cache/released && git archive $(RELEASE) | tar -x -C .cache/released
+	CGO_ENABLED=0 $(GO) -C .cache/released build -trimpath -buildvcs=false -o '$(CURDIR)/$@' ./cmd/log2span
 
 # pprof is given the program by its bare name, so that the profile holds no path of the machine.
 pgo: ## Renew cmd/log2span/default.pgo, the profile that guides the compiler (Linux; about three minutes)

@@ -40,6 +40,10 @@ type Event struct {
 	Restart bool
 	// Writer is the ID of the member of etcd that printed the line, and To that of the member that it sent to.
 	Writer, To string
+	// Cluster is the ID of etcd's cluster.
+	Cluster string
+	// Revision is the one up to which etcd compacted.
+	Revision int64
 	// Member is set if the line describes a member of etcd.
 	Member *Member
 }

@@ -14,6 +14,7 @@ var sourceLine = regexp.MustCompile(`^[\w./-]+\.go:\d+$`)
 func (r *Redactor) event(e tree.Event) tree.Event {
 	e.Subject, e.Resource, e.Caller = r.subject(e), r.keepIf(resourceType, e.Resource), r.keepIf(sourceLine, e.Caller)
 	e.Writer, e.To = r.keepIf(memberID, e.Writer), r.keepIf(memberID, e.To)
+	e.Cluster = r.name(e.Cluster)
 	switch e.Kind {
 	case kube.ErrorLine, kube.FatalExit:
 		e.Detail = ""

@@ -1,9 +1,12 @@
 package redact
 
 import (
+	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
+	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
 )
 
@@ -121,5 +124,30 @@ func TestHashes(t *testing.T) {
 	plain := New("").name("shop")
 	if plain != New("").name("shop") || plain == New("secret").name("shop") || plain == New("").name("shoq") || len(plain) != 13 {
 		t.Errorf("the hash %q must depend on the name and the key, and on nothing else", plain)
+	}
+}
+
+func TestTypedFactsAreHidden(t *testing.T) {
+	trace := &tree.Trace{Emitter: tree.Kubernetes, Root: &tree.Span{
+		Kind: tree.KindAPI, Operation: "Update",
+		Fields: []tree.Field{
+			{Key: "verb", Value: "PUT"}, {Key: "url", Value: "/api/v1/namespaces/secret-ns/pods/secret-pod"}, {Key: "code", Value: "504"},
+			{Key: "user", Value: "secret-user"}, {Key: "user-agent", Value: "secret-tool/v1"}, {Key: "client", Value: "secret-host"},
+			{Key: "mutating-webhooks", Value: "secret-hook"}, {Key: "latency.mutating-webhook", Value: "700"},
+		},
+		Children: []*tree.Span{{Kind: tree.KindNested, Operation: "GuaranteedUpdate etcd3", Fields: []tree.Field{{Key: "key", Value: "/pods/secret-ns/secret-pod"}}}},
+	}}
+	converter.Interpret(trace)
+	r := New("key")
+	hidden := r.Trace(trace)
+	got := hidden.Request
+	if all := fmt.Sprint(*got, *got.Audit, *hidden.Root.Children[0].Call); strings.Contains(all, "secret") {
+		t.Errorf("a name is left in %s", all)
+	}
+	if got.Verb != "update" || got.Resource != "pods" || got.Status != 504 || got.Namespace != r.Name("secret-ns") || got.Audit.Layers[0].Webhook != r.Name("secret-hook") {
+		t.Errorf("facts were lost: %+v with %+v", got, got.Audit)
+	}
+	if trace.Request.User != "secret-user" {
+		t.Errorf("the original was changed: %+v", trace.Request)
 	}
 }

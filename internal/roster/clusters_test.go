@@ -57,7 +57,7 @@ func tracesOf(word string) (traces []*tree.Trace) {
 			t.Source.Pod, t.Source.Host = shows["pod"], shows["host"]
 		}
 		if i == 0 && shows["id"]+shows["peer"] != "" {
-			t.Root.Kind = tree.KindRecord
+			t.Root.Kind, t.Root.Operation = tree.KindRecord, "sent merged snapshot"
 			field("cluster-id", shows["id"])
 			field("to", shows["peer"])
 		}

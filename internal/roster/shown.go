@@ -77,21 +77,18 @@ func (s *shown) noteIDs(t *tree.Trace) (news bool) {
 		}
 	}
 	add(&s.members, t.Source.Member)
-	if t.Root.Kind != tree.KindEvent && t.Root.Kind != tree.KindRecord {
+	e := t.Event
+	if e == nil {
 		return news
 	}
-	for _, field := range t.Root.Fields {
-		switch field.Key {
-		case "cluster-id":
-			add(&s.clusterIDs, field.Value)
-		case "local-member-id", "member", "leader", "to", "voters":
-			for id := range strings.FieldsSeq(field.Value) {
-				if strings.Trim(id, "0123456789abcdef") == "" {
-					add(&s.members, id)
-				}
-			}
-		case "name":
-			s.memberName = strings.Clone(field.Value)
+	add(&s.clusterIDs, e.Cluster)
+	named := []string{e.Writer, e.To, e.Subject}
+	if e.Member != nil {
+		named, s.memberName = append(named, e.Member.Voters...), cmp.Or(strings.Clone(e.Member.Name), s.memberName)
+	}
+	for _, id := range named {
+		if strings.Trim(id, "0123456789abcdef") == "" { // a subject can also be an alarm or an address
+			add(&s.members, id)
 		}
 	}
 	return news

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -61,9 +62,9 @@ func (s *sightings) note(t *tree.Trace, live bool) (kept bool) {
 	}
 	if t.Event != nil {
 		// Every member compacts to the same revision, each five minutes. They begin together, and end as their disks allow.
-		if revision := root.Field("compact-revision"); revision != "" {
+		if revision := t.Event.Revision; revision != 0 {
 			end = root.Start.At
-			offer(xxh3.HashString("compaction "+revision), false)
+			offer(xxh3.HashString("compaction "+strconv.FormatInt(revision, 10)), false)
 		}
 		return kept
 	}

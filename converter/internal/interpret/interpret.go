@@ -5,7 +5,6 @@ package interpret
 
 import (
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -13,8 +12,8 @@ import (
 func Trace(t *tree.Trace) {
 	if t.Root.Role == kube.Unset {
 		Roles(t.Root)
-		if t.Emitter == tree.Etcd {
-			t.Event = facts.EventOf(t.Main())
+		if t.Event == nil && (t.Emitter == tree.Etcd || t.Root.Kind == tree.KindEvent) {
+			t.Event = eventOf(t.Main())
 		}
 	}
 	if t.Root.Kind != tree.KindEvent || t.Event != nil && t.Event.Kind == kube.RequestFailed {

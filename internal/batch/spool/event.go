@@ -7,15 +7,15 @@ import (
 )
 
 // eventTexts lists an event's strings, for writing and reading alike.
-func eventTexts(e *tree.Event) [9]*string {
-	return [...]*string{&e.Kind, &e.Subject, &e.Reason, &e.Detail, &e.Party, &e.Resource, &e.Caller, &e.Writer, &e.To}
+func eventTexts(e *tree.Event) [10]*string {
+	return [...]*string{&e.Kind, &e.Subject, &e.Reason, &e.Detail, &e.Party, &e.Resource, &e.Caller, &e.Writer, &e.To, &e.Cluster}
 }
 
 func (e *encoder) event(event *tree.Event) {
 	for _, text := range eventTexts(event) {
 		e.string(*text)
 	}
-	for _, n := range [...]int64{event.Term, event.Time, int64(event.Repeats), int64(event.Waited), event.Bytes, event.Expired} {
+	for _, n := range [...]int64{event.Term, event.Time, int64(event.Repeats), int64(event.Waited), event.Bytes, event.Expired, event.Revision} {
 		e.int(n)
 	}
 	e.bool(event.Local)
@@ -31,10 +31,7 @@ func (e *encoder) member(m *tree.Member) {
 		e.string(text)
 	}
 	e.int(int64(m.Heartbeat))
-	e.count(len(m.Voters))
-	for _, id := range m.Voters {
-		e.string(id)
-	}
+	e.strings(m.Voters)
 	e.count(len(m.Peers))
 	for _, peer := range m.Peers {
 		e.string(peer.Name)
@@ -48,6 +45,7 @@ func (d *decoder) event() (event tree.Event) {
 	}
 	event.Term, event.Time, event.Repeats = d.int(), d.int(), int(d.int())
 	event.Waited, event.Bytes, event.Expired = time.Duration(d.int()), d.int(), d.int()
+	event.Revision = d.int()
 	event.Local, event.Restart = d.bool(), d.bool()
 	if d.bool() {
 		event.Member = &tree.Member{
@@ -57,4 +55,11 @@ func (d *decoder) event() (event tree.Event) {
 		}
 	}
 	return event
+}
+
+func (e *encoder) strings(texts []string) {
+	e.count(len(texts))
+	for _, text := range texts {
+		e.string(text)
+	}
 }

@@ -56,10 +56,7 @@ func (e *encoder) audit(a *tree.Audit) {
 		e.int(int64(l.Duration))
 		e.string(l.Webhook)
 	}
-	e.count(len(a.Mutators))
-	for _, name := range a.Mutators {
-		e.string(name)
-	}
+	e.strings(a.Mutators)
 	e.bool(a.Annotated)
 	e.int(a.Revision)
 	e.int(a.Silence.From)

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// againstRelease compares this build with the last release on dense logs, and its report with that release's convert.
+// againstRelease compares this build with the last release on dense logs, and its report with its convert.
 func (b *bench) againstRelease() error {
 	for _, c := range []struct {
 		title     string

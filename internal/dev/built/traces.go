@@ -13,7 +13,6 @@ import (
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis/model"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -135,7 +134,6 @@ func MemberEvent(member, kind string, at int64, fields ...string) *tree.Trace {
 // ServerEvent makes an event of the apiserver's.
 func ServerEvent(kind, subject string, at int64, fields ...string) *tree.Trace {
 	t := Trace(tree.Kubernetes, "api", Span(tree.KindEvent, kind, at, at, fields...))
-	t.Event = facts.EventOf(t.Root)
 	t.Event.Subject = cmp.Or(subject, t.Event.Subject)
 	return t
 }

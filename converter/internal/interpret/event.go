@@ -1,8 +1,7 @@
-package facts
+package interpret
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,8 +12,8 @@ import (
 // slowApply is the time from which etcd itself calls a request slow.
 const slowApply = 100 * time.Millisecond
 
-// EventOf returns the event that a span's name and fields tell of, or nil.
-func EventOf(s *tree.Span) *tree.Event {
+// eventOf returns the event that a span's name and fields tell of, or nil.
+func eventOf(s *tree.Span) *tree.Event {
 	kind := kube.EventKind(s.Operation)
 	if s.Kind == tree.KindEvent {
 		kind = s.Operation
@@ -31,9 +30,9 @@ func EventOf(s *tree.Span) *tree.Event {
 	e := &tree.Event{
 		Kind: kind, Subject: cmp.Or(s.Field("alarm"), s.Field("leader"), s.Field("member")),
 		Detail: cmp.Or(s.Field("version"), s.Field("scope")), Writer: s.Field("local-member-id"), To: s.Field("to"),
-		Local: s.Field("local") == "true", Restart: s.Field("restart") == "true",
+		Cluster: s.Field("cluster-id"), Local: s.Field("local") == "true", Restart: s.Field("restart") == "true",
 	}
-	e.Term, _ = strconv.ParseInt(s.Field("term"), 10, 64) // 0 if it has none
+	e.Term, e.Revision = number(s.Field("term")), number(s.Field("compact-revision"))
 	if s.Kind == tree.KindEvent {
 		e.Reason = s.Field("error")
 	}
@@ -44,7 +43,7 @@ func EventOf(s *tree.Span) *tree.Event {
 		e.Member = memberOf(s)
 	case kind == kube.SnapshotSent:
 		e.Subject, e.Waited = e.To, s.Duration()
-		e.Bytes, _ = strconv.ParseInt(s.Field("bytes"), 10, 64) // 0 if it has none
+		e.Bytes = number(s.Field("bytes"))
 	}
 	return e
 }
