@@ -44,11 +44,12 @@ func (b *bench) sparse() error {
 		}
 		// grep is many times faster with one pattern, so it gets the one that both kinds of trace have.
 		took, err := b.race(b.convert("log2span", w.paths...), b.report("log2span report", w.paths...),
-			b.search("grep", w.paths...), b.search("rg", w.paths...))
+			b.search("grep", w.paths...), b.search("rg", w.paths...), withoutAVX512(b.convert("log2span, without AVX-512", w.paths...)))
 		if err != nil {
 			return err
 		}
 		b.atMost(c.title+": time against grep", ratio(took[0], took[2]), 2)
+		b.atMost(c.title+", without AVX-512: time against grep", ratio(took[4], took[2]), 2.5)
 		b.note(c.title+": time against ripgrep", ratio(took[0], took[3]))
 		if !c.shape.cri && c.shape.pieces == 0 {
 			err = errors.Join(b.cores(c.title, w.paths...), b.againstGzip(c.title, w))

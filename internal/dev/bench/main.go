@@ -1,6 +1,6 @@
 // Command bench measures log2span against grep, ripgrep, gzip, tar, jq, DuckDB and
-// the Collector, and prints the ratios. It needs Linux, GNU time,
-// taskset and qemu-user. docs/performance.md has the method and the figures.
+// the Collector, and prints the ratios. It needs Linux, GNU time
+// and taskset. docs/performance.md has the method and the figures.
 package main
 
 import (
@@ -39,7 +39,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "runs of each program; the median counts")
 	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every log")
 	flag.BoolVar(&b.keep, "keep", false, "keep the generated logs")
-	only := flag.String("only", "sparse,dense,release,audit,top,bundles,search,growth,pods,hostile", "the groups to run; also training, which make pgo runs")
+	only := flag.String("only", "sparse,dense,flood,release,audit,top,bundles,search,growth,pods,hostile", "the groups to run; also training, which make pgo runs")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -73,6 +73,7 @@ func (b *bench) run(groups []string) (err error) {
 		{"sparse", b.sparse, true},
 		{"dense", b.dense, true},
 		{"release", b.againstRelease, true},
+		{"flood", b.flood, true},
 		{"audit", b.audit, true},
 		{"top", b.top, true},
 		{"bundles", b.reportOnBundles, true},
