@@ -172,7 +172,7 @@ func (p *Parser) failsToParse(sample []byte) bool {
 		if markers.IndexBytes(line) < 0 {
 			continue
 		}
-		if !p.searcher.whole(string(line)) {
+		if alone, _ := p.searcher.try(string(line)); !alone {
 			return true
 		}
 		if tried++; tried == maxTried {

@@ -9,6 +9,7 @@ import (
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/format/failure"
+	"github.com/log2span/log2span/converter/internal/scan"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
 )
@@ -61,7 +62,7 @@ func (e *extent) noteLines(text []byte) {
 		}
 	}
 	tail := text[max(0, len(text)-extentBytes):]
-	e.requests = e.requests || kube.HasHTTPLog(tail) || namesAuditTime(tail) || namesAuditTime(head)
+	e.requests = e.requests || showsRequests(tail) || showsRequests(head)
 	for len(tail) > 0 {
 		start := bytes.LastIndexByte(tail[:len(tail)-1], '\n') + 1
 		if at := timeOfLine(string(tail[start:])); at != (lineTime{}) {
@@ -72,8 +73,21 @@ func (e *extent) noteLines(text []byte) {
 	}
 }
 
-func namesAuditTime(text []byte) bool {
-	return bytes.Contains(text, []byte("stageTimestamp")) || bytes.Contains(text, []byte("StageReceivedTime"))
+// requestSigns spare most texts the slower searches of showsRequests.
+var requestSigns = scan.New(" verb=", "] GET /", "] PUT /", "] POST /", `"srcIP`, "stageTimestamp", "StageReceivedTime")
+
+// showsRequests reports whether text has an httplog line or an audit event.
+func showsRequests(text []byte) bool {
+	for rest := text; ; {
+		at := requestSigns.IndexBytes(rest)
+		if at < 0 {
+			return false
+		}
+		if c := rest[at]; c != 'E' && c != 'F' { // which is the header of an error
+			return kube.HasHTTPLog(text) || bytes.Contains(text, []byte("stageTimestamp")) || bytes.Contains(text, []byte("StageReceivedTime"))
+		}
+		rest = rest[at+1:]
+	}
 }
 
 func timeOfLine(line string) lineTime {

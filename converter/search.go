@@ -7,6 +7,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/envelope"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/format/failure"
 	"github.com/log2span/log2span/internal/guard"
 )
 
@@ -67,7 +68,7 @@ func (s *searcher) search(text []byte) *findings {
 		// After a line that needed no parsing, the next is likely another.
 		start := end
 		if !taken {
-			marker := markers.IndexBytes(text[end:])
+			marker := nextMarker(text[end:])
 			if marker < 0 {
 				break
 			}
@@ -87,6 +88,19 @@ func (s *searcher) search(text []byte) *findings {
 	f.lines += countLines(text[end:])
 	f.screened = s.screen.Finish()
 	return f
+}
+
+// nextMarker returns the offset of the first marker that makes its line worth parsing, or -1.
+func nextMarker(text []byte) int {
+	for from := 0; ; from++ {
+		at := markers.IndexBytes(text[from:])
+		if at < 0 {
+			return -1
+		}
+		if from += at; !failure.BeginsInfo(text[from:]) {
+			return from
+		}
+	}
 }
 
 // parse adds the hits of a line.
@@ -109,11 +123,17 @@ func (s *searcher) readAlone(text string, at format.Place) (ok bool) {
 
 // whole reports whether text is a line that gives a record with no help.
 func (s *searcher) whole(text string) bool {
+	alone, records := s.try(text)
+	return alone && records > 0
+}
+
+// try reads a line without keeping what it holds.
+func (s *searcher) try(text string) (alone bool, records int) {
 	// The hits of a run may be in use, and this only looks past their end.
 	before := len(s.found.hits)
-	ok := s.readAlone(text, format.Place{}) && len(s.found.hits) > before
-	s.found.hits = s.found.hits[:before]
-	return ok
+	alone = s.readAlone(text, format.Place{})
+	records, s.found.hits = len(s.found.hits)-before, s.found.hits[:before]
+	return alone, records
 }
 
 // lineEnd returns the offset after the line that holds text[i].

@@ -12,7 +12,7 @@ func ByteLoop(texts ...string) func(text []byte) int {
 	var accept [256]uint64 // byte k holds the buckets that accept a byte at position k
 	var buckets [8][]marker
 	for i, text := range texts {
-		m := newMarker(text)
+		m := marker{text: text, offset: rarestGrams(text)}
 		buckets[i%8] = append(buckets[i%8], m)
 		for k, c := range []byte(m.fingerprint()) {
 			accept[c] |= 1 << (8*k + i%8)

@@ -1,6 +1,9 @@
 package scan
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // A gram is four bytes in a row. A fingerprint holds three of them, one byte
 // apart, so a search that looks at every third gram of a text meets one.
@@ -17,26 +20,28 @@ type gramFilter [1 << gramBits]uint8
 
 func newGramFilter(markers []marker) filter {
 	f := new(gramFilter)
-	for _, m := range markers {
+	for n := range markers {
+		m := &markers[n]
+		m.offset = rarestGrams(m.text)
 		for i := range gramStride {
 			f[hashGram([]byte(m.fingerprint()[gramStride-1-i:]))] |= 1 << i
 		}
 	}
 	for i := range gramStride {
-		f.accept(nil, errorHeader[gramStride-1-i:], 1<<i)
+		eachText(nil, errorHeader[gramStride-1-i:][:gramBytes], func(gram []byte) { f[hashGram(gram)] |= 1 << i })
 	}
 	return f
 }
 
-// accept sets a bit for every gram that begins so, and goes on with one of the bytes given for each further place.
-func (f *gramFilter) accept(begun []byte, places []string, bit uint8) {
-	if len(begun) == gramBytes {
-		f[hashGram(begun)] |= bit
-		return
+// rarestGrams returns the offset of the fingerprint whose grams are least likely in a log.
+func rarestGrams(text string) int {
+	sums := make([]float64, len(text)-width+1)
+	for at := range sums {
+		for i := range gramStride {
+			sums[at] += chance(text[at+i:][:gramBytes])
+		}
 	}
-	for _, c := range []byte(places[0]) {
-		f.accept(append(begun, c), places[1:], bit)
-	}
+	return slices.Index(sums, slices.Min(sums))
 }
 
 func hashGram(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * golden >> (32 - gramBits) }

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -9,12 +8,6 @@ import (
 type marker struct {
 	text   string
 	offset int // of the fingerprint in text
-}
-
-// newMarker takes the six bytes of text that are least likely in a log for its fingerprint.
-func newMarker(text string) marker {
-	chances := chancesOf(text)
-	return marker{text: text, offset: slices.Index(chances, slices.Min(chances))}
 }
 
 // chancesOf returns the chance of the fingerprint at each offset.
@@ -28,8 +21,8 @@ func chancesOf(text string) (chances []float64) {
 // chance guesses how often text occurs. A word's first letters foretell the
 // rest of it, so what spans two words is rarer than any part of one.
 func chance(text string) float64 {
-	if strings.Contains(text, ".g") {
-		return 1 // nearly every line names a Go file
+	if strings.Contains(text, ".g") || strings.Contains(text, `":"`) {
+		return 1 // nearly every line names a Go file, and many are JSON
 	}
 	product, letters := 1.0, 0
 	for _, c := range []byte(text) {
@@ -45,6 +38,17 @@ func chance(text string) float64 {
 		}
 	}
 	return product
+}
+
+// eachText calls f with every text that begins so, and goes on with one of the bytes given for each place.
+func eachText(begun []byte, places []string, f func([]byte)) {
+	if len(places) == 0 {
+		f(begun)
+		return
+	}
+	for _, c := range []byte(places[0]) {
+		eachText(append(begun, c), places[1:], f)
+	}
 }
 
 func (m marker) fingerprint() string { return m.text[m.offset : m.offset+width] }

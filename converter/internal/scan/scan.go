@@ -44,9 +44,9 @@ func newSet(texts []string, newFilter func([]marker) filter) *Set {
 	s := &Set{groups: [][]marker{nil}}
 	var markers []marker
 	for _, text := range texts {
-		markers = append(markers, newMarker(text))
+		markers = append(markers, marker{text: text})
 	}
-	s.filter = newFilter(markers) // which may choose other fingerprints
+	s.filter = newFilter(markers) // which chooses their fingerprints
 	for _, m := range markers {
 		group := &s.groupOf[hashFingerprint([]byte(m.fingerprint()))]
 		if *group == 0 {

@@ -4,7 +4,7 @@ import "golang.org/x/sys/cpu"
 
 const (
 	vectorBlock = 64
-	readBeyond  = width - 1
+	readBeyond  = 8
 )
 
 // A vectorFilter looks up seven bits of each byte with AVX-512, and five with AVX2.
@@ -14,7 +14,7 @@ type vectorFilter struct {
 }
 
 func fastestFilter(markers []marker) filter {
-	if cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512BW {
+	if cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512BW && cpu.X86.HasBMI2 {
 		return &vectorFilter{tables: newTables(markers, 128), wide: true}
 	}
 	return narrowFilter(markers)
@@ -22,7 +22,7 @@ func fastestFilter(markers []marker) filter {
 
 // narrowFilter is the fastest that needs no AVX-512.
 func narrowFilter(markers []marker) filter {
-	if cpu.X86.HasAVX2 {
+	if cpu.X86.HasAVX2 && cpu.X86.HasBMI2 {
 		return &vectorFilter{tables: newTables(markers, 32)}
 	}
 	return newGramFilter(markers)
@@ -42,7 +42,7 @@ func (f *vectorFilter) next(text []byte) (start, end int, candidates uint64) {
 }
 
 // nextBlock512 looks at n offsets from p, a multiple of vectorBlock, and reads
-// n+readBeyond bytes. It returns the first block with candidates, or else the last.
+// n+readBeyond bytes. It returns the first block with candidates that may be fingerprints, or else the last.
 //
 //go:noescape
 func nextBlock512(t *tables, p *byte, n int) (start int, candidates uint64)

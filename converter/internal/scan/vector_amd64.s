@@ -1,4 +1,24 @@
+#include "go_asm.h"
 #include "textflag.h"
+
+// STOP_IF_KNOWN moves on to the next block, and jumps to done if a candidate in BX has its bit
+// in tables.known. Without a candidate it looks up zero. R12 is the multiplier, and R13 is zero.
+#define STOP_IF_KNOWN \
+	LEAQ    (SI)(AX*1), DI                    \
+	ADDQ    $64, AX                           \
+	MOVQ    BX, R8                            \
+candidate:                                    \
+	TZCNTQ  R8, R10                           \
+	MOVQ    (DI)(R10*1), R10                  \
+	CMOVQCS R13, R10                          \
+	IMULQ   R12, R10                          \
+	RORXQ   $(64-const_knownBits), R10, R11   \
+	SHRQ    $(70-const_knownBits), R10        \
+	SHRXQ   R11, tables_known(DX)(R10*8), R10 \
+	TESTB   $1, R10                           \
+	JNZ     done                              \
+	BLSRQ   R8, R8                            \
+	JNZ     candidate
 
 // LOOKUP leaves in result the buckets that accept each of 64 bytes at a position.
 #define LOOKUP(position, low, high, result) \
@@ -22,6 +42,8 @@ TEXT ·nextBlock512(SB), NOSPLIT, $0-40
 	VMOVDQU64 576(DX), Z9
 	VMOVDQU64 640(DX), Z10
 	VMOVDQU64 704(DX), Z11
+	MOVQ      tables_multiplier(DX), R12
+	XORQ      R13, R13
 	XORQ      AX, AX
 
 loop:
@@ -34,15 +56,13 @@ loop:
 	VPTERNLOGQ $0x80, Z18, Z17, Z16 // the AND of three
 	VPTERNLOGQ $0x80, Z21, Z20, Z19
 	VPTESTMB   Z16, Z19, K1
-	ADDQ       $64, AX
-	KORTESTQ   K1, K1
-	JNZ        done
+	KMOVQ      K1, BX
+	STOP_IF_KNOWN
 	CMPQ       AX, CX
 	JB         loop
 
 done:
 	SUBQ  $64, AX
-	KMOVQ K1, BX
 	VZEROUPPER
 	MOVQ  AX, start+24(FP)
 	MOVQ  BX, candidates+32(FP)
@@ -91,16 +111,17 @@ TEXT ·nextBlock256(SB), NOSPLIT, $0-40
 	VBROADCASTI128 528(DX), Y9
 	VBROADCASTI128 640(DX), Y10
 	VBROADCASTI128 656(DX), Y11
+	MOVQ           tables_multiplier(DX), R12
+	XORQ           R13, R13
 	XORQ           AX, AX
 
 loop:
 	RULE_OUT(0, BX)
-	RULE_OUT(32, DX)
-	SHLQ $32, DX
-	ORQ  DX, BX
-	ADDQ $64, AX
-	XORQ $-1, BX
-	JNZ  done
+	RULE_OUT(32, R8)
+	SHLQ $32, R8
+	ORQ  R8, BX
+	NOTQ BX
+	STOP_IF_KNOWN
 	CMPQ AX, CX
 	JB   loop
 

@@ -1,6 +1,7 @@
 package failure
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"strconv"
@@ -19,12 +20,26 @@ var Format = format.Format{
 }
 
 // levelMarkers find the errors of each logger, also inside JSON or CSV. The search itself
-// knows klog's header. Kubernetes' JSON has no level, so all its lines are looked at.
+// knows klog's header. Kubernetes' JSON has no level, so the start of its lines is a marker.
 var levelMarkers = []string{
 	`":"error`, `":"fatal`, `":"panic`, `:\"error`, `:\"fatal`, `:\"panic`, `:""error`, `:""fatal`, "stacktrace",
 	"\terror\t", "\tfatal\t", "\tpanic\t", `\terror\t`, `\tfatal\t`, `\tpanic\t`,
 	"l=error", "l=fatal", "ERRO[0", "FATA[0", "ERRO[2", "FATA[2", " E | e", " E | r", " C | e", " C | m", " C | r", " C | w",
-	`"ts":1`, `ts\":1`, `ts"":1`,
+	jsonOpening, escapedOpening, `{""ts"":1`,
+}
+
+// These begin a line of Kubernetes' JSON logging, as it is and inside a JSON string.
+const jsonOpening, escapedOpening = `{"ts":1`, `{\"ts\":1`
+
+// BeginsInfo reports whether the marker that text begins with only opens a line of
+// Kubernetes' JSON logging that is no error. Such a line has a verbosity.
+func BeginsInfo(text []byte) bool {
+	if text[0] != '{' {
+		return false
+	}
+	line, _, _ := bytes.Cut(text[:min(len(text), maxBetween)], []byte("\n"))
+	return bytes.HasPrefix(line, []byte(jsonOpening)) && bytes.Contains(line, []byte(`,"v":`)) ||
+		bytes.HasPrefix(line, []byte(escapedOpening)) && bytes.Contains(line, []byte(`,\"v\":`))
 }
 
 func markers() []string {
