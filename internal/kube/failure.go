@@ -62,7 +62,7 @@ const (
 	WatchCacheFailed = "watch-cache-failed"
 
 	// CompactionFailed, DatastoreFailed and DatastoreStopped are of kine or dqlite, as Detail says if the line shows it. Reason.
-	// An apiserver logs a DatastoreFailed too.
+	// An apiserver logs a DatastoreFailed too. Its Subject is the address of a database that could not be reached.
 	CompactionFailed = "compaction-failed"
 	DatastoreFailed  = "datastore-failed"
 	DatastoreStopped = "datastore-stopped"

@@ -51,7 +51,7 @@ var apiserverRows = []Row{
 		Begins: "grpc: addrConn.createTransport failed to connect to {", Marker: "createTransport", Versions: "1.25 to 1.27", Kind: startOfDial,
 		Example: `W logging.go:59] [core] [Channel #1 SubChannel #2] grpc: addrConn.createTransport failed to connect to {`,
 	}, {
-		Begins: "watch chan error: etcdserver: no leader", Versions: "all", Kind: kube.NoLeader,
+		Begins: "watch chan error: etcdserver: no leader", Marker: "no leader", Versions: "all", Kind: kube.NoLeader,
 		Example: `E watcher.go:335] watch chan error: etcdserver: no leader`, Gives: "reason=no leader",
 	}, {
 		Begins: wrapsError, Holds: "unable to transform key", Marker: "cacher.go:/", Versions: "all", Kind: kube.KMSFailed, take: kms,
@@ -297,12 +297,12 @@ var datastoreRows = []Row{
 		Program: Datastore, Holds: "database or disk is full", Versions: "kine", Kind: kube.DatastoreFailed, take: datastore,
 		Example: `level=error msg="error in txn: database or disk is full"`, Gives: "reason=disk full",
 	}, {
-		Program: Datastore, Begins: "error in txn", Versions: "kine, k8s-dqlite", Kind: kube.ErrorLine, take: ownWords,
+		Program: Datastore, Begins: "error in txn", Versions: "kine, k8s-dqlite", Kind: kube.ErrorLine, take: failedQuery,
 		Example: `level=error msg="error in txn: query (try: 0): context canceled"`, Gives: "reason=canceled detail=error in txn: query (try: …): context canceled",
 	}, {
-		Program: Datastore, Begins: "error while range on ", Versions: "kine, k8s-dqlite", Kind: kube.ErrorLine, take: ownWords,
-		Example: `level=error msg="error while range on /registry/pods/ /registry/pods0: context deadline exceeded"`,
-		Gives:   "reason=no answer detail=error while range on …: context deadline exceeded",
+		Program: Datastore, Begins: "error while range on ", Versions: "kine, k8s-dqlite", Kind: kube.ErrorLine, take: failedQuery,
+		Example: `level=error msg="error while range on /registry/pods/ /registry/pods0: dial tcp 192.0.2.5:3306: connect: connection refused"`,
+		Gives:   "datastore-failed subject=192.0.2.5:3306 reason=connection refused",
 	}, {
 		Program: K3s, Versions: "k3s, RKE2, kine", Kind: kube.ErrorLine, take: ownWords,
 		Example: `level=error msg="Failed to check local etcd status for learner management: context deadline exceeded"`,

@@ -40,6 +40,18 @@ var etcdRows = ofEtcd([]Row{
 		Example: `W | rafthttp: health check for peer b2 could not connect: dial tcp 192.0.2.12:2380: i/o timeout (prober "ROUND_TRIPPER_SNAPSHOT")`,
 		Gives:   "subject=b2 reason=i/o timeout detail=192.0.2.12:2380",
 	}, {
+		Begins: "failed to reach the peer URL", Marker: "reach the peer", Versions: zap, Kind: kube.PeerProbeFailed,
+		take: all(withReason, subjectIn("remote-member-id"), peerAddress),
+		Example: `{"level":"warn","caller":"etcdserver/cluster_util.go:261","msg":"failed to reach the peer URL","remote-member-id":"b2",` +
+			`"error":"Get \"https://192.0.2.12:2380/version\": dial tcp 192.0.2.12:2380: connect: no route to host"}`,
+		Gives: "subject=b2 reason=no route to host detail=192.0.2.12:2380",
+	}, {
+		Begins: "failed to reach the peerURL(", Marker: "reach the peer", Versions: capnslog, Kind: kube.PeerProbeFailed,
+		take: all(withReason, subjectAfter(" of member "), peerAddress),
+		Example: `W | etcdserver: failed to reach the peerURL(https://192.0.2.12:2380) of member b2 (Get https://192.0.2.12:2380/version: ` +
+			`dial tcp 192.0.2.12:2380: connect: connection refused)`,
+		Gives: "subject=b2 reason=connection refused detail=192.0.2.12:2380",
+	}, {
 		Begins: "prober found high clock drift", Marker: "clock drift", Versions: zap, Kind: kube.ClockDrift, take: subjectIn("remote-peer-id"),
 		Example: `{"level":"warn","caller":"rafthttp/probing_status.go:82","msg":"prober found high clock drift","remote-peer-id":"b2","clock-drift":"7.2s"}`,
 		Gives:   "subject=b2",
@@ -123,6 +135,11 @@ var etcdRows = ofEtcd([]Row{
 	}, {
 		Begins: "failed to read WAL, cannot be repaired", Versions: zap, Kind: kube.Corruption, take: detailIs("wal"),
 		Example: `{"level":"fatal","caller":"etcdserver/bootstrap.go:613","msg":"failed to read WAL, cannot be repaired","error":"unexpected EOF"}`, Gives: "detail=wal",
+	}, {
+		Begins: "tocommit(", Versions: "all", Kind: kube.Corruption, take: detailIs("wal"),
+		Example: `{"level":"panic","logger":"raft","caller":"v3@v3.6.0/log.go:324",` +
+			`"msg":"tocommit(9) is out of range [lastIndex(0)]. Was the raft log corrupted, truncated, or lost?"}`,
+		Gives: "detail=wal",
 	}, {
 		Begins: "failed to recover v3 backend from snapshot", Versions: zap, Kind: kube.Corruption, take: detailIs("snapshot"),
 		Example: `{"level":"panic","caller":"etcdserver/server.go:515","msg":"failed to recover v3 backend from snapshot",` +

@@ -383,6 +383,15 @@ func datastore(l *Line, e *tree.Event) bool {
 	return true
 }
 
+// failedQuery tells a database that cannot be reached from any other error of a query.
+func failedQuery(l *Line, e *tree.Event) bool {
+	if address := dialedIn(l.Message); address != "" && e.Reason != "" && e.Reason != kube.ReasonCanceled {
+		e.Kind, e.Subject = kube.DatastoreFailed, address
+		return true
+	}
+	return ownWords(l, e)
+}
+
 // exited reads "k3s.service: Main process exited, code=exited, status=1/FAILURE". A unit that was told to stop has not failed.
 func exited(l *Line, e *tree.Event) bool {
 	unit, _, _ := strings.Cut(l.Message, ".service:")

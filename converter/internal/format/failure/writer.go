@@ -163,8 +163,8 @@ func isEtcd(address string, byKubeAPIServer bool) bool {
 func IsEtcd(from tree.Source, caller string) bool {
 	pkg, _, _ := strings.Cut(caller, "/")
 	switch pkg {
-	case "etcdserver", "etcdmain", "etcdhttp", "embed", "rafthttp", "v3rpc", "mvcc", "wal", "snap", "v3compactor":
+	case "etcdserver", "etcdmain", "etcdhttp", "embed", "rafthttp", "v3rpc", "mvcc", "wal", "snap", "v3compactor", "raft":
 		return true
 	}
-	return from.Container == kube.Etcd || from.Service == kube.Etcd || pkg == "backend" && from.Container == ""
+	return from.Container == kube.Etcd || from.Service == kube.Etcd || from.Container == "" && (pkg == "backend" || strings.HasPrefix(pkg, "v3@v3."))
 }
