@@ -94,6 +94,17 @@ func TestReportHasTrafficAndTrend(t *testing.T) {
 	}
 }
 
+func TestAnOperatorsOwnRequestsAreNotTheClustersTraffic(t *testing.T) {
+	const line = `2026-03-04T10:00:00.000000000Z stderr F I0304 10:00:00.000000       1 httplog.go:89] "HTTP" verb="GET" URI="/metrics" latency="4.2ms" ` +
+		`userAgent="Prometheus/2.26.1" srcIP="10.0.0.7:41234" resp=200` + "\n"
+	for pod, want := range map[string]bool{"kube-system_kube-apiserver-a_1/kube-apiserver": true, "insights_insights-operator-a_1/insights-operator": false} {
+		out := execute(t, nil, "report", "--json", folderOf(t, map[string]string{"var/log/pods/" + pod + "/0.log": line})).stdout
+		if strings.Contains(out, `"traffic"`) != want {
+			t.Errorf("%s: %s", pod, out)
+		}
+	}
+}
+
 func TestMostOfTheDemosSlowTimeIsExplained(t *testing.T) {
 	var r struct {
 		Findings []struct {

@@ -1,8 +1,11 @@
 package diagnosis
 
 import (
+	"slices"
+
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/tally"
 )
 
@@ -31,10 +34,12 @@ func (d *Diagnoser) AddLateTally(batch *tree.Trace, s *tally.Slice) {
 // tellTraffic tells the observer of an entry's requests.
 func (d *Diagnoser) tellTraffic(e *entry) {
 	observer, wants := d.observer.(TrafficObserver)
-	if !wants {
+	kept := e.traffic.Kept()
+	if !wants || len(kept.Cells) == 0 {
 		return
 	}
-	if kept := e.traffic.Kept(); len(kept.Cells) > 0 {
+	// Operators print httplog lines too, for their own metrics and probes. Only an audit event names a user.
+	if e.Process.Service == kube.APIServer || slices.ContainsFunc(kept.Cells, func(c tally.Cell) bool { return c.User != "" }) {
 		observer.Traffic(e.Process, kept)
 	}
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,14 @@ func TestRegressions(t *testing.T) {
 		c.change(after)
 		if got := strings.Join(regressions(usual(), after), " "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestGatesKnowOnlyRealCauses(t *testing.T) {
+	for _, id := range slices.Concat(causesInEtcd, causesInAPIServer, causesInTraffic) {
+		if !slices.Contains(Gates(), id) {
+			t.Errorf("%s is no cause", id)
 		}
 	}
 }

@@ -22,9 +22,8 @@ var Overload = &Rule{
 var overloadWords = Words{
 	Phrase: "an overload", Of: "by",
 	Title:  "%s overloaded the apiserver, and slowed the other clients",
-	Detail: "No line says what ran out: it can be the apiserver's CPU, or etcd.",
-	Next: `Lower that client's rate, or give it a FlowSchema of its own: "log2span top" shows what it asks for, and prints one. ` +
-		"Check the apiserver's CPU and apiserver_flowcontrol_current_executing_seats.",
+	Detail: "No line says what ran out: it can be the apiserver's CPU, or its datastore.",
+	Next:   "Lower that client's rate, or give it a FlowSchema of its own. To see its habits and get such a FlowSchema, run `log2span top AUDIT_LOG`.",
 }
 
 const (

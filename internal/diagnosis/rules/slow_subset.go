@@ -21,7 +21,7 @@ var SlowSubset = &Rule{ID: "slow-subset", Label: "one kind of request", Detect: 
 var subsetWords = Words{
 	Phrase: "an unlogged delay", Of: "specific to",
 	Title: "One kind of request was slow (%s), while the rest stayed fast",
-	Next:  `"log2span top --by verb,resource" compares the kinds.`,
+	Next:  "To compare the kinds, run `log2span top --by verb,resource AUDIT_LOG`.",
 }
 
 const (
@@ -99,7 +99,7 @@ func detectSlowSubset(c *model.Cluster) []Condition {
 	if !best.standsOut() {
 		return nil
 	}
-	return best.conditions(s.times)
+	return best.conditions(s.times, best.words(c))
 }
 
 // slowForNoReason returns the slow API requests that no layer, no wait for etcd and no stall of all requests accounts for.
@@ -255,8 +255,7 @@ func (p split) standsOut() bool {
 }
 
 // conditions returns one for each resource, so that each is a subject.
-func (p split) conditions(times model.Interval) (found []Condition) {
-	words := p.words()
+func (p split) conditions(times model.Interval, words *Words) (found []Condition) {
 	add := func(subject string, kind subset, places model.Place) {
 		found = append(found, Condition{
 			Subject: Subject{Name: subject}, Strength: Correlated, Times: model.Track{times}, Places: places, Whole: true, Words: words,
@@ -276,7 +275,7 @@ func (p split) conditions(times model.Interval) (found []Condition) {
 	return found
 }
 
-func (p split) words() *Words {
+func (p split) words(c *model.Cluster) *Words {
 	var names []string
 	for _, r := range p.resources {
 		names = append(names, r.String())
@@ -286,31 +285,43 @@ func (p split) words() *Words {
 	case p.client != "":
 		kind = "requests by " + p.client
 		w.Detail = "A full priority level can do that, or a webhook that authenticates or authorizes it, or its own network."
-		w.Next = "Check apiserver_flowcontrol_request_wait_duration_seconds, authentication_duration_seconds and authorization_duration_seconds."
+		w.Next = "Give that client a FlowSchema with a priority level of its own, and let the apiserver cache the answers of such a webhook for longer. " + queueMetrics
 	case names == nil:
 		kind = "writes"
 		w.Detail = "A datastore that is slow to commit can do that, as on a slow disk, or an admission webhook for all resources."
-		w.Next = "Check the disk under etcd or kine's database, etcd_request_duration_seconds by operation, and " + admissionMetric + "."
+		w.Next = writesAdvice(c)
 	case p.access == "writes":
 		w.Detail = "An admission webhook or policy that matches them can do that."
-		w.Next = "See which webhooks match (kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations), and check " + admissionMetric + "."
+		w.Next = "Give that webhook more replicas, or narrow its rules. " + listWebhooks
 	case p.access == "lists":
 		w.Detail = "A large collection can do that, or a client that reads slowly."
-		w.Next = "Check " + objectsMetric + " and apiserver_response_sizes for the resource."
+		w.Next = "Have the clients use an informer, pages (limit) or selectors. To see who lists them, run `log2span top --verb list --by client,resource AUDIT_LOG`."
 	case kube.IsStoredGroup(p.resources[0].group):
 		kind = "requests for " + text.List(names)
-		w.Detail = "Very large objects can do that, or an encryption provider or an etcd that serves only this resource."
-		w.Next = "Check apiserver_response_sizes, apiserver_storage_transformation_duration_seconds and etcd_request_duration_seconds for the resource."
+		w.Detail = "Very large objects can do that, or an encryption provider or a datastore that serves only this resource."
+		w.Next = "Make those objects smaller or, if they are encrypted with KMS, repair the plugin. apiserver_response_sizes and " +
+			"apiserver_storage_transformation_duration_seconds tell which it is."
 	default:
 		kind = "requests for " + text.List(names)
 		w.Detail = "The conversion webhook of a custom resource can do that, or the server behind an aggregated API."
-		w.Next = "Look at spec.conversion of its CustomResourceDefinition, or at its APIService, and check the pods behind that."
+		w.Next = "Give the pods behind it more CPU or replicas, or have its clients ask for the stored version, which needs no conversion. " +
+			"To see whether it has a webhook, run `kubectl get crd " + argument(names[0]) + " -o jsonpath='{.spec.conversion}'`."
 	}
 	w.Detail += " No line says whether it did."
-	w.Next += " " + subsetWords.Next
 	w.Say("In one stretch, %d of %d %s were slow, while the other %d requests typically took %s.",
 		p.slowInside, max(p.slowInside, p.inside.Requests), kind, p.outside.Requests, text.Duration(p.outside.Typical()))
 	return &w
 }
 
-const admissionMetric = "apiserver_admission_webhook_admission_duration_seconds"
+const listWebhooks = "To see the webhooks, run `kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations`."
+
+func writesAdvice(c *model.Cluster) string {
+	const orWebhook = " If its disk is fast, narrow the rules of a webhook that matches everything. " + listWebhooks
+	switch {
+	case c.Datastore() != "":
+		return datastoreAdvice(c) + orWebhook
+	case setupOf(c) == managed:
+		return "Narrow the rules of any webhook that matches everything. " + listWebhooks + " " + askProvider
+	}
+	return "Give the datastore, be it etcd or kine's database, an SSD that nothing else writes to." + orWebhook
+}
