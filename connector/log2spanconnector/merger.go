@@ -141,6 +141,13 @@ func (m *merger) CountSlowTime(cause string, d time.Duration) {
 	}
 }
 
+// CountFailureTime implements totals.Counter.
+func (m *merger) CountFailureTime(cause string, d time.Duration) {
+	if !m.replaying {
+		m.metrics.ConnectorLog2spanFailureTime.Add(context.Background(), d.Seconds(), metric.WithAttributes(attribute.String("cause", cause)))
+	}
+}
+
 // shed keeps the connector within MaxHeldSpans. Only clusters that hold more
 // than an equal share give way, so a storm in one costs the others no join.
 func (m *merger) shed() {

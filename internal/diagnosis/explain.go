@@ -148,17 +148,18 @@ func (cs *Conditions) fit(w *model.Wait) []candidate {
 	}
 	slices.SortStableFunc(cs.fitting, func(a, b candidate) int {
 		return cmp.Or(
-			trueFirst(a.Rule.Culprit, b.Rule.Culprit),
-			trueFirst(a.Subject != rules.Subject{}, b.Subject != rules.Subject{}),
+			TrueFirst(a.Rule.Culprit, b.Rule.Culprit),
+			TrueFirst(a.Subject != rules.Subject{}, b.Subject != rules.Subject{}),
 			cmp.Compare(a.Strength, b.Strength),
-			trueFirst(a.Subject.Process == w.Process, b.Subject.Process == w.Process),
+			TrueFirst(a.Subject.Process == w.Process, b.Subject.Process == w.Process),
 			cmp.Compare(b.time, a.time),
 		)
 	})
 	return cs.fitting
 }
 
-func trueFirst(a, b bool) int {
+// TrueFirst compares for a sort that puts what is true before what is not.
+func TrueFirst(a, b bool) int {
 	switch {
 	case a == b:
 		return 0

@@ -5,6 +5,7 @@ import (
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
+	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -26,7 +27,7 @@ func wordAll(r *totals.Report) {
 
 // EvidenceText says what a cited line says. No figure in it is the diagnosis's own.
 func EvidenceText(e totals.Evidence) string {
-	if event := e.Event; event != nil && event.Took > 0 {
+	if event := e.Event; event != nil && event.Took > 0 && event.Kind != kube.ApplyFailed {
 		return event.Name + " took " + text.Duration(event.Took) + ifKnown(event.Process.Name(), " on "+event.Process.Name())
 	} else if event != nil {
 		return totals.EventText(event)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/log2span/log2span/internal/batch"
+	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -47,7 +48,8 @@ func New(clusters map[string]*totals.Report, read batch.Result) *Document {
 		all = append(all, &Document{Version: SchemaVersion, Input: input, Cluster: text.Safe(name), Report: r})
 	}
 	slices.SortFunc(all, func(a, b *Document) int {
-		return cmp.Or(cmp.Compare(b.outages(), a.outages()), cmp.Compare(b.SlowTime, a.SlowTime), cmp.Compare(len(b.Findings), len(a.Findings)), cmp.Compare(a.Cluster, b.Cluster))
+		return cmp.Or(diagnosis.TrueFirst(a.Health == totals.Outage, b.Health == totals.Outage),
+			cmp.Compare(b.SlowTime, a.SlowTime), cmp.Compare(len(b.Findings), len(a.Findings)), cmp.Compare(a.Cluster, b.Cluster))
 	})
 	if len(all) > 1 {
 		all[0].Others = all[1:]
@@ -55,14 +57,6 @@ func New(clusters map[string]*totals.Report, read batch.Result) *Document {
 			"For another, give its logs alone; if they are of one cluster, name it with --cluster.", len(all)))
 	}
 	return all[0]
-}
-
-// outages returns 1 for a cluster that had one, and else 0.
-func (d *Document) outages() int {
-	if d.Health == totals.Outage {
-		return 1
-	}
-	return 0
 }
 
 // WriteJSON writes the document in the schema of docs/report.md.

@@ -80,7 +80,7 @@ func (d *Document) Markdown(rows int) string {
 		m.line("\n## Causes")
 	}
 	for _, f := range d.Findings {
-		m.line("\n### %s\n\n%s\n", heading(f), strings.TrimSpace(f.Chain+" "+before.once(f.Detail)))
+		m.line("\n### %s\n\n%s\n", heading(f), strings.TrimSpace(afterTitle(f)+" "+before.once(f.Detail)))
 		for _, e := range pick(f.Evidence, rows) {
 			where, what := cite(e, folder)
 			m.line("- At %s: %s", where, what)
@@ -103,7 +103,7 @@ func (d *Document) Markdown(rows int) string {
 		m.line("\n## Follow-up\n")
 	}
 	for _, f := range d.Findings {
-		if next := before.once(f.Next); next != "" {
+		if next := before.whole(f.Next); next != "" {
 			m.advice(next)
 		}
 	}

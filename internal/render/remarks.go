@@ -23,6 +23,8 @@ func (d *Document) Headline() string {
 		files = "cluster " + d.Cluster
 	}
 	switch {
+	case d.SlowTime > 0 && d.Requests == 0:
+		return fmt.Sprintf("%s of slow time in %s, by etcd's own lines, %s UTC", text.Duration(d.SlowTime), files, text.Period(d.Start, d.End))
 	case d.SlowTime > 0:
 		return fmt.Sprintf("%s%s and %s of slow time in %s, %s UTC", text.Count(d.Requests, "slow request"), text.Failures(d.Failed),
 			text.Duration(d.SlowTime), files, text.Period(d.Start, d.End))
@@ -51,10 +53,12 @@ func (d *Document) Headline() string {
 }
 
 // tellingErrors returns the unknown errors that a reader needs: not those of an ordinary
-// start, nor other programs' if the control plane's own logs are there.
+// start, nor other programs' if the control plane's own logs are there, nor a stray one beside a finding.
 func (d *Document) tellingErrors() []totals.ErrorGroup {
 	return slices.DeleteFunc(slices.Clone(d.UnknownErrors), func(g totals.ErrorGroup) bool {
-		return g.Routine == g.Count && d.Health != totals.Unknown || g.Symptom && len(d.Coverage) > 0
+		const stray = 2
+		telling := g.Count - g.Routine
+		return telling == 0 && d.Health != totals.Unknown || g.Symptom && len(d.Coverage) > 0 || telling <= stray && len(d.Findings) > 0
 	})
 }
 
@@ -112,6 +116,16 @@ func isFastFailure(e totals.Entry) bool {
 	return e.Kind == kube.RequestFailed || e.Kind == kube.RequestRejected
 }
 
+// hints say what to do about the entries that no cause stands for.
+var hints = []struct{ kind, text string }{
+	{kube.Corruption, "Stop a member with corrupt data and keep a copy of its data folder. Then remove it and add it again, or restore a backup if it is the only one."},
+	{kube.ClockDrift, "Keep the members' clocks together with NTP."},
+	{kube.RequestTimedOut, "No line says why requests timed out. etcd's log and the audit log for that time can."},
+	{kube.WatcherClosed, "The client of a closed watch read too slowly, and must watch or list again. Give it more CPU, or less to watch."},
+	{kube.LeaseLost, "A lost lease is a symptom. Its cause is in the logs of the apiserver and of etcd, or in the holder's own node and network."},
+	{kube.ClientThrottled, "A wait in a client's own rate limiter is no fault of the control plane. Raise that client's QPS and burst, or have it ask less."},
+}
+
 func notes(r *totals.Report) []string {
 	notes := []string{}
 	add := func(when bool, format string, args ...any) {
@@ -121,13 +135,11 @@ func notes(r *totals.Report) []string {
 	}
 	blind := slices.ContainsFunc(r.Coverage, func(c totals.Coverage) bool { return !c.ShowsRequests })
 	add(blind, "From Kubernetes 1.31 an apiserver's own log has no requests unless it runs with -v=2; add its audit log.")
-	has := func(kind string) bool {
-		return len(r.Findings) == 0 && slices.ContainsFunc(r.Timeline, func(e totals.Entry) bool { return e.Kind == kind })
+	for _, h := range hints {
+		add(slices.ContainsFunc(r.Timeline, func(e totals.Entry) bool {
+			return e.Kind == h.kind && (e.Weight == totals.Fatal || len(r.Findings) == 0 && (e.Weight >= totals.Trouble || len(r.Coverage) == 0))
+		}), "%s", h.text)
 	}
-	add(has(kube.ClientThrottled), "A wait in a client's own rate limiter is no fault of the control plane. Raise that client's QPS and burst, or have it ask less.")
-	add(has(kube.LeaseLost), "A lost lease is a symptom. Its cause is in the logs of the apiserver and of etcd, or in the holder's own node and network.")
-	add(has(kube.WatcherClosed), "The client of a closed watch read too slowly, and must watch or list again. Check its CPU and its network.")
-	add(has(kube.RequestTimedOut), "No line says why requests timed out. etcd's log and the audit log for that time can.")
 	add(len(r.MissingLogs) > 0, "There is no log of the etcd member %s; the cause may be there.", text.List(r.MissingLogs))
 	add(r.Cluster.Logs(kube.Etcd) > 0 && r.Cluster.Logs(kube.APIServer) == 0, "There is no apiserver log, which would name the clients and show a frozen etcd.")
 	add(r.Cluster.ClocksDisagree, "The apiserver's and etcd's logs seem to be in different time zones, so one stall may count twice; give --timezone.")
@@ -190,6 +202,9 @@ func heading(f totals.Finding) string {
 	return title
 }
 
+// afterTitle returns a finding's chain, without what its title says.
+func afterTitle(f totals.Finding) string { return strings.TrimPrefix(f.Chain, f.Title+". ") }
+
 // said has the sentences that a report has printed.
 type said map[string]bool
 
@@ -203,6 +218,9 @@ func (s said) once(paragraph string) string {
 	}
 	return strings.TrimSpace(strings.Join(fresh, ""))
 }
+
+// whole returns a paragraph if any of its sentences is new. The steps of advice make sense only together.
+func (s said) whole(paragraph string) string { return ifKnown(s.once(paragraph), paragraph) }
 
 // ShortNames returns a replacer that takes from the names of nodes what they all have in common, and a pattern that shows what.
 // Its argument stands for each part that is taken.

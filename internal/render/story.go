@@ -39,7 +39,7 @@ const (
 	together = 10 * time.Second
 	// What happened within margin of the first finding matters more.
 	margin = 2 * time.Minute
-	// step is the rank between two weights. Each beat of a kind ranks one below the last, so that no kind takes every line.
+	// step is the rank between two weights. Each beat of a kind ranks half a step below the last, so that no kind takes every line.
 	step = 4
 	// Beside trouble, a story has at most that many beats that are none.
 	maxQuietBeats = 4
@@ -55,7 +55,7 @@ func (d *Document) story(n int) (beats []beat, all int) {
 	earlier := map[string]int{}
 	for i := range beats {
 		kind := beats[i].entries[0].Kind
-		beats[i].rank -= min(earlier[kind], 2*step)
+		beats[i].rank -= min(earlier[kind]*step/2, 2*step)
 		earlier[kind]++
 	}
 	largest := slices.Clone(d.Incidents)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/internal/diagnosis/totals"
+	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -137,16 +138,17 @@ func (t *terminal) writeFindings() {
 		if i == 0 {
 			t.WriteString(t.Paragraph("   Paths in ", text.Dim, globbed.ReplaceAllString(folder, "$1*/")))
 		}
-		t.writeAdvice(before.once(f.Next))
+		t.writeAdvice(before.whole(f.Next))
 	}
 }
 
-// chainOf returns a finding's chain as the start of a paragraph, unless the report has opened with it.
+// chainOf returns a finding's chain as the start of a paragraph, unless the report has opened with it,
+// or it says only that requests failed.
 func (t *terminal) chainOf(f totals.Finding) string {
-	if f.Chain == "" || f.Chain == t.HealthReason {
+	if f.Chain == t.HealthReason || !slices.ContainsFunc(f.Effects, func(e totals.Entry) bool { return e.Kind != kube.RequestFailed && e.Kind != kube.EtcdCallFailed }) {
 		return ""
 	}
-	return f.Chain + " "
+	return afterTitle(f) + " "
 }
 
 // writeAdvice gives each command a line of its own, however long, so that it can be pasted.

@@ -38,48 +38,50 @@ var effectRows = map[string]effectRow{
 	kube.EtcdCallFailed:  {stopsStorage, 10 * model.Second, 500 * model.Millisecond, "calls to etcd", "failed"},
 	kube.RequestTimedOut: {holdsRequests, model.Minute, 2 * model.Second, "requests", "timed out"},
 	kube.RequestFailed:   {failsRequests, 2 * model.Second, 1, "requests", "failed"},
-	kube.LeaseLost:       {holdsRequests, 20 * model.Second, leaseNeeds, "$S", "lost [its lease|their leases]"},
+	kube.LeaseLost:       {costsLease, 20 * model.Second, leaseNeeds, "$S", "lost [its lease|their leases]"},
 	kube.FatalExit:       {holdsRequests, 30 * model.Second, leaseNeeds, "$P", "exited"},
 	kube.ProcessExited:   {holdsRequests, 30 * model.Second, leaseNeeds, "$S", "exited"},
 
-	kube.APIServerStarted: {stopsStorage, model.Minute, leaseNeeds, "$P", "was started$G"},
-	kube.MemberStarted:    {among("no-quorum"), 2 * model.Minute, leaseNeeds, "etcd on $S", "was started$G"},
-	kube.SnapshotReceived: {among("member-down"), 5 * model.Minute, model.Second, "$S", "needed a snapshot"},
+	kube.APIServerStarted: {stopsStorage, model.Minute, leaseNeeds, "$P", "kept restarting"},
+	kube.MemberStarted:    {among(rules.NoQuorum), 2 * model.Minute, leaseNeeds, "etcd on $S", "kept restarting"},
+	kube.SnapshotReceived: {among(rules.MemberDown), 5 * model.Minute, model.Second, "$S", "needed a snapshot"},
 }
 
 // ownReasons for an exit are no effect of anything that went on beside it.
 var ownReasons = []string{kube.ReasonPortInUse, kube.ReasonDiskFull, kube.ReasonCorrupt, kube.ReasonRemoved, kube.ReasonNoFile}
 
-// openings begin the chain of a cause. $S is its subjects, $L its longest line and $T the time for which it failed.
-var openings = map[string]string{
-	"wal-sync":         "{The disk of $S stalled for $L}",
-	"defragmentation":  "{The defragmentation of $S took $L}",
-	"leader-change":    "etcd changed leader",
-	"frozen-etcd":      "etcd stood still",
-	"no-quorum":        "etcd had no leader{ for $T}",
-	"no-space":         "etcd was over its quota",
-	"etcd-unreachable": "The apiserver could not reach its datastore{ for $T}",
-	"etcd-wait":        "The apiserver waited for etcd",
+// openings begin the chain of a cause, in place of its title. $S is its subjects, $L its longest line and $T the time for which it failed.
+var openings = map[*rules.Rule]string{
+	rules.WALSync:         "{The disk of $S stalled for $L}",
+	rules.Defragmentation: "{The defragmentation of $S took $L}",
+	rules.LeaderChange:    "etcd changed leader",
+	rules.FrozenEtcd:      "etcd stood still",
+	rules.NoQuorum:        "etcd had no leader{ for $T}",
+	rules.NoSpace:         "etcd was over its quota",
+	rules.EtcdUnreachable: "The apiserver could not reach its datastore{ for $T}",
+	rules.EtcdWait:        "The apiserver waited for etcd",
 }
 
-func among(causes ...string) func(*rules.Rule) bool {
-	return func(r *rules.Rule) bool { return slices.Contains(causes, r.ID) }
+func among(causes ...*rules.Rule) func(*rules.Rule) bool {
+	return func(r *rules.Rule) bool { return slices.Contains(causes, r) }
 }
 
 func unseatsLeader(r *rules.Rule) bool {
-	return among("wal-sync", "frozen-etcd", "member-down", "defragmentation", "member-slow", "paused-process", "no-quorum")(r)
+	return among(rules.WALSync, rules.FrozenEtcd, rules.MemberDown, rules.Defragmentation, rules.MemberSlow, rules.PausedProcess, rules.NoQuorum)(r)
 }
 
 func stopsStorage(r *rules.Rule) bool {
-	return r.Stalls && r.ID != "restart" || among("no-quorum", "no-space", "certificate")(r)
+	return r.Stalls && r != rules.Restart || among(rules.NoQuorum, rules.NoSpace, rules.Certificate)(r)
 }
 
 func holdsRequests(r *rules.Rule) bool {
-	return stopsStorage(r) || among("apf-queue", "overload", "auth", "kms")(r)
+	return stopsStorage(r) || among(rules.APFQueue, rules.Overload, rules.Auth, rules.KMS)(r)
 }
 
+func costsLease(r *rules.Rule) bool { return holdsRequests(r) || r == rules.Restart }
+
 func failsRequests(r *rules.Rule) bool {
-	return among("no-quorum", "no-space", "etcd-unreachable", "aggregated-api", "conversion-webhook", "auth", "kms")(r)
+	return among(rules.NoQuorum, rules.NoSpace, rules.EtcdUnreachable, rules.AggregatedAPI, rules.ConversionWebhook, rules.Auth, rules.KMS)(r)
 }
 
 // canFollow reports whether an entry is of a sort that something else brings about.
@@ -104,7 +106,7 @@ func (f *Folder) addEffects() {
 		before := model.Interval{Start: e.interval().Start - row.within, End: e.interval().Start + early}
 		if e.Count >= minLoop && kinds[e.Kind].is(loops) {
 			before = before.Hull(e.interval()) // a loop can have begun before the logs did
-			row.needs = before.Length() / 2
+			row.needs *= int64(e.Count - 1)
 		}
 		var best *Finding
 		var most int64
@@ -122,6 +124,8 @@ func (f *Folder) addEffects() {
 			best.Effects = append(best.Effects, e)
 		}
 	}
+	all := slices.Clone(r.Findings)
+	r.Findings = slices.DeleteFunc(r.Findings, func(found Finding) bool { return isOnlyAnEffect(&found, all) })
 	for i := range r.Findings {
 		found := &r.Findings[i]
 		found.Chain = f.tallies[found.Cause].chain(found)
@@ -129,6 +133,21 @@ func (f *Folder) addEffects() {
 		found.Effects = found.Effects[:min(len(found.Effects), maxEffects)]
 		slices.SortStableFunc(found.Effects, func(a, b Entry) int { return a.Time.Compare(b.Time) })
 	}
+}
+
+// isOnlyAnEffect reports whether a finding that harmed no request has no evidence but the effects of its own causes.
+func isOnlyAnEffect(found *Finding, all []Finding) bool {
+	var effects []Entry
+	for _, other := range all {
+		if diagnosis.LeadsTo(other.Cause, found.Cause) {
+			effects = append(effects, other.Effects...)
+		}
+	}
+	return found.Time == 0 && len(found.Evidence) > 0 && !slices.ContainsFunc(found.Evidence, func(line Evidence) bool {
+		return line.Event == nil || !slices.ContainsFunc(effects, func(e Entry) bool {
+			return e.Kind == line.Event.Kind && e.interval().Touches(line.Event.Interval)
+		})
+	})
 }
 
 // lasted returns for how much of v the cause went on.
@@ -139,11 +158,14 @@ func (t *tally) lasted(v model.Interval) int64 {
 // isBeside reports whether a finding is about something else than what an entry suffered from.
 func (f *Folder) isBeside(found *Finding, e *Entry) bool {
 	t := f.tallies[found.Cause]
-	if found.Cause.ID == "certificate" { // one client's troubles nobody else
+	if found.Cause == rules.Certificate { // the certificate of one client holds nobody else up
 		return !t.refusesEtcd()
 	}
+	if slices.Contains(e.reasons, kube.ReasonRefused) { // what is slow refuses no connection
+		return len(t.outages) == 0
+	}
 	term := e.First.Term
-	if term == nil || term.Previous == nil || len(found.Subjects) == 0 || found.Cause.ID == "no-quorum" {
+	if term == nil || term.Previous == nil || len(found.Subjects) == 0 || found.Cause == rules.NoQuorum {
 		return false
 	}
 	return !slices.ContainsFunc(found.Subjects, func(s Cost) bool { return s.Name == term.Previous.Name() })
@@ -182,7 +204,9 @@ func (t *tally) chain(found *Finding) string {
 	if len(groups) == maxClauses && worst(groups[maxClauses-1]) < worst(groups[maxClauses-2]) {
 		groups = groups[:maxClauses-1] // beside worse things, failed requests go without saying
 	}
-	slices.SortStableFunc(groups, func(a, b []Entry) int { return a[0].Time.Compare(b[0].Time) })
+	slices.SortStableFunc(groups, func(a, b []Entry) int {
+		return cmp.Or(diagnosis.TrueFirst(!a[0].isStart(), !b[0].isStart()), a[0].Time.Compare(b[0].Time))
+	})
 
 	var clauses []string
 	last := ""
@@ -214,9 +238,8 @@ func (t *tally) opening(found *Finding) string {
 		"L": ifKnown(t.longestLine, ifKnown(t.lines > 1, "up to ")+text.Duration(t.longestLine)),
 		"T": ifKnown(failed, text.Duration(failed)),
 	}
-	if opening := expand(openings[found.Cause.ID], func(letter string) string { return values[letter] }); opening != "" {
+	if opening := expand(openings[found.Cause], func(letter string) string { return values[letter] }); opening != "" {
 		return opening + ", so "
 	}
-	words, _ := t.words.first()
-	return "Because of " + words.Phrase + ifKnown(words.Of != "" && len(names) > 0, " "+words.Of+" "+values["S"]) + ", "
+	return found.Title + ". As a result, "
 }

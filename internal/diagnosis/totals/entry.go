@@ -36,7 +36,7 @@ type Entry struct {
 	First *model.Event  `json:"-"`
 	About rules.Subject `json:"-"`
 
-	// longest is that of what was slow, and harmful counts the lines that are not the caller's own doing.
+	// longest is that of what was slow, and harmful counts the lines that are neither the caller's own doing nor a part of a start.
 	longest time.Duration
 	harmful int
 	// again is true for the start of a process that had run before.
@@ -58,7 +58,8 @@ func EventText(e *model.Event) string {
 }
 
 func newEntry(kind string, e *model.Event) *Entry {
-	entry := &Entry{Kind: kind, File: text.Safe(e.File), Line: e.Number, Time: utc(e.End), End: utc(e.End), First: e, again: e.Restart}
+	entry := &Entry{Kind: kind, File: text.Safe(e.File), Line: e.Number, Time: utc(e.End), End: utc(e.End), First: e}
+	entry.again = e.Restart
 	if e.Took == 0 {
 		entry.Time = utc(e.Start)
 	}
@@ -67,6 +68,8 @@ func newEntry(kind string, e *model.Event) *Entry {
 		entry.About.Process, entry.Term, entry.End = e.Term.Leader, e.Term.Number, entry.Time
 	case e.Absence != nil:
 		entry.About.Process = e.Absence.Member
+	case kinds[kind].is(ofPeer) && e.Member != nil:
+		entry.About.Process = e.Member
 	case kinds[kind].is(named):
 		entry.About.Name = cmp.Or(e.Subject, e.Resource)
 	case kind == kube.LeaseLost || kind == kube.LeaseRenewalFailed:
@@ -76,7 +79,15 @@ func newEntry(kind string, e *model.Event) *Entry {
 	default:
 		entry.About.Name = p.Service // the pods of other programs come and go
 	}
-	entry.add(e)
+	entry.Count, entry.longest = e.Count, max(e.Took, time.Duration(e.Waited))
+	if !isHarmless(e.Reason) {
+		entry.harmful = e.Count
+	}
+	name := rules.Subject{Process: e.Member}
+	if e.Member == nil {
+		name.Name = e.Subject
+	}
+	entry.names, entry.details, entry.reasons = withDetail(nil, name), withDetail(nil, e.Detail), withDetail(nil, e.Reason)
 	return entry
 }
 
@@ -90,20 +101,21 @@ func leaseHolder(e *model.Event) string {
 	return path.Base(e.Subject)
 }
 
-func (entry *Entry) add(e *model.Event) {
-	entry.Count, entry.longest = entry.Count+e.Count, max(entry.longest, e.Took, time.Duration(e.Waited))
-	if !isHarmless(e.Reason) {
-		entry.harmful += e.Count
+// add makes a later entry a part of this one.
+func (entry *Entry) add(later *Entry) {
+	entry.Count, entry.harmful, entry.longest = entry.Count+later.Count, entry.harmful+later.harmful, max(entry.longest, later.longest)
+	if later.End.After(entry.End) {
+		entry.End = later.End
 	}
-	if end := utc(e.End); end.After(entry.End) && e.Term == nil {
-		entry.End = end
+	for _, name := range later.names {
+		entry.names = withDetail(entry.names, name)
 	}
-	name := rules.Subject{Process: e.Member}
-	if e.Member == nil {
-		name.Name = e.Subject
+	for _, detail := range later.details {
+		entry.details = withDetail(entry.details, detail)
 	}
-	entry.names = withDetail(entry.names, name)
-	entry.details, entry.reasons = withDetail(entry.details, e.Detail), withDetail(entry.reasons, e.Reason)
+	for _, reason := range later.reasons {
+		entry.reasons = withDetail(entry.reasons, reason)
+	}
 }
 
 func (entry *Entry) interval() model.Interval {
@@ -142,11 +154,11 @@ func (entry *Entry) finish() {
 func (entry *Entry) isImplied(byKind map[string][]*Entry) bool {
 	return slices.ContainsFunc(kinds[entry.Kind].impliedBy, func(kind string) bool {
 		return slices.ContainsFunc(byKind[kind], func(other *Entry) bool {
-			told := other.interval()
-			if a := other.First.Absence; a != nil {
+			told, a := other.interval(), other.First.Absence
+			if a != nil {
 				told = a.Interval
 			}
-			return told.Widened(repeatGap).Clip(entry.interval()) == entry.interval()
+			return (a == nil || a.Member.Final() == entry.About.Process.Final()) && told.Widened(repeatGap).Clip(entry.interval()) == entry.interval()
 		})
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -80,17 +81,7 @@ func (u *unknownErrors) finish(r *Report) {
 		groups = append(groups, g.more)
 	}
 	slices.SortStableFunc(groups, func(a, b ErrorGroup) int {
-		return cmp.Or(trueFirst(!a.Symptom, !b.Symptom), cmp.Compare(b.Count-b.Routine, a.Count-a.Routine))
+		return cmp.Or(diagnosis.TrueFirst(!a.Symptom, !b.Symptom), cmp.Compare(b.Count-b.Routine, a.Count-a.Routine))
 	})
 	r.UnknownErrors, r.UnknownErrorLines = groups[:min(len(groups), listedErrors)], u.all
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }

@@ -42,7 +42,7 @@ func (f *Folder) findings(period model.Interval) {
 	}
 	slices.SortStableFunc(r.Findings, func(x, y Finding) int {
 		a, b := f.tallies[x.Cause], f.tallies[y.Cause]
-		return cmp.Or(trueFirst(x.Health == Outage, y.Health == Outage),
+		return cmp.Or(diagnosis.TrueFirst(x.Health == Outage, y.Health == Outage),
 			cmp.Compare(b.harmed+b.fastFailures, a.harmed+a.fastFailures), cmp.Compare(b.weight(), a.weight()), cmp.Compare(b.time, a.time))
 	})
 	r.Events = f.timeline.eventCounts(f.tallies)

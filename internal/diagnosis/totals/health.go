@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -23,20 +24,34 @@ const (
 // minWatched is how much time a log of slow requests alone must cover for its silence to mean anything.
 const minWatched = 10 * model.Second
 
-// stopsEverything are the causes whose failure leaves the control plane unable to serve, or to write.
-var stopsEverything = among("no-quorum", "no-space", "etcd-unreachable", "member-down")
+// stoppedAll reports whether a failure left the control plane unable to serve, or to write.
+func (f *Folder) stoppedAll(cause *rules.Rule, t *tally) bool {
+	switch {
+	case among(rules.NoQuorum, rules.NoSpace)(cause), cause == rules.Certificate && t.refusesEtcd():
+		return len(t.outages) > 0
+	case cause != rules.EtcdUnreachable && cause != rules.MemberDown:
+		return false
+	}
+	together := t.outages
+	for _, p := range f.cluster.APIServers() {
+		together = together.And(model.Union(t.struck[p], t.struck[nil]))
+	}
+	return len(together) > 0
+}
 
 // healthOf says whether a finding stopped the control plane.
 func (f *Folder) healthOf(found *Finding) Health {
 	t, entries := f.tallies[found.Cause], found.Effects
-	if found.Cause.ID == "restart" {
+	if found.Cause == rules.Restart {
 		entries = f.report.Timeline
 	}
+	// Trouble on one member of several leaves the others' clients served.
+	everywhere := len(found.Subjects) == 0 || 2*len(found.Subjects) > len(f.cluster.Members()) || found.Cause == rules.QuorumSlow
+	lostLease := slices.ContainsFunc(found.Effects, func(e Entry) bool { return e.Kind == kube.LeaseLost && e.Weight == Serious })
 	switch {
-	case len(t.outages) > 0 && (stopsEverything(found.Cause) || t.refusesEtcd()),
-		t.worst.Length() >= model.MinOutage && t.failed > 0 && len(f.cluster.Members()) <= 1,
-		slices.ContainsFunc(entries, f.isOutage),
-		slices.ContainsFunc(found.Effects, func(e Entry) bool { return e.Kind == kube.LeaseLost && e.Weight == Serious }):
+	case f.stoppedAll(found.Cause, t),
+		found.Cause.Stalls && everywhere && (lostLease || t.worst.Length() >= model.MinOutage && t.failed > 0),
+		slices.ContainsFunc(entries, f.isOutage):
 		return Outage
 	}
 	return Degraded
@@ -62,7 +77,11 @@ func (f *Folder) health(period model.Interval) (health Health, reason string) {
 	down := slices.IndexFunc(r.Timeline, f.isOutage)
 	switch {
 	case len(r.Findings) > 0 && (r.Findings[0].Health == Outage || down < 0):
-		return r.Findings[0].Health, summary(&r.Findings[0])
+		first := &r.Findings[0]
+		if reason = summary(first); !first.Cause.Culprit && len(first.Effects) == 0 && worst != nil && worst.Weight >= Trouble {
+			reason += " " + told(worst) // it can say more than a finding that names no culprit
+		}
+		return first.Health, reason
 	case down >= 0:
 		return Outage, told(&r.Timeline[down])
 	case worst != nil && worst.Weight >= Trouble:

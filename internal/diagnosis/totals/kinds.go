@@ -28,7 +28,10 @@ const (
 	loops                       // but from the third in a row they are one
 	periodic                    // its lines can be minutes apart, and still be one entry
 	named                       // it is about what its line names, and not about the process that logged it
+	ofPeer                      // it is about the member that its line names
 	settling                    // it is routine while its process starts or stops
+	expected                    // the same, but its lines are kept, since they can be the first of an outage
+	verbose                     // one failure prints several of its lines
 	symptom                     // it is of the control plane's clients, and no fault of the control plane
 	shared                      // every member logs the same one
 )
@@ -64,16 +67,16 @@ var kinds = map[string]kindRow{
 	kube.LeaderKnown:       {sentence: "$S leads", weight: Notable, traits: single},
 	kube.LeaderChanged:     {sentence: "$S becomes leader$H", weight: Serious, traits: single},
 	kube.QuorumLost:        {sentence: "$S steps down as leader: it hears from too few members", weight: Serious},
-	kube.NoLeader:          {sentence: "$P [reports|report] that etcd has no leader", weight: Serious, traits: settling},
-	kube.PublishFailed:     {sentence: "etcd on $S cannot finish starting: it can commit nothing", weight: Serious, traits: periodic},
+	kube.NoLeader:          {sentence: "$P [reports|report] that etcd has no leader", weight: Serious, traits: settling | verbose},
+	kube.PublishFailed:     {sentence: "etcd on $S cannot finish starting: it can commit nothing", weight: Serious, traits: expected | periodic, from: 1},
 	kube.MemberUnreachable: {sentence: "$S goes away: no contact from $B", weight: Serious, traits: single},
 	kube.MemberReachable:   {sentence: "$S is back, after $A", weight: Serious, traits: single},
 	kube.PeerProbeFailed: {
-		sentence: "etcd on $S cannot reach the member $N{: $R}", weight: Trouble, traits: settling | periodic, from: few,
+		sentence: "other members cannot reach $S{: $R}", weight: Trouble, traits: ofPeer | settling, from: few,
 		impliedBy: []string{kube.MemberUnreachable},
 	},
 	kube.ClusterMismatch: {sentence: "etcd on $S meets a member of another cluster", weight: Serious, traits: periodic},
-	kube.MessagesDropped: {sentence: "etcd on $S drops raft messages{ between it and $N}: a buffer is full", weight: Trouble},
+	kube.MessagesDropped: {sentence: "etcd on $S drops raft messages{ between it and $N}: its{ $D} buffer is full", weight: Trouble},
 	kube.SnapshotSending: {
 		sentence: "$S begins to send a snapshot{ of $Z}{ to $N}, which is too far behind", weight: Trouble,
 		impliedBy: []string{kube.SnapshotSent, kube.SnapshotReceiving, kube.SnapshotReceived},
@@ -88,8 +91,8 @@ var kinds = map[string]kindRow{
 	kube.SlowFdatasync:   {sentence: "slow fdatasync on $S{, $L}", weight: Serious},
 	kube.LateHeartbeat:   {sentence: "the leader $S sends heartbeats late{, $L}", weight: Trouble, from: few},
 	kube.Defragmentation: {sentence: "$S [is|are] defragmented{, $L}", weight: Trouble, traits: settling},
-	kube.ClockDrift:      {sentence: "the clock of $S is over 1 s ahead of $N's, or a reply was delayed", weight: Trouble},
-	kube.Alarm:           {sentence: "etcd has the alarm $S, and refuses writes", weight: Fatal, traits: named},
+	kube.ClockDrift:      {sentence: "the clock of $S is over 1 s ahead of $N's, or a reply was delayed", weight: Trouble, traits: periodic},
+	kube.Alarm:           {sentence: "etcd has the alarm $S, and refuses writes", weight: Fatal, traits: named | verbose},
 	kube.AlarmDisarmed:   {sentence: "the alarm $S is disarmed", weight: Serious, traits: named},
 	kube.ApplyFailed:     {sentence: "etcd on $S refuses writes{: $R}", weight: Fatal, traits: shared, impliedBy: []string{kube.Alarm}},
 	kube.TooManyRequests: {sentence: "etcd on $S refuses writes as too many, since it is behind in applying them", weight: Serious},
@@ -100,7 +103,7 @@ var kinds = map[string]kindRow{
 	kube.DatastoreStopped: {sentence: "the datastore{ ($D)} is stopped", weight: Serious, traits: single | loops},
 
 	kube.CertificateRefused: {sentence: "TLS fails between $P and $Y{: $R}", weight: Serious, traits: periodic, from: few},
-	kube.EtcdUnreachable:    {sentence: "$P cannot connect to etcd at $N{: $R}", weight: Serious},
+	kube.EtcdUnreachable:    {sentence: "$P cannot connect to etcd at $N{: $R}", weight: Serious, traits: expected, from: 1},
 	kube.EtcdCallFailed:     {sentence: "calls to etcd fail in $P: $D", weight: Trouble, from: few},
 	kube.WebhookFailed:      {sentence: "calls to the [webhook|webhooks] $S fail, $D", weight: Trouble, traits: named, from: few},
 	kube.AuthWebhookFailed:  {sentence: "calls to the $S webhook fail{: $R}", weight: Serious, traits: named, from: few},
@@ -113,7 +116,7 @@ var kinds = map[string]kindRow{
 	kube.RequestFailed:   {sentence: "requests fail at once in $P: $D", weight: Trouble, traits: settling, from: few},
 	kube.RequestTimedOut: {sentence: "requests{ for $N} time out in $P", weight: Trouble, traits: settling, from: few},
 	kube.HandlerAborted: {
-		sentence: "$P [aborts|abort] requests{ for $N} that timed out or were given up", weight: Trouble, traits: settling, from: many,
+		sentence: "$P [aborts|abort] requests{ for $N} that timed out or were given up", weight: Trouble, traits: settling | verbose, from: many,
 		impliedBy: []string{kube.RequestTimedOut},
 	},
 	kube.ResponseFailed:       {sentence: "$P cannot write a response{ to $N}{: $R}", weight: Trouble, traits: settling, from: many},
@@ -121,7 +124,7 @@ var kinds = map[string]kindRow{
 	kube.AuthenticationFailed: {sentence: "$P cannot authenticate requests{: $R}", weight: Trouble, traits: settling | periodic, from: many},
 	kube.ProbeFailed:          {sentence: "health checks fail in $P", weight: Trouble, traits: settling, from: many},
 
-	kube.LeaseLost: {sentence: "$S [loses its lease|lose their leases]", weight: Serious, traits: single | loops | symptom},
+	kube.LeaseLost: {sentence: "$S [loses its lease|lose their leases]{: $R}", weight: Serious, traits: single | loops | symptom},
 	kube.LeaseRenewalFailed: {
 		sentence: "$S cannot renew [its lease|their leases]{: $R}", weight: Trouble, traits: symptom | settling, from: few,
 		impliedBy: []string{kube.LeaseLost},
@@ -129,6 +132,12 @@ var kinds = map[string]kindRow{
 	kube.ClientThrottled: {
 		sentence: "$P [waits in its|wait in their] own client-side rate limiter{, for $N}{, $L}", weight: Notable, traits: symptom | periodic,
 	},
+}
+
+// evidenceSentences are for the kinds that can be evidence, but make no entry.
+var evidenceSentences = map[string]string{
+	kube.ElectionStarted: "$S calls for votes", kube.LeaderLost: "$S has lost its leader", kube.LeaderTransfer: "the leader hands over",
+	kube.BecameLeader: "$S becomes leader", kube.LeaderElected: "$S hears of a leader", kube.ErrorLine: "$P logs an error{: $D}",
 }
 
 // Kinds are the kinds of entry that a timeline has.
@@ -142,7 +151,7 @@ func IsTrouble(kind string) bool { return kinds[kind].weight >= Trouble }
 
 // isHarmless reports whether a failure is the caller's own doing.
 func isHarmless(reason string) bool {
-	return reason == kube.ReasonCanceled || reason == kube.ReasonBadToken
+	return reason == kube.ReasonCanceled || reason == kube.ReasonBadToken || reason == kube.ReasonNoCertificate
 }
 
 // timelineKind returns the kind of entry that an event makes, or "" if it tells nothing new.

@@ -18,7 +18,7 @@ import (
 func Describe(entries []Entry) string {
 	first := &entries[0]
 	row := kinds[first.Kind]
-	sentence := fill(cmp.Or(row.sentence, first.Kind+"{: $D}"), entries)
+	sentence := fill(cmp.Or(row.sentence, evidenceSentences[first.Kind], first.Kind), entries)
 	var count, most int
 	var span model.Interval
 	for i := range entries {
@@ -27,13 +27,15 @@ func Describe(entries []Entry) string {
 	if row.is(shared) {
 		count = most
 	}
+	noun := "times"
+	if row.is(verbose) {
+		noun = "lines"
+	}
 	switch {
 	case first.Term > 0:
 		sentence += fmt.Sprintf(" (term %d)", first.Term)
-	case most > 1 && span.Length() >= model.Millisecond:
-		sentence += fmt.Sprintf(" (%d times in %s)", count, text.Duration(span.Duration()))
 	case most > 1:
-		sentence += fmt.Sprintf(" (%d times)", count)
+		sentence += fmt.Sprintf(" (%d %s%s)", count, noun, ifKnown(span.Length() >= model.Millisecond, " in "+text.Duration(span.Duration())))
 	}
 	return sentence
 }
@@ -75,7 +77,7 @@ func value(letter string, entries []Entry) string {
 	case "N": // what the lines name
 		return text.List(gather(entries, namesOf))
 	case "Y": // the same, as the other side of a connection
-		return strings.TrimSpace(parties[first.Party] + " " + value("N", entries))
+		return parties[first.Party] + expand("{ at $N}", func(letter string) string { return value(letter, entries) })
 	case "D":
 		return text.List(gather(entries, func(e *Entry) []string { return e.details }))
 	case "R":
@@ -97,8 +99,8 @@ func value(letter string, entries []Entry) string {
 }
 
 var parties = map[string]string{
-	kube.PartyClient: "the client", kube.PartyPeer: "the member", kube.PartyEtcd: "etcd", kube.PartyAPIServer: "the apiserver",
-	kube.PartyServer: "the server", "": "its peer",
+	kube.PartyClient: "a client", kube.PartyPeer: "a member", kube.PartyEtcd: "etcd", kube.PartyAPIServer: "the apiserver",
+	kube.PartyServer: "a server", "": "its peer",
 }
 
 // gather returns what the entries give, each once.

@@ -50,6 +50,7 @@ var (
 	start      = tree.Event{Kind: kube.APIServerStarted, Detail: "v1.34.3"}
 	unknown    = tree.Event{Kind: kube.ErrorLine, Caller: "server.go:12", Detail: "failed to frob"}
 	timeout    = tree.Event{Kind: kube.RequestTimedOut, Subject: "leases"}
+	refused    = tree.Event{Kind: kube.EtcdUnreachable, Subject: "127.0.0.1:2379", Local: true, Reason: kube.ReasonRefused}
 	probeFails = tree.Event{Kind: kube.ProbeFailed}
 )
 
@@ -73,8 +74,12 @@ func TestChains(t *testing.T) {
 			"The disk of a stalled for 6.00s, so requests timed out.", totals.Degraded,
 		},
 		"a stall too short to cost a lease": {slices.Concat(sync("a", 0, 1_500), losesLease(kcm, 2_000)), "", totals.Degraded},
-		"a lease lost long after":           {slices.Concat(sync("a", 0, 9_000), losesLease(kcm, minute)), "", totals.Degraded},
-		"a lease lost before":               {slices.Concat(sync("a", 0, 9_000), losesLease(kcm, -1_000)), "", totals.Degraded},
+		"a lease lost to an apiserver that was away": {
+			slices.Concat(sync("a", 0, 9_000), line(kcm, 8_000, tree.Event{Kind: kube.LeaseRenewalFailed, Reason: kube.ReasonRefused}), losesLease(kcm, 9_000)),
+			"", totals.Degraded,
+		},
+		"a lease lost long after": {slices.Concat(sync("a", 0, 9_000), losesLease(kcm, minute)), "", totals.Degraded},
+		"a lease lost before":     {slices.Concat(sync("a", 0, 9_000), losesLease(kcm, -1_000)), "", totals.Degraded},
 		"an exit for a reason of its own": {
 			slices.Concat(sync("a", 0, 9_000), line(kcm, 9_000, tree.Event{Kind: kube.FatalExit, Reason: kube.ReasonPortInUse})), "", totals.Degraded,
 		},
@@ -119,9 +124,16 @@ func TestHealth(t *testing.T) {
 		"a burst in a long log":       {slices.Concat(quiet(), lines(kube.Etcd, 0, 10, 250, unknown), built.Traces{built.Quiet("a", 600*minute)}), totals.Degraded},
 		"the errors of a start":       {slices.Concat(quiet(), line(kube.APIServer, 0, start), lines(kube.APIServer, 1_000, 10, 300, unknown)), totals.Healthy},
 		"a start that never is ready": {slices.Concat(quiet(), line(kube.APIServer, 0, start), lines(kube.APIServer, 1_000, 1_000, 200, probeFails)), totals.Degraded},
-		"an alarm":                    {slices.Concat(quiet(), line(kube.Etcd, 0, tree.Event{Kind: kube.Alarm, Subject: "CORRUPT"})), totals.Outage},
-		"the only apiserver exits":    {line(kube.APIServer, 0, tree.Event{Kind: kube.FatalExit}), totals.Outage},
-		"one member of three exits":   {slices.Concat(built.Members("a", "b", "c"), line(kube.Etcd, 0, tree.Event{Kind: kube.FatalExit})), totals.Degraded},
+		"an apiserver that starts before etcd": {
+			slices.Concat(quiet(), line(kube.APIServer, 0, start), lines(kube.APIServer, 1_000, 1_000, 4, refused)), totals.Healthy,
+		},
+		"the only apiserver loses etcd": {lines(kube.APIServer, 0, 1_000, 20, refused), totals.Outage},
+		"one of two does": {
+			append(lines(kube.APIServer, 0, 1_000, 20, refused), built.On("other", built.Failure(kube.APIServer, "other", 0, start))), totals.Degraded,
+		},
+		"an alarm":                  {slices.Concat(quiet(), line(kube.Etcd, 0, tree.Event{Kind: kube.Alarm, Subject: "CORRUPT"})), totals.Outage},
+		"the only apiserver exits":  {line(kube.APIServer, 0, tree.Event{Kind: kube.FatalExit}), totals.Outage},
+		"one member of three exits": {slices.Concat(built.Members("a", "b", "c"), line(kube.Etcd, 0, tree.Event{Kind: kube.FatalExit})), totals.Degraded},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if r := run(c.traces); r.Health != c.want || !strings.HasSuffix(r.HealthReason, ".") {
@@ -196,5 +208,19 @@ func TestUnknownErrorsAreGrouped(t *testing.T) {
 	}
 	if !slices.Equal(got, want) || r.UnknownErrorLines != 133 {
 		t.Errorf("%d lines in %q", r.UnknownErrorLines, got)
+	}
+}
+
+func TestAnExitThatIsAnEffectIsNoFindingOfItsOwn(t *testing.T) {
+	expired := tree.Event{Kind: kube.CertificateRefused, Party: kube.PartyEtcd, Subject: "127.0.0.1:2379", Reason: kube.ReasonExpired}
+	var loop built.Traces
+	for at := int64(0); at < 20*minute; at += 5 * minute {
+		loop = slices.Concat(loop, line(kube.APIServer, at, start), lines(kube.APIServer, at+1_000, 3_000, 6, expired),
+			line(kube.APIServer, at+20_000, tree.Event{Kind: kube.FatalExit, Reason: kube.ReasonNoAnswer}))
+	}
+	r := run(loop)
+	if len(r.Findings) != 1 || r.Health != totals.Outage || !strings.Contains(r.HealthReason, "expired") ||
+		!strings.HasSuffix(r.HealthReason, "kube-apiserver exited and kept restarting.") {
+		t.Errorf("%s: %s: %s", built.Findings(r), r.Health, r.HealthReason)
 	}
 }

@@ -40,6 +40,8 @@ type tally struct {
 	read             model.Size
 	// outages are the times in which lines show the failure itself, and holding those in which it held a request up.
 	outages, holding model.Track
+	// struck has the latest outages by the process that they held up, which is nil for all.
+	struck map[*model.Process]model.Track
 
 	subjects           counter[rules.Subject, subject]
 	words              counter[*rules.Words, struct{}]
@@ -152,6 +154,11 @@ func (t *tally) addShare(s diagnosis.Share, part time.Duration) {
 }
 
 func (t *tally) addOutage(c *rules.Condition) {
+	if t.struck == nil {
+		t.struck = map[*model.Process]model.Track{}
+	}
+	struck := model.Union(t.struck[c.Process], c.Times)
+	t.struck[c.Process] = struck[max(0, len(struck)-maxSubjects):]
 	t.outages = model.Union(t.outages, c.Times)
 	if len(t.outages) > maxCited { // the gaps between the earliest are given up
 		t.outages = slices.Replace(t.outages, 0, 2, t.outages[0].Hull(t.outages[1]))

@@ -64,6 +64,8 @@ type run struct {
 	inLoop, defragmented bool
 	// lostLease is who last lost a lease in it. In k3s that is one of several programs.
 	lostLease rules.Subject
+	// renewal is its last failure to renew one.
+	renewal *model.Event
 }
 
 func newTimeline(c *model.Cluster) timeline {
@@ -103,10 +105,20 @@ func (tl *timeline) add(e *model.Event) {
 		return
 	}
 	switch {
+	case kinds[kind].is(expected) && tl.isRoutine(e):
+		entry.harmful = 0
+	case kind == kube.LeaseRenewalFailed:
+		r.renewal = e
 	case kind == kube.LeaseLost:
 		r.lostLease = entry.About
+		if r.renewal != nil && e.Start-r.renewal.End < repeatGap && r.renewal.Reason != "" {
+			entry.reasons = []string{r.renewal.Reason}
+		}
 	case kind == kube.FatalExit && e.Reason == kube.ReasonLeaseLost:
 		entry.About, entry.details = cmp.Or(r.lostLease, entry.About), []string{e.Reason}
+		if r.renewal != nil {
+			entry.reasons = withDetail(entry.reasons, r.renewal.Reason)
+		}
 	case entry.isStart():
 		entry.again = entry.again || r.settling != model.Interval{}
 	}
@@ -146,11 +158,11 @@ func (tl *timeline) put(entry *Entry) *Entry {
 	case last == nil || entry.Time.Sub(last.End) > time.Duration(gap):
 		last = nil
 	case !row.is(single), last.Count >= minLoop:
-		last.add(entry.First)
+		last.add(entry)
 		return last
 	case row.is(loops) && before != nil:
-		before.add(last.First)
-		before.add(entry.First)
+		before.add(last)
+		before.add(entry)
 		tl.byKind[entry.Kind] = slices.DeleteFunc(tl.byKind[entry.Kind], func(e *Entry) bool { return e == last })
 		tl.latest[key] = before
 		return before
