@@ -61,7 +61,7 @@ func (u *Unwrapper) anchor(text string) int {
 
 // innerEnvelope returns where a CRI record, JSON or a line of logrus begins before the anchor, or -1.
 func innerEnvelope(text string, anchor int) int {
-	for i := 1; i < anchor; i++ {
+	for i := 1; i <= min(anchor, len(text)-1); i++ {
 		switch text[i] {
 		case '2':
 			if _, rest, ok := clock.Parse(text[i:]); ok && rest != "" {
