@@ -21,6 +21,7 @@ func TestTopAgreesWithEncodingJSONOnTheCorpus(t *testing.T) {
 func TestTopFindsTheRecordedFloods(t *testing.T) {
 	for name, want := range map[string][]string{
 		"list-flood": {"cost-exporter"}, "write-flood": {"status-syncer"}, "healthy-busy": nil, "kine-slow-disk": nil, "leader-partition": nil,
+		"aggregated-api-down": nil, "conversion-webhook": nil, "two-faults": nil, "authz-webhook": nil,
 	} {
 		var got []string
 		for _, h := range topOf(t, scenario(name)).Habits {
@@ -54,7 +55,7 @@ func TestAnAPIServerAcceptsTheFlowSchema(t *testing.T) {
 	const pods = "/api/v1/namespaces/shop/pods/web-0"
 	for i, c := range []struct{ user, uri string }{
 		{"system:serviceaccount:shop:cost-exporter", pods},
-		{"Ana O'Neil <ana@example.com>", "/readyz"},
+		{"Ana O'Neil <ana@example.com>", "/version"},
 		{"arn:aws:iam::1:role/" + strings.Repeat("Long_", 40), "/apis/example.com/v1/widgets/w/status"},
 		{"名前 \U0001F600", "/api/v1/*"},
 		{"a\"}}\n---\nkind: \\ #\x1b\u2028\u0085", "/apis/*/v1/a\": [b"},

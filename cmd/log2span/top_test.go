@@ -478,6 +478,13 @@ func TestTopContainsAFlood(t *testing.T) {
 			t.Errorf("%s: the first habit is %+v", name, first)
 		}
 	}
+	victim := load("victim", 50*time.Millisecond, time.Millisecond)
+	for i := 0; i < len(victim); i += 3 {
+		victim[i].took = time.Second
+	}
+	if first := topOf(t, auditLogOf(t, victim)).Habits[0]; first.Habit == "flood" {
+		t.Errorf("a client that waits in a third of its requests floods: %+v", first)
+	}
 	for _, user := range []string{`"*"`, `""`} { // a schema for either would be one for everybody, or for nobody
 		if h := topOf(t, floodOf(t, user, `"demo/1"`, `"/readyz"`)).Habits[0]; cmp.Or(h.FlowSchema, h.Habit) != "flood" {
 			t.Errorf("user %s: %+v", user, h)

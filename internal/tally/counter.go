@@ -30,6 +30,13 @@ type Kind struct {
 	// Shown is the kind as it may be shown: itself, unless it is redacted.
 	Shown *Kind
 
+	// shared is the class of Shown.
+	shared *sharedClass
+}
+
+// A sharedClass is the one copy of a class that its kinds share, so that 5,000 nodes need one cell.
+type sharedClass struct {
+	Class
 	// cell is where a Slice last had it.
 	cell int
 }
@@ -84,6 +91,7 @@ type Counter struct {
 	audited map[string]int64
 
 	kinds   map[string]*Kind
+	classes map[Class]*sharedClass
 	inBatch []*Kind
 	request Request
 }
@@ -91,7 +99,10 @@ type Counter struct {
 // NewCounter returns a Counter that calls each, which must not keep the request or its two names.
 // hide, if it is not nil, returns a kind as it may be shown.
 func NewCounter(hide func(Kind) *Kind, each func(*Request)) *Counter {
-	return &Counter{hide: hide, each: each, waiting: map[uint64]*waiter{}, audited: map[string]int64{}, kinds: map[string]*Kind{}}
+	return &Counter{
+		hide: hide, each: each, waiting: map[uint64]*waiter{}, audited: map[string]int64{},
+		kinds: map[string]*Kind{}, classes: map[Class]*sharedClass{},
+	}
 }
 
 // Add takes the batch out of t.
@@ -128,12 +139,17 @@ func (c *Counter) kind(packed string) *Kind {
 	}
 	if len(c.kinds) >= maxKinds {
 		clear(c.kinds)
+		clear(c.classes)
 	}
 	packed = strings.Clone(packed)
 	k = unpacker(packed).kind()
 	k.Client, k.Shown = cmp.Or(kube.ClientOf(k.UserAgent), k.Address), k
 	if c.hide != nil {
 		k.Shown = c.hide(*k)
+	}
+	if k.shared = c.classes[k.Shown.Class]; k.shared == nil {
+		k.shared = &sharedClass{Class: k.Shown.Class}
+		c.classes[k.Shown.Class] = k.shared
 	}
 	c.kinds[packed] = k
 	return k

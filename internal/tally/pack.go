@@ -3,8 +3,6 @@ package tally
 import (
 	"encoding/binary"
 	"slices"
-
-	"github.com/zeebo/xxh3"
 )
 
 // A batch is the records of one step. Its encoding never outlives the process. Each record
@@ -27,12 +25,12 @@ type Packer struct {
 
 // Add takes a record, whose line is that many after the batch's first.
 func (p *Packer) Add(r *Record, line int) {
-	p.scratch = append(appendTexts(p.scratch[:0], r.Group, r.Resource, r.Subresource), byte(r.Options))
-	hash := xxh3.HashSeed(p.scratch, r.Caller.hash)
+	hash := r.Caller.hash ^ (r.Target.hash + uint64(r.Options))
 	b, kind := p.packed, slices.Index(p.kinds, hash)
 	if kind >= 0 {
 		b = binary.AppendUvarint(b, uint64(kind))
 	} else {
+		p.scratch = append(appendTexts(p.scratch[:0], r.Group, r.Resource, r.Subresource), byte(r.Options))
 		b = binary.AppendUvarint(b, uint64(len(p.kinds)))
 		b = binary.AppendUvarint(b, uint64(len(r.Caller.packed)+len(p.scratch)))
 		b = append(append(b, r.Caller.packed...), p.scratch...)

@@ -77,6 +77,9 @@ type Target struct {
 	Options         Options
 	// Selector is a hash of the label and field selectors, or 0.
 	Selector uint32
+
+	// hash is that of the first three.
+	hash uint64
 }
 
 // Options are what a request's URI says of how it is served.
@@ -115,6 +118,7 @@ func TargetOf(verb, uri string) (t Target) {
 	case t.Resource == "namespaces": // as an audit event has it
 		t.Namespace = t.Name
 	}
+	t.hash = xxh3.HashStringSeed(t.Subresource, xxh3.HashStringSeed(t.Resource, xxh3.HashString(t.Group)))
 	if verb == "list" || verb == "watch" {
 		t.readQuery(query)
 	}

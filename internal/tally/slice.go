@@ -48,13 +48,12 @@ func (c *Class) Writes() bool {
 	return false
 }
 
-// A Cell has requests of one class and user that got one answer. A slice can have several such cells.
+// A Cell has requests of one class that got one answer. A slice can have several such cells.
 type Cell struct {
 	// Class is shared, and must not be changed. Compare its value, not the pointer.
 	*Class
-	// User is "" if only an httplog line shows the requests.
+	// User and Line are those of the slowest. The line is in the slice's File, and names no user if it is an httplog line.
 	User string
-	// Line is that of the slowest, in the slice's File.
 	Line int
 	// Code is the HTTP status, or 0 if the log shows none.
 	Code int
@@ -69,19 +68,19 @@ func (s *Slice) Add(r *Request, filtered bool) {
 		s.Start, s.First, s.Last = StepOf(r.At), r.At, r.At
 	}
 	s.First, s.Last = min(s.First, r.At), max(s.Last, r.At)
-	cell, took := s.cellOf(r.Shown, r.Code, filtered), r.Took()
+	cell, took := s.cellOf(r.shared, r.Code, filtered), r.Took()
 	if cell.Requests == 0 || took > cell.Max {
-		cell.Line = r.Line
+		cell.User, cell.Line = r.Shown.User, r.Line
 	}
 	cell.Add(r.Code, took)
 }
 
-func (s *Slice) cellOf(k *Kind, code int, filtered bool) *Cell {
+func (s *Slice) cellOf(k *sharedClass, code int, filtered bool) *Cell {
 	fits := func(i int) bool {
 		c := &s.Cells[i]
 		return c.Class == &k.Class && c.Code == code && c.Filtered == filtered
 	}
-	if k.cell < len(s.Cells) && s.Cells[k.cell].Class == &k.Class { // else the kind is new to this slice
+	if k.cell < len(s.Cells) && s.Cells[k.cell].Class == &k.Class { // else the class is new to this slice
 		if fits(k.cell) {
 			return &s.Cells[k.cell]
 		}
@@ -91,7 +90,7 @@ func (s *Slice) cellOf(k *Kind, code int, filtered bool) *Cell {
 			}
 		}
 	}
-	k.cell, s.Cells = len(s.Cells), append(s.Cells, Cell{Class: &k.Class, User: k.User, Code: code, Filtered: filtered})
+	k.cell, s.Cells = len(s.Cells), append(s.Cells, Cell{Class: &k.Class, Code: code, Filtered: filtered})
 	return &s.Cells[k.cell]
 }
 

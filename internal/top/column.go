@@ -2,7 +2,6 @@ package top
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -46,17 +45,7 @@ func durationAndShare(value, total float64) string {
 	return duration(value, total) + " " + text.Right(text.Percent(value/max(1, total)), len("100%"))
 }
 
-func rate(perSecond, _ float64) string {
-	switch {
-	case perSecond >= 10:
-		return fmt.Sprintf("%.0f/s", perSecond)
-	case perSecond >= 0.1:
-		return fmt.Sprintf("%.1f/s", perSecond)
-	case perSecond >= 0.1/60:
-		return fmt.Sprintf("%.1f/m", perSecond*60)
-	}
-	return fmt.Sprintf("%.2g/h", perSecond*3600)
-}
+func rate(perSecond, _ float64) string { return text.Rate(perSecond) + "/s" }
 
 // An Order is how rows are sorted: by a column with the highest first, or else by the key of that index.
 type Order struct {

@@ -17,10 +17,11 @@ const (
 	floodShare = 0.5
 	// floodRate, a second, is twice what client-go lets Kubernetes' busiest programs send by default.
 	floodRate = 100
-	// floodSeats is how many requests it keeps in flight on average. With fewer than busyRate a
-	// second, it is more likely waiting for a server that is stuck.
+	// floodSeats is how many requests it keeps in flight on average. Most of them, and costlyRate a second, must
+	// take the time costly: a client with only a few long ones is more likely waiting for something that is stuck.
 	floodSeats = 2
-	busyRate   = 5
+	costlyRate = 5
+	costly     = 20 * time.Millisecond
 	// A class with less than this share of a flood is left out of its FlowSchema.
 	minorShare = 0.05
 
@@ -30,18 +31,20 @@ const (
 
 // A load is some requests and the time that they took.
 type load struct {
-	count int
-	busy  time.Duration
+	count, costly int
+	busy          time.Duration
 }
 
-func (l load) plus(other load) load { return load{l.count + other.count, l.busy + other.busy} }
+func (l load) plus(other load) load {
+	return load{l.count + other.count, l.costly + other.costly, l.busy + other.busy}
+}
 
 // floodsOver reports whether l is a flood, in a window that has all that load.
 func (l load) floodsOver(all load) bool {
 	seconds := window.Seconds()
 	byRate := float64(l.count) >= floodRate*seconds && float64(l.count) > floodShare*float64(all.count)
-	byTime := l.busy >= floodSeats*window && float64(l.count) >= busyRate*seconds && float64(l.busy) > floodShare*float64(all.busy)
-	return byRate || byTime
+	byTime := l.busy >= floodSeats*window && float64(l.busy) > floodShare*float64(all.busy)
+	return byRate || byTime && float64(l.costly) >= costlyRate*seconds && 2*l.costly > l.count
 }
 
 // A sender is a client and its user, which is all that a FlowSchema can tell apart.
@@ -75,7 +78,11 @@ func (f *floods) add(r *tally.Request) {
 		l = new(load)
 		f.byKind[r.Kind] = l
 	}
-	*l = l.plus(load{1, max(0, r.Took())})
+	l.count++
+	l.busy += max(0, r.Took())
+	if r.Took() >= costly {
+		l.costly++
+	}
 }
 
 func (f *floods) endWindow() {

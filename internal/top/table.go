@@ -23,16 +23,18 @@ type Table struct {
 	// forgotten has the requests of those rows, so that the totals are exact.
 	forgotten tally.Counts
 	// The period is from the start of the first request to the end of the last.
-	start, end int64
-	axis       axis
-	packed     []byte
-	maxRows    int
+	start, end     int64
+	axis           axis
+	packed         []byte
+	added, maxRows int
 }
 
 type row struct {
 	tally.Counts
 	packed string
 	missed int64
+	// number tells which of two rows came later.
+	number int
 	chart  chart
 }
 
@@ -69,7 +71,8 @@ func (t *Table) Add(r *tally.Request) {
 		if len(t.rows) >= t.maxRows {
 			t.forgetHalf()
 		}
-		found = &row{packed: string(t.packed), missed: t.lost}
+		found = &row{packed: string(t.packed), missed: t.lost, number: t.added}
+		t.added++
 		t.rows[found.packed] = found
 	}
 	found.Add(r.Code, took)
@@ -78,7 +81,7 @@ func (t *Table) Add(r *tally.Request) {
 
 func (t *Table) forgetHalf() {
 	light := slices.SortedFunc(maps.Values(t.rows), func(a, b *row) int {
-		return cmp.Or(cmp.Compare(b.Requests+b.missed, a.Requests+a.missed), cmp.Compare(a.packed, b.packed))
+		return cmp.Or(cmp.Compare(b.Requests+b.missed, a.Requests+a.missed), cmp.Compare(b.number, a.number))
 	})[t.maxRows/2:]
 	t.lost = max(t.lost, light[0].Requests+light[0].missed)
 	for _, r := range light {
@@ -116,6 +119,7 @@ type Row struct {
 	Error int64
 	// Chart has its requests over time.
 	Chart []int
+	chart *chart
 }
 
 // Result returns the first n rows in an order, or all if n is 0.
@@ -127,29 +131,25 @@ func (t *Table) Result(order Order, n int) *Result {
 		total.Merge(&r.Counts)
 	}
 	result.Total = figures(&total, total.Requests, t.end-t.start)
-	type pair struct {
-		shown Row
-		chart *chart
-	}
-	all := make([]pair, 0, len(t.rows))
+	all := make([]*Row, 0, len(t.rows))
 	for _, r := range t.rows {
 		values, length := t.unpack(r.packed)
 		shown := figures(&r.Counts, total.Requests, length)
-		shown.Values, shown.Error = values, r.missed
-		all = append(all, pair{shown, &r.chart})
+		shown.Values, shown.Error, shown.chart = values, r.missed, &r.chart
+		all = append(all, &shown)
 	}
-	slices.SortFunc(all, func(a, b pair) int {
-		if by := cmp.Or(order.compare(&a.shown, &b.shown), cmp.Compare(b.shown.Count, a.shown.Count)); by != 0 {
+	slices.SortFunc(all, func(a, b *Row) int {
+		if by := cmp.Or(order.compare(a, b), cmp.Compare(b.Count, a.Count)); by != 0 {
 			return by
 		}
-		return slices.Compare(a.shown.Values, b.shown.Values)
+		return slices.Compare(a.Values, b.Values)
 	})
 	if n > 0 && n < len(all) {
 		all, result.More = all[:n], len(all)-n
 	}
-	for _, p := range all {
-		p.shown.Chart = p.chart.inOrder(t.axis)
-		result.Rows = append(result.Rows, p.shown)
+	for _, r := range all {
+		r.Chart = r.chart.inOrder(t.axis)
+		result.Rows = append(result.Rows, *r)
 	}
 	return result
 }

@@ -12,19 +12,15 @@ import (
 	"github.com/log2span/log2span/internal/tally"
 )
 
-// These bound what one core remembers. A cluster of 5,000 nodes has about four callers for each.
-const (
-	maxCallers = 24 << 10
-	maxRecords = 4 << 10
-	longestURI = 1 << 10
-)
+// maxCallers bounds those that one core remembers. A cluster of 5,000 nodes has about four for each.
+const maxCallers = 24 << 10
 
-// A counter packs the records of the events that a screen takes. It seldom parses: most
-// requests repeat an earlier one from the URI to the user agent, and nearly all do from the verb on.
+// A counter packs the records of the events that a screen takes. It parses
+// only the URI: the text from the verb to the user agent is nearly always one that it has seen.
 type counter struct {
 	batches format.Batches
 	done    []format.Batch
-	records map[uint64]*tally.Record
+	record  tally.Record
 	callers map[uint64]tally.Caller
 	// second is the last whole second that was printed, and unix its time.
 	second [len("2026-03-04T10:00:01")]byte
@@ -33,7 +29,7 @@ type counter struct {
 }
 
 func newCounter() *counter {
-	c := &counter{records: map[uint64]*tally.Record{}, callers: map[uint64]tally.Caller{}, at: format.Context{Writer: new(format.Writer)}}
+	c := &counter{callers: map[uint64]tally.Caller{}, at: format.Context{Writer: new(format.Writer)}}
 	c.batches.Done = func(b format.Batch) { c.done = append(c.done, b) }
 	return c
 }
@@ -50,52 +46,33 @@ type screenedEvent struct {
 // add counts an event, and reports whether it has the usual form.
 func (c *counter) add(e *screenedEvent, at format.Place) bool {
 	stage, rest, _ := strings.Cut(e.text, `"`)
-	asked, object, found := strings.Cut(rest, `Ref":{`) // its first letter is rare
-	asked, hasObject := strings.CutSuffix(asked, `,"object`)
+	rest, ok := strings.CutPrefix(rest, `,"requestURI":"`)
+	uriEnd := jsonscan.StringEnd(rest, 0)
+	if !ok || uriEnd < 0 || e.auditID == "" || !c.readTime(e.end) {
+		return false
+	}
+	uri, rest := jsonscan.Unescape(rest[:uriEnd]), rest[uriEnd+1:]
+	who, object, found := strings.Cut(rest, `Ref":{`) // its first letter is rare
+	who, hasObject := strings.CutSuffix(who, `,"object`)
 	if !hasObject {
-		asked, _, found = strings.Cut(rest, `,"responseStatus":`)
+		who, _, found = strings.Cut(rest, `,"responseStatus":`)
 	}
-	if !found || e.auditID == "" || !c.readTime(e.end) {
+	if !found {
 		return false
 	}
-	r := c.recordOf(asked)
-	if r == nil {
-		return false
-	}
-	name := r.Name
-	if name == "" && hasObject { // a body or a field selector can give it
+	r := &c.record
+	r.Caller = c.callerOf(who)
+	r.ID, r.Target, r.Code, r.Marks = tally.ID(e.auditID), tally.TargetOf(r.Verb, uri), e.code, marksOf(stage, e.code, r.Verb)
+	if r.Name == "" && hasObject { // a body or a field selector can give it
 		object, _, _ = strings.Cut(object, "}")
-		if _, value, named := strings.Cut(object, `me":"`); named { // no other key there ends so
-			r.Name = jsonscan.Unescape(value[:max(0, jsonscan.StringEnd(value, 0))])
+		if _, name, named := strings.Cut(object, `me":"`); named { // no other key there ends so
+			r.Name = jsonscan.Unescape(name[:max(0, jsonscan.StringEnd(name, 0))])
 		}
 	}
-	r.ID, r.Code, r.Marks = tally.ID(e.auditID), e.code, marksOf(stage, e.code, r.Verb)
 	r.At = c.unix + int64(clock.Number(e.end[20:26]))*clock.Micro
 	r.Start, c.at.Place = r.At-e.took, at
 	c.batches.Add(r, &c.at)
-	r.Name = name
 	return true
-}
-
-// recordOf returns a record with the caller and the target in the members from `,"requestURI":` up to
-// the object or the status, or nil if they have another form.
-func (c *counter) recordOf(members string) *tally.Record {
-	hash := xxh3.HashString(members)
-	if known := c.records[hash]; known != nil {
-		return known
-	}
-	rest, ok := strings.CutPrefix(members, `,"requestURI":"`)
-	end := jsonscan.StringEnd(rest, 0)
-	if !ok || end < 0 || end > longestURI {
-		return nil
-	}
-	if len(c.records) >= maxRecords {
-		clear(c.records)
-	}
-	r := &tally.Record{Caller: c.callerOf(rest[end+1:])}
-	r.Target = tally.TargetOf(r.Verb, strings.Clone(jsonscan.Unescape(rest[:end])))
-	c.records[hash] = r
-	return r
 }
 
 func (c *counter) readTime(printed string) bool {
