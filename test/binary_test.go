@@ -26,6 +26,9 @@ const (
 // binDir holds the programs built for this run.
 var binDir string
 
+// atExit stops what the tests share.
+var atExit []func()
+
 func TestMain(m *testing.M) {
 	var err error
 	if binDir, err = os.MkdirTemp("", "log2span-test-"); err != nil {
@@ -34,6 +37,9 @@ func TestMain(m *testing.M) {
 	}
 	defer func() { _ = os.RemoveAll(binDir) }()
 	m.Run()
+	for _, stop := range atExit {
+		stop()
+	}
 }
 
 // program returns a function that builds the main package in the folder pkg of

@@ -48,20 +48,20 @@ func writeTraces(log io.Writer, n int) {
 // the slowest of its filters, from the click or the key to the frame after.
 func BenchmarkPage(b *testing.B) {
 	path := makePage(b, manyTraces(100_000), "-")
-	tab := newBrowser(b)
+	tab := newChromium(b)
 	for b.Loop() {
 		tab.open(path)
 	}
 	tab.wantText("#count", "100,000 requests")
-	eval[bool](tab, `for (const type of ['pointerup', 'input']) {
+	tab.evaluate(`for (const type of ['pointerup', 'input']) {
 		addEventListener(type, (e) => requestAnimationFrame(() => setTimeout(() => { window.took = performance.now() - e.timeStamp })), true)
-	}; true`)
+	}`)
 	slowest := 0.0 // of the medians of five
 	for name, filter := range map[string]func(){
 		"a cause":     func() { tab.click("#legend button") },
 		"a lane":      func() { tab.click(".lane-label") },
 		"a client":    func() { tab.click("#by-client button") },
-		"a selection": func() { tab.drag("#plot", 0.2, 0.8, 0.5) },
+		"a selection": func() { tab.drag("#plot", 0.2, 0.8) },
 		"a rare word": func() { tab.search("team-17/") },
 		"any word":    func() { tab.search("pods") },
 	} {
@@ -69,7 +69,7 @@ func BenchmarkPage(b *testing.B) {
 		for range 5 {
 			filter()
 			tab.settle()
-			took = append(took, eval[float64](tab, "window.took"))
+			took = append(took, eval[float64](tab.browser, "window.took"))
 			tab.click("#reset")
 		}
 		b.Logf("%s: %.0f ms", name, took)

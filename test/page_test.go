@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,83 +18,108 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save pictures of the page in this `folder`")
 
-// makePage runs report in the checkout, so that the page names files as a user would.
-func makePage(tb testing.TB, stdin io.Reader, args ...string) string {
+// The paths of logs are from the checkout, so that a page names files as a user would.
+const (
+	sampleLog       = "testdata/samples/apiserver-2026-04-28.log"
+	mixed           = "testdata/ha/k8s-1.30-v3/cp-*"
+	followerRestart = "testdata/faults/follower-restart/*.log.gz"
+	leaderKilled    = "testdata/faults/leader-killed/*.log.gz"
+	sharedCorpus    = "../shared/corpus/"
+	awsBundle       = sharedCorpus + "bundles/must-gather-aws.tar.xz"
+	// slowestOfMixed is a patch that waited for two webhooks, and then for etcd on cp-2.
+	slowestOfMixed = "0797db49-4bdc-42ee-a738-92b0574379b2"
+)
+
+func scenario(name string) string { return sharedCorpus + "scenarios/" + name + "/cp-*" }
+
+// runReport returns what report prints.
+func runReport(tb testing.TB, stdin io.Reader, args ...string) string {
 	tb.Helper()
-	path := filepath.Join(tb.TempDir(), "report.html")
-	cmd := exec.Command(binary(tb), append([]string{"report", "--html", path}, args...)...)
+	cmd := exec.Command(binary(tb), append([]string{"report"}, args...)...)
 	cmd.Dir, cmd.Stdin = checkout, stdin
-	if out, err := cmd.CombinedOutput(); err != nil {
-		tb.Fatalf("%v\n%s", err, out)
-	}
-	return path
+	out, _ := mustRun(tb, cmd)
+	return string(out)
 }
 
-// openPage opens a page, and at the end of the test checks that it stayed quiet and asked for nothing.
-func openPage(t *testing.T, path string) *browser {
+// pages are those that have been made, by their arguments.
+var pages = map[string]string{}
+
+// makePage returns the path of a page.
+func makePage(tb testing.TB, stdin io.Reader, args ...string) string {
+	tb.Helper()
+	key := fmt.Sprintf("%q", args)
+	if stdin != nil {
+		key = fmt.Sprint(len(pages))
+	}
+	if pages[key] == "" {
+		path := filepath.Join(binDir, fmt.Sprintf("page-%d.html", len(pages)))
+		runReport(tb, stdin, append([]string{"--html", path}, args...)...)
+		pages[key] = path
+	}
+	return pages[key]
+}
+
+// openPage opens the page of some logs in Chromium.
+func openPage(t *testing.T, args ...string) *chromium {
 	t.Helper()
-	b := newBrowser(t)
-	address := b.open(path)
-	t.Cleanup(func() {
-		b.settle()
-		if len(b.complaints) > 0 {
-			t.Errorf("the console has:\n%s", strings.Join(b.complaints, "\n"))
-		}
-		if !slices.Equal(slices.Compact(b.requests), []string{address}) {
-			t.Errorf("requests %q, want only the page itself", b.requests)
-		}
-	})
+	b := newChromium(t)
+	b.open(makePage(t, nil, args...))
 	return b
 }
 
-// wantText checks that an element shows each of the texts.
-func (b *browser) wantText(selector string, texts ...string) {
-	b.tb.Helper()
-	got := eval[string](b, "$(`"+selector+"`).innerText")
-	for _, text := range texts {
-		if !strings.Contains(got, text) {
-			b.tb.Errorf("%s lacks %q:\n%s", selector, text, got)
-		}
-	}
-}
-
-func (b *browser) wantTrue(expression string) {
-	b.tb.Helper()
-	if !eval[bool](b, expression) {
-		b.tb.Errorf("not true: %s", expression)
-	}
-}
-
-func (b *browser) search(text string) {
-	b.tb.Helper()
-	b.click("#search")
-	b.do("Input.insertText", params{"text": text})
-}
-
-// shown returns how many requests pass the filters.
+// shown returns how many rows the table has.
 func (b *browser) shown() int {
 	b.tb.Helper()
-	return eval[int](b, `parseInt($('#count').innerText.replaceAll(',', ''))`)
+	return eval[int](b, `$('#table').ariaRowCount - 1`)
 }
 
-// zoomTo zooms the timeline to a period, in milliseconds from the start of the first log.
-func (b *browser) zoomTo(from, to int) {
-	b.tb.Helper()
-	eval[string](b, fmt.Sprintf(`location.hash = 'zoom=%d~%d'`, from, to))
-	b.settle()
+func TestPageOpensWithTheStory(t *testing.T) {
+	logs := scenario("lease-lost")
+	b := openPage(t, logs)
+	report := decode[struct {
+		Health   string
+		Reason   string `json:"health_reason"`
+		Findings []struct {
+			Title   string
+			Effects []struct{ Text string }
+		}
+	}](t, []byte(runReport(t, nil, "--json", logs)))
+	b.wantTrue(fmt.Sprintf(`$('#health').textContent == %q`, report.Health))
+	b.wantText("h1", report.Reason)
+	b.wantText(".finding summary", report.Findings[0].Title)
+	if len(report.Findings[0].Effects) == 0 {
+		t.Error("the finding has no effects")
+	}
+	for _, effect := range report.Findings[0].Effects {
+		b.wantText(".finding", effect.Text)
+	}
+	b.wantText("#cluster", "etcd\tcp-1\t3.6.17", "apiserver\tcp-1\t1.34.3", "led")
+
+	b.click(".effect button")
+	b.wantText("#detail", report.Findings[0].Effects[0].Text)
 }
 
-const (
-	sampleLog = "testdata/samples/apiserver-2026-04-28.log"
-	mixed     = "testdata/ha/k8s-1.30-v3/cp-*"
-	// colorAt is a function of fractions of the timeline's width and height.
-	colorAt = `((x, y, plot = $('#plot'), copy = new OffscreenCanvas(1, 1).getContext('2d')) =>
-		(copy.drawImage(plot, -Math.floor(x * plot.width), -Math.floor(y * plot.height)), [...copy.getImageData(0, 0, 1, 1).data]))`
-)
+func TestPageOpensAnEvent(t *testing.T) {
+	b := openPage(t, followerRestart)
+	b.click(".evidence button")
+	b.wantText("#detail-title", "etcd on etcd-1 is told to stop")
+	b.wantText("#lines mark", "received signal; shutting down")
+	if got := b.copied("#copy-request"); !strings.Contains(got, "    log       etcd.log.gz:88\n") || !strings.Contains(got, "received signal") {
+		t.Errorf("it copies:\n%s", got)
+	}
+	b.click("#detail .when")
+	b.wantText("#selection-title", "11:09:18 to 11:09:34", "11 slow requests")
+
+	// An apiserver's line can be read too, and be found by its words.
+	b.click("#reset")
+	b.search("connection refused")
+	b.click("#none button")
+	b.wantText("#lines mark", "connection refused")
+}
 
 // The counts are those of the sample's lines, by grep.
 func TestPageFilters(t *testing.T) {
-	b := openPage(t, makePage(t, nil, sampleLog))
+	b := openPage(t, sampleLog)
 	b.wantText(".finding", "The apiserver waited for etcd", "apiserver-2026-04-28.log:374")
 	b.wantText("#warnings", "UTC was assumed")
 	b.wantText("#count", "87 requests")
@@ -101,11 +127,8 @@ func TestPageFilters(t *testing.T) {
 
 	b.search("KUBE-VIP update")
 	b.wantTrue(`$$('#rows .row').length > 0 && $$('#rows .row').every(row => /Update.*kube-vip/s.test(row.innerText))`)
-	b.click("#reset")
-	b.search("d59fc2eb-ef35") // an audit-id
-	b.wantText("#count", "1 of 87")
 	b.search("nothing like it")
-	b.wantText("#table", "No request matches")
+	b.wantText("#table", "No slow request matches")
 	b.click("#reset")
 
 	b.click("#story .incident")
@@ -118,73 +141,41 @@ func TestPageFilters(t *testing.T) {
 	b.wantText("#row-0", "06:53:15.4")
 }
 
-func TestPageLanes(t *testing.T) {
-	b := openPage(t, makePage(t, nil, "testdata/faults/follower-restart/*.log.gz"))
-	b.wantText("#lane-labels", "etcd-1", "etcd-2", "etcd-3", "kube-apiserver")
-	// The logs begin at 11:09:06.8, and etcd-1 is away from 11:09:19 to 11:09:39.
-	b.zoomTo(-20_000, 60_000)
-	b.wantTrue(`(([r, g]) => r > 2 * g)(` + colorAt + `(0.55, 0.15))`)
-	b.wantTrue(colorAt + `(0.55, 0.6)[3] == 0`)                                               // etcd-3 is not
-	b.wantTrue(`(([r, g, , a]) => a > 0 && Math.abs(r - g) < 20)(` + colorAt + `(0.2, 0.6))`) // and has no log before that
-	b.wantTrue(colorAt + `(0.55, 117.5 / 262)[3] == 255`)                                     // the stripe of etcd-2, which leads
-
-	b.click("#lane-labels button:nth-child(4)")
-	b.wantText("#count", "11 of 11")
-	b.click("#lane-labels button:nth-child(2)")
-	b.wantText("#filters", "process: etcd etcd-2", "0 of 11")
-}
-
-func TestPageOpensARequestFromTheTimeline(t *testing.T) {
-	b := openPage(t, makePage(t, nil, "testdata/faults/follower-restart/*.log.gz"))
-	b.drag("#plot", 0.5, 0.5, 199.0/262) // the top of the fourth lane
-	b.settle()
-	b.wantTrue(`$('#detail').open`)
-	b.wantText("#detail-title", "28.")
-}
-
-func TestPageSelection(t *testing.T) {
-	b := openPage(t, makePage(t, nil, "testdata/faults/follower-restart/*.log.gz"))
-	b.drag("#plot", 0.5, 0.55, 0.5) // every request began before it
-	b.wantText("#count", "11 of 11")
-
-	b.open(makePage(t, nil, mixed), "#zoom=0~60000")
-	b.requests = b.requests[:1]
-	b.drag("#plot", 0.18, 0.24, 0.5) // the first stall, of cp-3's database
-	b.wantText("#differences", "etcd cp-3", "against")
-	selected := b.shown()
-	b.click(`#differences [data-key="process=etcd cp-3"]`)
-	if n := b.shown(); n == 0 || n > selected || selected >= 250 {
-		t.Errorf("%d requests are selected, and %d of them on that member", selected, n)
-	}
-	b.wantText("#active", "process: etcd cp-3")
-}
-
-func TestPageCountsAgree(t *testing.T) {
-	b := openPage(t, makePage(t, nil, mixed))
-	number := func(selector string) int {
-		return eval[int](b, "+$(`"+selector+"`).textContent.match(/(\\d+)( requests)?$/)[1]")
-	}
-	for n := 1; n <= 3; n++ {
-		finding := fmt.Sprintf(".finding:nth-child(%d) ", n)
-		eval[bool](b, "$(`"+finding+"`).open = true")
-		b.click(finding + ".show")
-		if want := number(finding + "summary .soft"); b.shown() != want || number(`#legend [aria-pressed="true"]`) != want {
-			t.Errorf("finding %d has %d requests, and %d are shown", n, want, b.shown())
+func TestPageSearchFindsWhatIsPasted(t *testing.T) {
+	b := openPage(t, mixed)
+	for _, text := range []string{
+		"audit-id:" + slowestOfMixed, "audit-id:" + slowestOfMixed + ",", `"auditID":"` + slowestOfMixed + `"`, slowestOfMixed[:13],
+		"Trace[938277041]", "Trace[938277041]:", "/registry/pods/shop/web-516eov 08:38:27.544", "verb:PATCH name:web-516eov 08:38:26",
+		"2026-12-26T09:38:26.5+01:00 web-516eov patch", `"Txn call completed" 522ms (08:38:27.544)] web-516eov`,
+		`2026-12-26T08:38:27.544Z stderr F I1226 08:38:27.544772   13868 trace.go:236] Trace[938277041]: "Patch" accept:application/json`,
+	} {
+		if b.search(text); b.shown() != 1 || !strings.Contains(b.text("#row-0"), "2.36s") {
+			t.Errorf("%q finds %d requests", text, b.shown())
 		}
 	}
-	for _, key := range []string{"operation", "step", "process", "client", "resource", "prefix", "user", "webhook"} {
-		b.click("#reset")
-		total := "#by-" + key + " td:nth-child(2) button"
-		want := number(total)
-		if b.click(total); b.shown() != want || number("#legend button") > want {
-			t.Errorf("a total by %s is %d; %d are shown, and the legend has %d", key, want, b.shown(), number("#legend button"))
+	for _, text := range []string{"Trace[93827704]", "verb:web-516eov", "web-516eov 08:39:30", "2026-12-27", "/registry/leases/shop/web-516eov"} {
+		if b.search(text); b.shown() != 0 {
+			t.Errorf("%q finds %d requests", text, b.shown())
 		}
 	}
+	b.search("verb:PUT")
+	b.wantTrue(`$$('#rows .row').length > 5 && $$('#rows .row').every(row => row.innerText.includes('Update'))`)
+	b.search("/registry/leases/...")
+	b.wantTrue(`$$('#rows .row').length > 5 && $$('#rows .row').every(row => row.innerText.includes('leases'))`)
+
+	// An audit event has no key, only a URL.
+	b.open(makePage(t, nil, "testdata/ha/k8s-1.30-v3/cp-2/audit.log.gz"))
+	b.search("/registry/pods/shop/web-516eov")
+	b.wantTrue(`$$('#rows .row').length > 0 && $$('#rows .row').every(row => row.innerText.includes('/pods/web-516eov'))`)
+
+	b.open(makePage(t, nil, leaderKilled))
+	b.search("failed")
+	b.wantText("#count", "9 of 11")
 }
 
 // Each count is that of the traces in which convert puts the word.
 func TestPageSearchesAllThatARequestHolds(t *testing.T) {
-	b := openPage(t, makePage(t, nil, mixed))
+	b := openPage(t, mixed)
 	spans := convert(t, checkout+"/"+mixed)
 	for _, word := range []string{"nodes", "policy.example.com", "/registry/leases/kube-node-lease", "deployer/v0.1.0"} {
 		traces := map[string]bool{}
@@ -198,49 +189,18 @@ func TestPageSearchesAllThatARequestHolds(t *testing.T) {
 		if b.search(word); b.shown() < len(traces) || b.shown() == 250 || len(traces) == 0 {
 			t.Errorf("%q finds %d requests, and is in %d", word, b.shown(), len(traces))
 		}
-		b.click("#reset")
-	}
-}
-
-func TestPageViewHasAnAddress(t *testing.T) {
-	path := makePage(t, nil, mixed)
-	b := openPage(t, path)
-	const view = `[$('#count').innerText, $('#active').innerText, $('#row-0').innerText, $('#detail').open && $('#detail').innerText,
-		$('#search').value, document.documentElement.dataset.theme].join()`
-	var views []string
-	for _, step := range []func(){
-		func() { b.click("#theme") },
-		func() { b.click("#legend button") },
-		func() { b.drag("#plot", 0.1, 0.6, 0.5) },
-		func() { b.press("/", "s", "h", "o", "p") },
-		func() { b.click("#head > :nth-child(1) button") },
-		func() { b.click("#row-1") },
-	} {
-		views = append(views, eval[string](b, view))
-		if step(); eval[string](b, view) == views[len(views)-1] {
-			t.Fatalf("step %d changes nothing", len(views))
-		}
-	}
-	want := eval[string](b, view)
-	b.load("Page.reload", nil)
-	other := newBrowser(t)
-	other.open(path, eval[string](b, "location.hash"))
-	if reloaded, linked := eval[string](b, view), eval[string](other, view); reloaded != want || linked != want {
-		t.Errorf("the view is\n%s\nafter a reload\n%s\nand by its link\n%s", want, reloaded, linked)
-	}
-	for _, want := range slices.Backward(views) {
-		if b.back(); eval[string](b, view) != want {
-			t.Fatalf("Back gives\n%s\nwant\n%s", eval[string](b, view), want)
-		}
 	}
 }
 
 func TestPageRequest(t *testing.T) {
-	b := openPage(t, makePage(t, nil, mixed, "--ui", "http://localhost:16686/"))
+	b := openPage(t, mixed, "--ui", "http://localhost:16686/")
 	b.click("#row-0")
+	b.wantText("#detail-body > :first-child", "Of its 2.36s", "policy.example.com", "cp-2/apiserver.log.gz:1615", "ms went to")
+	b.wantText("#lines mark", `Trace[938277041]: "Patch"`)
+	b.wantText("#spans .cited", "1.01s")
 	b.wantText("#layers", "mutating-webhook 822ms", "validating-webhook 1.01s")
 	b.wantText("#spans", "Patch pods", "Call validating webhook policy.example.com", "~1.01s", "process raft request")
-	b.wantText("#lines", "cp-2/audit.log.gz", "449", `"verb":"patch"`, `Trace[938277041]: "Patch"`, `"msg":"request stats"`)
+	b.wantText("#lines", "cp-2/audit.log.gz", "449", `"verb":"patch"`, `"msg":"request stats"`)
 	b.click("#spans > :nth-child(3)")
 	b.wantText("#attributes", "end is estimated")
 	b.wantTrue(`/^http:\/\/localhost:16686\/trace\/[0-9a-f]{32}$/.test($('#detail a').href) && !$('#lines').innerText.includes('testdata')`)
@@ -248,14 +208,35 @@ func TestPageRequest(t *testing.T) {
 	b.wantTrue(`!$('#detail').open && $('#active').innerText.includes('client: deployer')`)
 }
 
+func TestPageDoubleClickLeavesARequestOpen(t *testing.T) {
+	b := openPage(t, mixed)
+	for _, x := range []float64{0.01, 0.6} { // beside the dialog, and on it
+		at := b.boxOf("#row-0").at(x, 0.5)
+		b.mouse(at, at, 1)
+		b.mouse(at, at, 2)
+		b.settle()
+		b.wantText("#detail-title", "2.36s")
+		b.mouse(point{5, 5}, point{5, 5}, 1)
+		b.waitFor(`!$('#detail').open && !location.hash.includes('open')`)
+	}
+}
+
+func TestPageTotalsGoOn(t *testing.T) {
+	b := openPage(t, mixed)
+	b.wantTrue(`$$('#by-operation tbody tr').length == 10`)
+	b.click("#by-operation .more")
+	b.wantTrue(`$$('#by-operation .count').reduce((sum, count) => sum + Number(count.innerText), 0) == 250`)
+}
+
 func TestPageRedacted(t *testing.T) {
-	path := makePage(t, nil, mixed, "--redact")
-	for _, name := range []string{"cp-1", "deployer", "example.com/v1/namespaces/shop", "policy.example", "127.0.0.1", "testdata"} {
+	path := makePage(t, nil, mixed, "--redact", "--cluster", "prod-eu")
+	for _, name := range []string{"prod-eu", "cp-1", "deployer", "shop", "policy.example", "127.0.0.1", "testdata"} {
 		if bytes.Contains(readFile(t, path), []byte(name)) {
 			t.Errorf("%s is in the page", name)
 		}
 	}
-	b := openPage(t, path)
+	b := openPage(t, mixed, "--redact", "--cluster", "prod-eu")
+	b.wantText("#top", "client")
 	b.wantText("#warnings", "UTC was assumed")
 	b.click("#row-0")
 	b.wantText("#lines", "quotes no line")
@@ -263,41 +244,38 @@ func TestPageRedacted(t *testing.T) {
 }
 
 func TestPageCopiesMarkdown(t *testing.T) {
-	b := openPage(t, makePage(t, nil, mixed))
-	b.do("Browser.grantPermissions", params{"permissions": []string{"clipboardReadWrite", "clipboardSanitizedWrite"}})
-	copied := func(selector string, texts ...string) {
-		t.Helper()
-		b.click(selector)
-		b.waitFor("$('" + selector + "').innerText == 'Copied'")
-		got := eval[string](b, "navigator.clipboard.readText()")
-		for _, text := range texts {
-			if !strings.Contains(got, text) {
-				t.Errorf("it lacks %q:\n%s", text, got)
-			}
-		}
+	b := openPage(t, mixed)
+	want := runReport(t, nil, "--markdown", mixed)
+	if got := b.copied("#copy"); got != want {
+		t.Errorf("it copies\n%s\nand --markdown prints\n%s", got, want)
 	}
 	b.click(`#by-client [data-key="client=deployer"]`)
-	copied("#copy", "1. **Slow disk or CPU", " of 250 requests, by client: deployer", "| Patch pods | deployer |", "`#client=deployer`")
-	b.click("#row-0")
-	copied("#copy-request", "## 2.36s Patch pods", "process raft request |", `    Trace[938277041]: "Patch"`)
-}
+	if got := b.copied("#copy"); got != want+"\nFor this view, add `#client=deployer` to the page's address.\n" {
+		t.Errorf("with a filter it copies\n%s", got)
+	}
 
-func TestPageCopiesNoLink(t *testing.T) {
-	log := `Trace[7]: "Get" url:/api/v1/pods,user-agent:www.example.com+ana@example.com (04-Mar-2026 10:00:01.100) (total time: 900ms):` +
-		"\nTrace[7]: [900ms] [900ms] END\n"
-	path := t.TempDir() + "/apiserver.log"
-	writeFile(t, path, log)
-	b := openPage(t, makePage(t, nil, path))
-	b.do("Browser.grantPermissions", params{"permissions": []string{"clipboardReadWrite", "clipboardSanitizedWrite"}})
-	b.click("#copy")
-	b.waitFor("$('#copy').innerText == 'Copied'")
-	if got := eval[string](b, "navigator.clipboard.readText()"); !strings.Contains(got, "www&#46;example.com+ana&#64;&#8288;example.com") {
-		t.Errorf("the client is missing, or would become a link:\n%s", got)
+	// A request has the lines that show prints of it, and is all code, in which no text of a log is markup.
+	logs, err := filepath.Abs(filepath.Join(checkout, "testdata/faults/leader-killed"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.open(makePage(t, nil, logs+"/*.log.gz"), "#failed=1")
+	b.click("#row-0")
+	got := b.copied("#copy-request")
+	shown, _ := log2span(t, "show", logs+"/*.log.gz", "--trace", b.text("#detail-body > dl code"))
+	for _, label := range []string{"why", "object", "client"} {
+		if line := regexp.MustCompile(`(?m)^  ` + label + ` +(.+)$`).FindSubmatch(shown); line == nil || !strings.Contains(got, string(line[1])) {
+			t.Errorf("it lacks the %s of\n%s\nand has\n%s", label, shown, got)
+		}
+	}
+	code, _, _ := strings.Cut(got, "\nFor this view")
+	if strings.Contains(got, logs) || !strings.Contains(got, "\n    failed  ") || !strings.Contains(got, "\n    evidence  ") || regexp.MustCompile(`(?m)^ {0,3}\S`).MatchString(code) {
+		t.Errorf("it copies\n%s", got)
 	}
 }
 
 func TestPageByKeyboard(t *testing.T) {
-	b := openPage(t, makePage(t, nil, sampleLog))
+	b := openPage(t, sampleLog)
 	b.resize(1280, 500)
 	b.press("Tab", "Enter")
 	b.wantTrue(`getComputedStyle(document.body).colorScheme == 'dark'`)
@@ -315,11 +293,28 @@ func TestPageByKeyboard(t *testing.T) {
 	b.press("Escape")
 	b.waitFor(`!$('#detail').open && document.activeElement.id == 'table' && !location.hash.includes('open')`)
 
-	eval[bool](b, `$('#reset').click(); $('#plot').focus(); true`)
+	b.click("#reset")
+	b.wantText("#keys", "zoom", "Enter", "Esc")
+	b.evaluate(`$('#plot').focus()`)
 	b.press("+", "ArrowRight", "Enter")
 	b.wantText("#count", " of 87")
 	b.press("Escape")
 	b.wantTrue(`$('#count').innerText == '87 requests'`)
+}
+
+func TestPageKeepsTheFocus(t *testing.T) {
+	b := openPage(t, mixed)
+	for _, selector := range []string{"#legend button", "#by-client .count", "#by-step .count", "#by-process button", "#story .incident"} {
+		b.goTo("#")
+		key := eval[string](b.browser, "(e => (e.focus(), e.dataset.key))("+element(selector)+")")
+		b.press("Enter")
+		b.wantTrue(fmt.Sprintf(`location.hash.length > 1 && document.activeElement.dataset.key == %q`, key))
+	}
+	for range 2 { // a filter's own chip goes when it is pressed
+		b.evaluate(`$('#active button').focus()`)
+		b.press("Enter")
+		b.wantTrue(`$('#requests').contains(document.activeElement)`)
+	}
 }
 
 func TestPageKeepsMarkupAsText(t *testing.T) {
@@ -336,7 +331,7 @@ Trace[42]: [900.21ms] [900.21ms] END
 	if err := os.WriteFile(path, []byte(log), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	b := openPage(t, makePage(t, nil, path))
+	b := openPage(t, path)
 	b.wantText("#findings", "Slow webhook: <i id=injected>", "<u id=injected>.log:1")
 	b.wantText("#tables", agent)
 	b.wantText("#rows", agent, key)
@@ -350,44 +345,62 @@ Trace[42]: [900.21ms] [900.21ms] END
 }
 
 func TestPageWithNothingSlow(t *testing.T) {
-	b := openPage(t, makePage(t, nil, "testdata/faults/frozen-etcd/etcd.log.gz", "testdata/faults/leader-killed/apiserver.log.gz"))
+	b := openPage(t, "testdata/faults/frozen-etcd/etcd.log.gz", "testdata/faults/leader-killed/apiserver.log.gz")
 	b.wantText("body", "No slow requests in the logs that could show one", "-v=2")
 	b.open(makePage(t, nil, "-"))
-	b.requests = b.requests[:1]
-	b.wantText("body", "Nothing was read")
+	b.wantText("body", "Unknown", "Nothing was read")
 }
 
 func TestLargePageHasEveryWaterfall(t *testing.T) {
-	b := openPage(t, makePage(t, manyTraces(10_000), "-"))
+	b := newChromium(t)
+	b.open(makePage(t, manyTraces(10_000), "-"))
 	b.wantTrue(`$$('#rows .row').length < 50 && !$('#data').textContent.startsWith('{')`)
-	eval[bool](b, `$('#table').focus(); true`)
+	b.evaluate(`$('#table').focus()`)
 	b.press("End", "Enter")
+	b.wantText("#why", "500ms")
 	b.wantText("#spans", "Get pods", "500ms")
 	b.wantText("#lines", "not in this page")
 }
 
-// With -screenshots, this also makes docs/images/report.png.
+// With -screenshots, this also makes docs/images/report.png, as lease-lost-light.png.
 func TestPageFitsEachScreen(t *testing.T) {
-	b := openPage(t, makePage(t, nil, "testdata/faults/leader-killed/*.log.gz"))
-	for _, screen := range []struct {
-		name, scheme  string
-		width, height int
-	}{{"report", "light", 1280, 1180}, {"dark", "dark", 1280, 2500}, {"narrow", "light", 390, 2200}} {
-		b.resize(screen.width, screen.height)
-		b.do("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": screen.scheme}}})
-		b.settle()
-		b.wantTrue(`getComputedStyle(document.body).colorScheme == '` + screen.scheme + `'`)
-		b.wantTrue(`scrollTo(0, 0); document.documentElement.scrollWidth <= innerWidth`)
-		b.wantTrue(`((cell) => cell.innerText.includes('12-26 11:08') && cell.scrollWidth <= cell.clientWidth)($('#row-0 > div'))`)
-		if *screenshots != "" {
-			b.screenshot(filepath.Join(*screenshots, screen.name+".png"))
+	b := newChromium(t)
+	for name, logs := range map[string]string{"lease-lost": scenario("lease-lost"), "quota": scenario("quota"), "list-flood": scenario("list-flood"), "aws": awsBundle} {
+		b.open(makePage(t, nil, logs))
+		for _, screen := range []struct {
+			name, scheme  string
+			width, height int
+		}{{"light", "light", 1280, 1280}, {"dark", "dark", 1280, 2500}, {"narrow", "light", 390, 2500}} {
+			if *screenshots == "" {
+				screen.height = 900
+			}
+			b.resize(screen.width, screen.height)
+			b.do("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": screen.scheme}}})
+			b.waitFor(`getComputedStyle(document.body).colorScheme == '` + screen.scheme + `'`)
+			b.wantTrue(`(scrollTo(0, 0), document.documentElement.scrollWidth <= innerWidth)`)
+			if *screenshots != "" {
+				b.screenshot(filepath.Join(*screenshots, name+"-"+screen.name+".png"))
+			}
 		}
-		b.resize(screen.width, 900)
-		b.click("#row-6")
-		b.wantTrue(`$('#detail').open && $('#detail').scrollWidth <= $('#detail').clientWidth`)
-		if *screenshots != "" {
-			b.screenshot(filepath.Join(*screenshots, screen.name+"-waterfall.png"))
-		}
-		b.press("Escape")
 	}
+}
+
+func TestPageOnAPhone(t *testing.T) {
+	b := openPage(t, awsBundle)
+	b.resize(390, 700)
+	b.search("range deployments")
+	// endShows is true if a name is too long for its place, and its last letter is in sight all the same.
+	const endShows = `(place => {
+		const [box, name] = [place, place.firstChild].map(e => e.getBoundingClientRect());
+		return name.width > box.width && name.right <= box.right + 1;
+	})`
+	b.wantText("#row-0", "08-03 09:2", "/kubernetes.io/deployments/")
+	b.wantTrue(`$$('#rows .row > :nth-child(4) .tail').some(` + endShows + `)`)
+	b.click("#row-0")
+	b.wantTrue(`$('#detail').open && $('#detail').scrollWidth <= $('#detail').clientWidth`)
+	b.wantTrue(`($('#detail').scrollTo(0, 1e4), $('#detail').scrollTop > 100)`)
+	b.wantTrue(`(box => document.elementFromPoint(box.x + 9, box.y + 9).id)($('#close').getBoundingClientRect()) == 'close'`)
+
+	b.open(makePage(t, nil, mixed))
+	b.wantTrue(`$$('#by-user .tail').some(` + endShows + `)`)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/log2span/log2span/internal/render"
 	"github.com/log2span/log2span/internal/render/page"
 	"github.com/log2span/log2span/internal/source/outfile"
+	"github.com/log2span/log2span/internal/tally"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -105,7 +106,7 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 
 	// The page goes first, so that a reader who stops early, as head does, cannot prevent it.
-	stdout, options := cmd.OutOrStdout(), page.Options{UI: strings.TrimRight(c.ui, "/"), Version: buildVersion()}
+	stdout, options := cmd.OutOrStdout(), page.Options{UI: strings.TrimRight(c.ui, "/"), Version: buildVersion(), Rows: c.top}
 	options.Warnings, options.Redacted = pageWarnings(result, cfg.Redact), cfg.Redact
 	var pageErr error
 	if file != nil {
@@ -168,6 +169,9 @@ func (c *reportCommand) analyze(cmd *cobra.Command, cfg batch.Config) (*render.D
 		}
 		folders[name] = totals.New(cluster, each)
 		return folders[name]
+	}
+	if c.html != "" {
+		cfg.Count = func(r *tally.Request) { requests[text.Safe(cmp.Or(r.From.Source.Cluster, cfg.Cluster))].Count(r) }
 	}
 	result, err := batch.Run(cmd.Context(), cfg, nil)
 	if err != nil {

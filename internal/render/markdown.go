@@ -65,7 +65,7 @@ func (d *Document) Markdown(rows int) string {
 		title = d.Findings[0].Title
 	}
 	m.line("# %s\n\n**%s**\n\n%s\n\nA draft, from the logs alone. All times are UTC.", title, d.verdict(), d.Headline())
-	cluster := d.cluster()
+	cluster := d.ClusterRows()
 	cluster[0][0], cluster[0][1] = "service", "name"
 	m.table("Cluster", cluster)
 
@@ -87,9 +87,9 @@ func (d *Document) Markdown(rows int) string {
 		}
 	}
 	unknown := [][]string{{"lines", "error", "when", "first at"}}
-	groups := d.tellingErrors()
+	groups := d.TellingErrors()
 	for _, g := range groups[:min(3*rows, len(groups))] {
-		unknown = append(unknown, []string{strconv.Itoa(g.Count), wordErrors(g), spanOf(g, d.clock()), fmt.Sprintf("%s:%d", strings.TrimPrefix(g.File, folder), g.Line)})
+		unknown = append(unknown, []string{strconv.Itoa(g.Count), ErrorsText(g), spanOf(g, d.clock()), fmt.Sprintf("%s:%d", strings.TrimPrefix(g.File, folder), g.Line)})
 	}
 	m.table("Errors that log2span does not know", unknown)
 	m.traffic(d, 3*rows)

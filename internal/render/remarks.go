@@ -46,15 +46,15 @@ func (d *Document) Headline() string {
 	failures := slices.ContainsFunc(d.Timeline, func(e totals.Entry) bool {
 		return !e.Symptom && e.Weight == totals.Notable && totals.IsTrouble(e.Kind)
 	})
-	if failures || len(d.tellingErrors()) > 0 {
+	if failures || len(d.TellingErrors()) > 0 {
 		return "No slow requests in " + files + ", and only the few failures below."
 	}
 	return "No slow requests in " + files + "."
 }
 
-// tellingErrors returns the unknown errors that a reader needs: not those of an ordinary
+// TellingErrors returns the unknown errors that a reader needs: not those of an ordinary
 // start, nor other programs' if the control plane's own logs are there, nor a stray one beside a finding.
-func (d *Document) tellingErrors() []totals.ErrorGroup {
+func (d *Document) TellingErrors() []totals.ErrorGroup {
 	return slices.DeleteFunc(slices.Clone(d.UnknownErrors), func(g totals.ErrorGroup) bool {
 		const stray = 2
 		telling := g.Count - g.Routine
@@ -62,7 +62,8 @@ func (d *Document) tellingErrors() []totals.ErrorGroup {
 	})
 }
 
-func wordErrors(g totals.ErrorGroup) string {
+// ErrorsText says which program printed a group of errors, and what.
+func ErrorsText(g totals.ErrorGroup) string {
 	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(g.Service, kube.UnknownService)+" "+g.Source), "an error") + ifKnown(g.Text, ": "+g.Text)
 }
 

@@ -13,9 +13,6 @@ import (
 	"github.com/log2span/log2span/internal/text"
 )
 
-// Weight says how much an entry matters, from 0 to 4. From 2 on it is trouble.
-func Weight(e totals.Entry) int { return int(e.Weight) }
-
 func ifKnown(name, words string) string {
 	if name == "" {
 		return ""
@@ -154,8 +151,8 @@ func (d *Document) clock() string {
 	return time.TimeOnly
 }
 
-// cluster returns a row for each member and apiserver, after a heading.
-func (d *Document) cluster() [][]string {
+// ClusterRows returns a row for each member and apiserver, after a heading.
+func (d *Document) ClusterRows() [][]string {
 	layout := d.clock()
 	rows := [][]string{{"Cluster", "", "version", "log covers", ""}}
 	for _, c := range d.Coverage {

@@ -69,7 +69,7 @@ func (t *terminal) write() {
 	t.short, pattern = t.ShortNames("")
 	t.WriteString(t.Paragraph("", healthStyles[t.Health], t.short.Replace(t.verdict())))
 	t.WriteString(t.Paragraph("", text.Plain, t.Headline()))
-	if rows := t.cluster(); len(rows) > 1 {
+	if rows := t.ClusterRows(); len(rows) > 1 {
 		shown := min(len(rows), 1+4*t.rows)
 		rows[0][0] = headingOf(rows[0][0], shown-1, len(rows)-1)
 		for _, row := range rows {
@@ -165,7 +165,7 @@ func (t *terminal) writeAdvice(advice string) {
 }
 
 func (t *terminal) writeErrors() {
-	groups := t.tellingErrors()
+	groups := t.TellingErrors()
 	if len(groups) == 0 {
 		return
 	}
@@ -174,7 +174,7 @@ func (t *terminal) writeErrors() {
 	t.WriteString("\n" + t.Paint(text.Bold, headingOf("Errors that log2span does not know", t.errors, len(groups))) + "\n")
 	for _, g := range groups[:min(t.errors, len(groups))] {
 		where := fmt.Sprintf("%s:%d", glob.Replace(strings.TrimPrefix(g.File, folder)), g.Line)
-		t.WriteString(t.Paragraph(text.Right(strconv.Itoa(g.Count), 7)+"×  ", text.Plain, wordErrors(g)+" ("+spanOf(g, layout)+", "+where+")"))
+		t.WriteString(t.Paragraph(text.Right(strconv.Itoa(g.Count), 7)+"×  ", text.Plain, ErrorsText(g)+" ("+spanOf(g, layout)+", "+where+")"))
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 // minTrend is the shortest time that shows a trend.
 const minTrend = 10 * time.Minute
 
-// trafficSummary describes all requests in a sentence or two. It returns "" if the logs have only slow ones.
-func (d *Document) trafficSummary(clients int) string {
+// TrafficSummary describes all requests in a sentence or two. It returns "" if the logs have only slow ones.
+func (d *Document) TrafficSummary(clients int) string {
 	t := d.Traffic
 	if t == nil {
 		return ""
@@ -62,7 +62,7 @@ func (d *Document) showsTrend() bool {
 
 func (t *terminal) writeTraffic() {
 	const labelWidth = 9
-	lines := t.Paragraph(text.Fit("Traffic", labelWidth), text.Plain, t.trafficSummary(max(t.rows-1, 1)))
+	lines := t.Paragraph(text.Fit("Traffic", labelWidth), text.Plain, t.TrafficSummary(max(t.rows-1, 1)))
 	if t.showsTrend() {
 		unit, layout := t.trendUnit()
 		worst := slices.MaxFunc(t.Trend, func(a, b totals.TrendRow) int { return cmp.Compare(a.SlowTime, b.SlowTime) })

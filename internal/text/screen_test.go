@@ -24,7 +24,7 @@ func TestWideCharactersFit(t *testing.T) {
 func TestDuration(t *testing.T) {
 	for text, want := range map[string]string{
 		"0s": "0", "120us": "0.12ms", "9.96ms": "10ms", "999.6ms": "1.00s", "3.489s": "3.49s",
-		"9.996s": "10.0s", "99.96s": "1m40s", "59m59.7s": "1h00m", "26h4m": "26h04m",
+		"9.996s": "10.0s", "99.96s": "1m40s", "59m59.7s": "1h00m", "26h4m": "26h04m", "455.5ms": "455ms", "455.501ms": "456ms",
 	} {
 		if d, _ := time.ParseDuration(text); Duration(d) != want {
 			t.Errorf("%s is %s, want %s", text, Duration(d), want)

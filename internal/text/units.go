@@ -8,19 +8,22 @@ import (
 
 // Duration writes d to about three figures: 412ms, 3.49s, 12.0s, 4m07s.
 func Duration(d time.Duration) string {
+	// An apiserver's step is estimated at half a millisecond more than it prints, so a half is rounded
+	// down. Nanoseconds do not count, so that the page, which has none, writes the same.
+	seconds := func(unit time.Duration) float64 { return (d.Truncate(time.Microsecond) - 1).Round(unit).Seconds() }
 	switch {
 	case d == 0:
 		return "0"
 	case d < 995*time.Microsecond:
-		return decimal(d.Seconds()*1e3, 2, "ms")
+		return decimal(seconds(10*time.Microsecond)*1e3, 2, "ms")
 	case d < 9950*time.Microsecond:
-		return decimal(d.Seconds()*1e3, 1, "ms")
+		return decimal(seconds(100*time.Microsecond)*1e3, 1, "ms")
 	case d < 999500*time.Microsecond:
-		return decimal(d.Seconds()*1e3, 0, "ms")
+		return decimal(seconds(time.Millisecond)*1e3, 0, "ms")
 	case d < 9995*time.Millisecond:
-		return decimal(d.Seconds(), 2, "s")
+		return decimal(seconds(10*time.Millisecond), 2, "s")
 	case d < 99950*time.Millisecond:
-		return decimal(d.Seconds(), 1, "s")
+		return decimal(seconds(100*time.Millisecond), 1, "s")
 	case d < time.Hour-time.Second/2:
 		s := d.Round(time.Second) / time.Second
 		return fmt.Sprintf("%dm%02ds", s/60, s%60)

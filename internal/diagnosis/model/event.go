@@ -65,6 +65,8 @@ type Event struct {
 	Previous *Run
 	// Request is the first of those that failed at once, unless they were health checks.
 	Request *Request
+	// Quoted are its lines, if those were asked for.
+	Quoted []tree.Line
 }
 
 func newEvent(t *tree.Trace, p *Process) *Event {
@@ -75,7 +77,7 @@ func newEvent(t *tree.Trace, p *Process) *Event {
 		Reason: told.Reason, Party: told.Party, Resource: own(told.Resource), Caller: own(told.Caller),
 		Waited: int64(told.Waited), Expired: told.Expired, Bytes: told.Bytes, Local: told.Local, Restart: told.Restart,
 	}
-	e.Name = strings.Clone(e.Name)
+	e.Name, e.Quoted = strings.Clone(e.Name), t.Lines
 	if t.Root.Kind == tree.KindEvent {
 		e.Took = 0 // its interval is that of its repeats
 	} else {

@@ -71,7 +71,7 @@ func addLanes(r *Report) {
 }
 
 func laneOf(r *Report, p *model.Process) Lane {
-	lane := Lane{Service: p.Service, Name: p.Name(), Version: p.Version, Covered: p.Covered()}
+	lane := Lane{Service: p.Service, Name: p.Name(), Process: p, Covered: p.Covered()}
 	for _, e := range r.Timeline {
 		if a := e.First.Absence; a != nil && a.Member.Final() == p {
 			lane.Away.Add(a.Interval)

@@ -35,6 +35,8 @@ type ErrorGroup struct {
 	// File and Line are where the first is.
 	File string `json:"file"`
 	Line int    `json:"line"`
+	// First is that line.
+	First *model.Event `json:"-"`
 }
 
 type errorKey struct{ service, source, text string }
@@ -53,7 +55,7 @@ func (u *unknownErrors) add(e *model.Event, isRoutine bool) {
 	if g.Count == 0 {
 		*g = ErrorGroup{
 			Service: e.Process.Service, Source: e.Caller, Text: e.Detail, Symptom: !isControlPlane(e.Process),
-			Start: utc(e.Start), File: text.Safe(e.File), Line: e.Number,
+			Start: utc(e.Start), File: text.Safe(e.File), Line: e.Number, First: e,
 		}
 	}
 	g.Count, g.End, u.all = g.Count+e.Count, utc(max(e.End, g.Start.UnixNano())), u.all+e.Count

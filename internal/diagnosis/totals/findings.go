@@ -99,7 +99,9 @@ func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
 		return s.key == rules.Subject{} || len(s.more.examples)+len(s.more.events) == 0 // it had only slivers
 	})
 	for _, s := range named[:min(len(named), listedSubjects)] {
-		f.Subjects = append(f.Subjects, s.cost(r, s.key.String()))
+		cost := s.cost(r, s.key.String())
+		cost.Process = s.key.Process
+		f.Subjects = append(f.Subjects, cost)
 	}
 
 	s := &rules.Summary{

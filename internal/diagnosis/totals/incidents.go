@@ -31,7 +31,8 @@ type incident struct {
 
 type incidents struct {
 	open, largest []*incident
-	count         int
+	// count is how many were large enough, of all that were begun.
+	count, begun int
 }
 
 // add takes requests in about the order of their starts. Two faults at once are
@@ -44,9 +45,13 @@ func (s *incidents) add(it *item) {
 		i = len(s.open) - 1
 	}
 	if i < 0 {
-		i, s.open = len(s.open), append(s.open, &incident{})
+		s.begun++
+		i, s.open = len(s.open), append(s.open, &incident{Incident: Incident{Number: s.begun}})
 	}
 	in := s.open[i]
+	if it.shown != nil {
+		it.shown.Incident = in.Number
+	}
 	in.span, in.Time = in.span.Hull(r.Interval), in.Time+it.slowTime
 	in.causes.add(main.Cause(), it.slowTime, maxNames)
 	if main.Cause().Culprit {
@@ -94,7 +99,7 @@ func (s *incidents) finish(r *Report) {
 		in.Start, in.End, in.Portion = utc(in.span.Start), utc(in.span.End), r.portion(in.Time)
 		if in.Cause, _ = in.causes.first(); in.Cause.Culprit {
 			subject, _ := in.subjects.first()
-			in.Subject = subject.String()
+			in.Subject, in.Process = subject.String(), subject.Process
 		}
 		for _, m := range in.members {
 			in.Members = append(in.Members, m.evidence())

@@ -3,7 +3,6 @@ package totals
 import (
 	"time"
 
-	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 )
@@ -135,7 +134,7 @@ type Evidence struct {
 	Start    time.Time     `json:"start"`
 	Duration time.Duration `json:"duration_ns"`
 	Text     string        `json:"text"`
-	// Wait or Event is what it cites. Shown is set for a request, and only if the Folder tells of each.
+	// Wait or Event is what it cites. Shown is set with Wait, and only if the Folder tells of each request.
 	Wait  *model.Wait  `json:"-"`
 	Event *model.Event `json:"-"`
 	Shown *Request     `json:"-"`
@@ -172,6 +171,9 @@ type Incident struct {
 	// Sources are the processes that logged its requests, and Members the slowest of those.
 	Sources []string   `json:"sources"`
 	Members []Evidence `json:"members"`
+	// Number counts from 1, and Process is the subject if that is one.
+	Number  int            `json:"-"`
+	Process *model.Process `json:"-"`
 }
 
 // Latency describes the durations of one operation or step.
@@ -192,6 +194,8 @@ type Cost struct {
 	Portion
 	// Error is how much too low Time can be. It is 0 unless there were too many names to count exactly.
 	Error time.Duration `json:"error_ns"`
+	// Process is set for a subject of a finding that is one.
+	Process *model.Process `json:"-"`
 }
 
 // AllCosts are those of one kind. If Exact is true, a name that they lack had no slow request.
@@ -200,29 +204,10 @@ type AllCosts struct {
 	Exact bool
 }
 
-// A Request is one slow request, for a page.
-type Request struct {
-	Trace *tree.Trace
-	model.Description
-	// Cause is its main one, and HeldBy has each whose finding counts it.
-	Cause  *rules.Rule
-	HeldBy []*rules.Rule
-	// SlowTime is its part of that, and Steps and Webhooks divide it.
-	SlowTime        time.Duration
-	Steps, Webhooks []Share
-	// Processes logged its traces. [Report.LaneOf] knows their numbers.
-	Processes []int
-}
-
-// A Share is a request's slow time in one step or webhook.
-type Share struct {
-	Name string
-	Time time.Duration
-}
-
 // A Lane is one process over time.
 type Lane struct {
-	Service, Name, Version string
+	Service, Name string
+	Process       *model.Process
 	// Covered are the times in which its logs would show a slow request.
 	Covered, Away, Led model.Track
 }

@@ -3,7 +3,6 @@
 package totals
 
 import (
-	"slices"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -77,9 +76,8 @@ func (f *Folder) Outage(c *rules.Condition) { f.tallies[c.Rule].addOutage(c) }
 // count adds a request to every figure.
 func (f *Folder) count(it *item) {
 	r := it.Request
-	if f.each != nil && !r.Witness {
+	if f.each != nil {
 		it.shown = newRequest(it)
-		f.each(it.shown)
 	}
 	for _, b := range it.Causes {
 		f.tallies[b.Cause()].add(it, b)
@@ -89,6 +87,9 @@ func (f *Folder) count(it *item) {
 	f.trend.add(it)
 	if r.Witness {
 		return
+	}
+	if f.each != nil {
+		f.each(it.shown)
 	}
 	f.noticed = f.noticed || !r.Process().IsEtcd() && r.Length() >= model.MinStandstill
 	f.report.Requests++
@@ -133,29 +134,3 @@ func (r *Report) portion(d time.Duration) Portion {
 }
 
 func utc(ns int64) time.Time { return time.Unix(0, ns).UTC() }
-
-func newRequest(it *item) *Request {
-	r := &Request{Trace: it.trace, Description: it.Request.Description, Cause: it.Main().Cause(), SlowTime: it.slowTime}
-	for _, b := range it.Causes {
-		if b.HoldsUp() {
-			r.HeldBy = append(r.HeldBy, b.Cause())
-		}
-	}
-	add := func(shares []Share, name string, d time.Duration) []Share {
-		if i := slices.IndexFunc(shares, func(s Share) bool { return s.Name == name }); i >= 0 {
-			shares[i].Time += d
-		} else if name != "" {
-			return append(shares, Share{name, d})
-		}
-		return shares
-	}
-	for i, s := range it.Shares {
-		if s.Length() >= model.Millisecond {
-			r.Steps, r.Webhooks = add(r.Steps, s.Wait.Step, it.parts[i]), add(r.Webhooks, webhookOf(s), it.parts[i])
-		}
-	}
-	for _, p := range it.Request.Parts {
-		r.Processes = append(r.Processes, p.Process.Number)
-	}
-	return r
-}

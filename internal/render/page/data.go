@@ -2,65 +2,78 @@ package page
 
 import (
 	"cmp"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/render"
 	"github.com/log2span/log2span/internal/text"
 )
 
 // data is what the script reads; assets/types.d.ts describes it. It is no promised format.
-// Times are microseconds from Origin.
+// Times are microseconds from Origin, and a reference to a lane, a row or an event is its index, or -1.
 type data struct {
-	Report   *render.Document `json:"report"`
-	Headline string           `json:"headline"`
-	Remarks  []string         `json:"remarks"`
-	Warnings []string         `json:"warnings"`
-	Redacted bool             `json:"redacted"`
-	Folder   string           `json:"folder"`
-	UI       string           `json:"ui"`
-	Version  string           `json:"version"`
-	Causes   [][2]string      `json:"causes"` // name and label
-	Origin   int64            `json:"origin"` // Unix milliseconds
-	Lanes    []lane           `json:"lanes"`
-	// Marks has the lane and the weight of each entry of the timeline.
-	Marks [][2]int `json:"marks"`
+	Health   totals.Health `json:"health"`
+	Reason   string        `json:"reason"`
+	Headline string        `json:"headline"`
+	Cluster  [][]string    `json:"cluster"` // headings, and then rows
+	Remarks  []string      `json:"remarks"`
+	Warnings []string      `json:"warnings"`
+	Markdown string        `json:"markdown"`
+	Redacted bool          `json:"redacted"`
+	Folder   string        `json:"folder"`
+	UI       string        `json:"ui"`
+	Version  string        `json:"version"`
+
+	Origin int64 `json:"origin"` // Unix milliseconds
+	// Logged is the time of all logs, and Requests counts the slow ones, also those that the page has no room for.
+	Logged   period      `json:"logged"`
+	Requests int         `json:"requests"`
+	Causes   [][2]string `json:"causes"` // ID and label
+	Lanes    []lane      `json:"lanes"`
+
+	Findings  []finding  `json:"findings"`
+	Incidents []incident `json:"incidents"`
+	Events    []event    `json:"events"`
+	Errors    []int      `json:"errors"` // the events that are groups of unknown errors
+
+	Traffic  *traffic   `json:"traffic,omitempty"`
+	Top      []topTable `json:"top"`
+	Habits   []habit    `json:"habits"`
+	Trend    []trendRow `json:"trend"`
+	Patterns []string   `json:"patterns"`
+
 	// Each term is a number in Keys, and a value.
 	Keys       []string        `json:"keys"`
 	TermKeys   []int           `json:"termKeys"`
 	TermValues []string        `json:"termValues"`
 	Rows       columns         `json:"rows"`
 	Quotes     map[int][]quote `json:"quotes"` // by row
+
+	doc   *render.Document
+	rowOf map[tree.SpanID]int
+	// entryOf has the events that are entries of the timeline, by their first line, and eventOf those that are one line.
+	entryOf, eventOf map[*model.Event]int
 }
+
+type period [2]int64
 
 type lane struct {
-	Service string     `json:"service"`
-	Name    string     `json:"name"`
-	Short   string     `json:"short"`
-	Version string     `json:"version"`
-	Covered [][2]int64 `json:"covered"`
-	Away    [][2]int64 `json:"away"`
-	Led     [][2]int64 `json:"led"`
-}
-
-// columns hold the rows, slowest first. A list has the items of all rows in turn, and its ends say where each row's stop.
-type columns struct {
-	IDs       string  `json:"ids"` // 32 digits each
-	Start     []int64 `json:"start"`
-	Duration  []int64 `json:"duration"`
-	Slow      []int64 `json:"slow"`
-	Cause     []int   `json:"cause"`
-	Failed    []int   `json:"failed"` // the rows that did
-	Tags      []int32 `json:"tags"`
-	TagTimes  []int64 `json:"tagTimes"`
-	TagEnds   []int   `json:"tagEnds"`
-	Terms     []int32 `json:"terms"`
-	TermEnds  []int   `json:"termEnds"`
-	Shapes    []int64 `json:"shapes"`
-	ShapeEnds []int   `json:"shapeEnds"`
+	// ID is its own, even if another process has the same name. Label is the name with what tells the two apart.
+	ID      string   `json:"id"`
+	Label   string   `json:"label"`
+	Service string   `json:"service"`
+	Name    string   `json:"name"`
+	Short   string   `json:"short"`
+	Covered []period `json:"covered"`
+	Away    []period `json:"away"`
+	Led     []period `json:"led"`
 }
 
 // A quote is the lines of one trace.
@@ -71,97 +84,115 @@ type quote struct {
 
 func newData(doc *render.Document, rs *Requests, opts Options) *data {
 	d := &data{
-		Report: doc, Headline: doc.Headline(), Remarks: doc.Remarks(), Warnings: opts.Warnings, Redacted: opts.Redacted,
-		Folder: doc.Folder(), UI: opts.UI, Version: opts.Version, Quotes: map[int][]quote{},
+		Health: doc.Health, Reason: doc.HealthReason, Patterns: doc.Patterns,
+		Headline: doc.Headline(), Cluster: doc.ClusterRows(), Remarks: doc.Remarks(), Warnings: opts.Warnings, Markdown: doc.Markdown(opts.Rows),
+		Redacted: opts.Redacted, Folder: doc.Folder(), UI: opts.UI, Version: opts.Version, Requests: doc.Requests, Quotes: map[int][]quote{},
+		doc: doc, rowOf: map[tree.SpanID]int{}, entryOf: map[*model.Event]int{}, eventOf: map[*model.Event]int{},
 	}
-	if len(doc.Coverage) > 0 {
-		d.Origin = doc.Coverage[0].Start.UnixMilli()
-	} else if !doc.Start.IsZero() {
-		d.Origin = doc.Start.UnixMilli()
-	}
+	d.setOrigin()
 	for _, c := range diagnosis.Causes {
 		d.Causes = append(d.Causes, [2]string{c.ID, c.Label})
 	}
 	d.addLanes()
 	quoted := rs.finish(doc.Report)
-	var ids strings.Builder
-	for i, r := range rs.rows {
-		ids.WriteString(r.id.String())
-		d.addRow(r, rs.table)
-		if t := quoted[r]; t != nil {
-			d.addQuotes(i, t)
-		}
+	for i, r := range slices.Backward(rs.rows) {
+		d.rowOf[r.root] = i
 	}
-	d.Rows.IDs = ids.String()
-	keys := map[string]int{}
-	for _, x := range rs.table.terms {
-		if _, known := keys[x[0]]; !known {
-			keys[x[0]], d.Keys = len(d.Keys), append(d.Keys, x[0])
-		}
-		if x[0] == "log" {
-			x[1] = strings.TrimPrefix(x[1], d.Folder)
-		}
-		d.TermKeys, d.TermValues = append(d.TermKeys, keys[x[0]]), append(d.TermValues, x[1])
-	}
+	d.addStory()
+	d.addRows(rs, quoted)
+	d.addTraffic(rs)
+	d.addTrend(doc.Trend)
 	return d
+}
+
+// setOrigin counts time from the start of the first log in the cluster's table. Addresses hold such times.
+func (d *data) setOrigin() {
+	var logged model.Interval
+	for _, c := range d.doc.Coverage {
+		logged = logged.Hull(model.Interval{Start: c.Start.UnixNano(), End: c.End.UnixNano()})
+	}
+	if len(d.doc.Coverage) > 0 {
+		d.Origin = d.doc.Coverage[0].Start.UnixMilli()
+		d.Logged = d.periodOf(logged)
+	} else if !d.doc.Start.IsZero() {
+		d.Origin = d.doc.Start.UnixMilli()
+	}
 }
 
 func (d *data) time(ns int64) int64 { return ns/1e3 - d.Origin*1e3 }
 
+func (d *data) periodOf(v model.Interval) period { return period{d.time(v.Start), d.time(v.End)} }
+
+func (d *data) between(start, end time.Time) period {
+	return period{d.time(start.UnixNano()), d.time(end.UnixNano())}
+}
+
+func (d *data) periods(track model.Track) (all []period) {
+	for _, v := range track {
+		all = append(all, d.periodOf(v))
+	}
+	return all
+}
+
 func (d *data) addLanes() {
-	periods := func(all model.Track) (times [][2]int64) {
-		for _, p := range all {
-			times = append(times, [2]int64{d.time(p.Start), d.time(p.End)})
-		}
-		return times
-	}
-	short, _ := d.Report.ShortNames("")
-	for _, l := range d.Report.Lanes {
-		service := strings.TrimPrefix(l.Service, "kube-")
-		d.Lanes = append(d.Lanes, lane{service, l.Name, short.Replace(l.Name), l.Version, periods(l.Covered), periods(l.Away), periods(l.Led)})
-	}
-	for _, e := range d.Report.Timeline {
-		d.Marks = append(d.Marks, [2]int{d.Report.LaneOf[cmp.Or(e.About.Process, e.First.Process).Number], render.Weight(e)})
+	short, _ := d.doc.ShortNames("")
+	for _, l := range d.doc.Lanes {
+		service, name := strings.TrimPrefix(l.Service, "kube-"), l.Name+d.distinction(l)
+		d.Lanes = append(d.Lanes, lane{
+			ID: service + " " + name, Label: short.Replace(name), Service: service, Name: l.Name, Short: short.Replace(l.Name),
+			Covered: d.periods(l.Covered), Away: d.periods(l.Away), Led: d.periods(l.Led),
+		})
 	}
 }
 
-func (d *data) addRow(r *row, t *table) {
-	c, first := &d.Rows, len(d.Rows.Tags)
-	if r.failed {
-		c.Failed = append(c.Failed, len(c.Start))
-	}
-	c.Start, c.Duration = append(c.Start, d.time(r.start)), append(c.Duration, r.duration.Microseconds())
-	c.Slow, c.Cause = append(c.Slow, r.slow.Microseconds()), append(c.Cause, slices.Index(diagnosis.Causes, r.cause))
-	for i, tag := range r.tags {
-		c.Tags, c.TagTimes = append(c.Tags, tag), append(c.TagTimes, r.tagTimes[i].Microseconds())
-	}
-	// Only now is it known what processes are called. They must come last.
-	add := func(key, value string) {
-		if tag := t.add(term{key, value}); !slices.Contains(c.Tags[first:], tag) {
-			c.Tags, c.TagTimes = append(c.Tags, tag), append(c.TagTimes, 0)
+// distinction returns what tells a lane from the others of its name, if there are any: the name of its file, or else a number.
+func (d *data) distinction(l totals.Lane) string {
+	var files []string
+	place := 0
+	for _, other := range d.doc.Lanes {
+		if other.Service == l.Service && other.Name == l.Name {
+			if other.Process == l.Process {
+				place = len(files)
+			}
+			files = append(files, fileOf(other.Process))
 		}
 	}
-	for _, cause := range r.heldBy {
-		add("cause", cause.ID)
+	switch {
+	case len(files) == 1:
+		return ""
+	case slices.Contains(files, "") || len(slices.Compact(slices.Sorted(slices.Values(files)))) < len(files):
+		return fmt.Sprintf(" (%d)", place+1)
 	}
-	for _, p := range r.processes {
-		if n := d.Report.LaneOf[p]; n >= 0 {
-			add("process", d.Lanes[n].Service+" "+d.Lanes[n].Name)
-		}
-	}
-	c.Terms, c.Shapes = append(c.Terms, r.terms...), append(c.Shapes, r.shapes...)
-	c.TagEnds, c.TermEnds, c.ShapeEnds = append(c.TagEnds, len(c.Tags)), append(c.TermEnds, len(c.Terms)), append(c.ShapeEnds, len(c.Shapes))
+	return " (" + files[place] + ")"
 }
 
-func (d *data) addQuotes(row int, request *tree.Trace) {
-	const most = 8 // traces
-	for t := range request.All() {
-		q := quote{File: strings.TrimPrefix(text.Safe(t.Origin.File), d.Folder)}
-		for _, l := range t.Lines {
-			q.Lines = append(q.Lines, tree.Line{Number: l.Number, Text: text.Safe(l.Text)})
-		}
-		if len(q.Lines) > 0 && len(d.Quotes[row]) < most {
-			d.Quotes[row] = append(d.Quotes[row], q)
-		}
+func fileOf(p *model.Process) string {
+	if len(p.Logs) == 0 || len(p.Logs[0].Files) == 0 {
+		return ""
 	}
+	return text.Safe(filepath.Base(p.Logs[0].Files[0]))
+}
+
+// laneOf returns the lane of the first of the processes that is not nil.
+func (d *data) laneOf(processes ...*model.Process) int {
+	if p := cmp.Or(processes...); p != nil {
+		return d.doc.LaneOf[p.Number]
+	}
+	return -1
+}
+
+// path returns a file's name as the page shows it.
+func (d *data) path(file string) string { return strings.TrimPrefix(text.Safe(file), d.Folder) }
+
+func (d *data) place(file string, line int) string { return fmt.Sprintf("%s:%d", d.path(file), line) }
+
+func (d *data) quote(file string, lines []tree.Line) []quote {
+	if len(lines) == 0 {
+		return nil
+	}
+	q := quote{File: d.path(file)}
+	for _, l := range lines {
+		q.Lines = append(q.Lines, tree.Line{Number: l.Number, Text: text.Safe(l.Text)})
+	}
+	return []quote{q}
 }

@@ -28,8 +28,9 @@ var assets embed.FS
 
 // modules are run as one, in this order, without their imports. So no two may declare the same name.
 var modules = []string{
-	"dom.js", "format.js", "data.js", "state.js", "query.js", "names.js", "findings.js", "canvas.js", "lanes.js", "timeline.js",
-	"filters.js", "selection.js", "table.js", "totals.js", "story.js", "request.js", "markdown.js", "main.js",
+	"dom.js", "format.js", "data.js", "state.js", "search.js", "query.js", "colors.js", "names.js", "summary.js", "findings.js",
+	"canvas.js", "lanes.js", "bars.js", "traffic.js", "timeline.js", "trend.js", "filters.js", "totals.js", "top.js", "compare.js",
+	"selection.js", "table.js", "story.js", "quotes.js", "waterfall.js", "request.js", "detail.js", "markdown.js", "main.js",
 }
 
 var importsAndExports = regexp.MustCompile(`(?m)^import .*\n|^export `)
@@ -42,6 +43,8 @@ type Options struct {
 	// UI is the http or https URL of a Jaeger UI, with no final slash, or empty.
 	UI      string
 	Version string
+	// Rows is the length of each list in the Markdown that the page copies.
+	Rows int
 	// Warnings are what the terminal was told of the input.
 	Warnings []string
 	Redacted bool

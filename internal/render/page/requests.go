@@ -8,6 +8,7 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
+	"github.com/log2span/log2span/internal/top"
 	"github.com/log2span/log2span/internal/topn"
 )
 
@@ -28,6 +29,9 @@ type Requests struct {
 	table          *table
 	slowest        []quoted
 	byGroup        map[group][]quoted
+	// These count all requests, fast ones too.
+	top    []*top.Table
+	habits *top.Habits
 }
 
 // A group is the requests of one cause, operation or process.
@@ -47,7 +51,11 @@ func slower(a, b quoted) bool { return a.row.duration > b.row.duration }
 
 // NewRequests returns an empty collection.
 func NewRequests() *Requests {
-	return &Requests{limit: maxRows, table: newTable(), byGroup: map[group][]quoted{}}
+	rs := &Requests{limit: maxRows, table: newTable(), byGroup: map[group][]quoted{}, habits: top.NewHabits()}
+	for _, key := range topKeys {
+		rs.top = append(rs.top, top.NewTable(key))
+	}
+	return rs
 }
 
 // Add takes one request, as a [totals.Folder] tells of them.
@@ -56,8 +64,10 @@ func (rs *Requests) Add(request *totals.Request) {
 	q := quoted{r, request.Trace}
 	rs.slowest = topn.Insert(rs.slowest, q, maxQuoted, slower)
 	groups := []group{{cause: r.cause}, {operation: request.Name}}
-	for _, p := range request.Processes {
-		groups = append(groups, group{process: 1 + p})
+	for _, p := range request.Parts {
+		if g := (group{process: 1 + p.Process}); !slices.Contains(groups, g) {
+			groups = append(groups, g)
+		}
 	}
 	for _, g := range groups {
 		if rs.byGroup[g] != nil || len(rs.byGroup) < maxGroups {
@@ -114,7 +124,7 @@ func (rs *Requests) finish(report *totals.Report) map[*row]*tree.Trace {
 	}
 	traces := rs.quoted()
 	for _, e := range cited {
-		if e.Shown == nil {
+		if e.Shown == nil || e.Kind != totals.OfRequest {
 			continue
 		}
 		t := e.Shown.Trace

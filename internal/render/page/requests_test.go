@@ -24,9 +24,9 @@ func TestRequestsKeepTheSlowestOfEachKind(t *testing.T) {
 		case 3:
 			request.Name = "a rare operation"
 		case 2:
-			request.Processes = []int{7}
+			request.Parts = []totals.Part{{Process: 7}}
 		case 1:
-			cited.Evidence = []totals.Evidence{{Shown: request}}
+			cited.Evidence = []totals.Evidence{{Kind: totals.OfRequest, Shown: request}}
 		}
 		if rs.Add(request); len(rs.rows) > 2500 || len(rs.table.terms) > 2510 {
 			t.Fatalf("%d rows and %d terms are held", len(rs.rows), len(rs.table.terms))

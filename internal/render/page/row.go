@@ -1,14 +1,19 @@
 package page
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/diagnosis"
+	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
+	"github.com/log2span/log2span/internal/render"
 	"github.com/log2span/log2span/internal/render/waterfall"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -25,6 +30,9 @@ const (
 	isFailed
 	isEstimated
 	isLayer
+	// isExplanation is no span: its name is the sentence, and its attributes are the evidence and the other causes.
+	isExplanation
+	isCited
 	depthUnit
 )
 
@@ -36,8 +44,10 @@ type row struct {
 	duration, slow time.Duration
 	failed         bool
 	cause          *rules.Rule
-	heldBy         []*rules.Rule
-	processes      []int
+	incident       int
+	parts          []totals.Part
+	// events are the evidence of its main cause.
+	events []*model.Event
 	// tags are the terms that it can be filtered by, and tagTimes its slow time in each, or 0 for all of it.
 	tags     []int32
 	tagTimes []time.Duration
@@ -47,7 +57,7 @@ type row struct {
 	shapes []int64
 }
 
-func (r *row) size() int { return 2*len(r.tags) + len(r.terms) + len(r.shapes) }
+func (r *row) size() int { return 5*len(r.parts) + 2*len(r.tags) + len(r.terms) + len(r.shapes) }
 
 // A term is a key and a value.
 type term [2]string
@@ -95,7 +105,7 @@ func (t *table) row(request *totals.Request) *row {
 	root := request.Trace.Root
 	r := &row{
 		id: request.Trace.ID, root: root.ID, start: root.Start.At, duration: root.Duration(), slow: request.SlowTime,
-		failed: request.Failure != "", cause: request.Cause, heldBy: request.HeldBy, processes: request.Processes,
+		failed: request.Failure != "", cause: request.Cause, incident: request.Incident, parts: request.Parts,
 	}
 	tag := func(key, value string, d time.Duration) {
 		if value != "" {
@@ -104,9 +114,18 @@ func (t *table) row(request *totals.Request) *row {
 	}
 	for _, x := range [...]term{
 		{"operation", request.Name}, {"object", request.Object}, {"client", request.Client}, {"user", request.User},
-		{"resource", request.Resource}, {"prefix", request.KeyPrefix},
+		{"resource", request.Resource}, {"namespace", request.Namespace}, {"prefix", request.KeyPrefix},
 	} {
 		tag(x[0], x[1], 0)
+	}
+	if r := request.Trace.Request; r != nil {
+		tag("verb", r.Verb, 0)
+		if r.Status != 0 {
+			tag("status", strconv.Itoa(r.Status), 0)
+		}
+	}
+	for _, cause := range request.HeldBy {
+		tag("cause", cause.ID, 0)
 	}
 	for _, s := range request.Steps {
 		tag("step", s.Name, max(s.Time, time.Microsecond))
@@ -114,11 +133,32 @@ func (t *table) row(request *totals.Request) *row {
 	for _, s := range request.Webhooks {
 		tag("webhook", s.Name, max(s.Time, time.Microsecond))
 	}
-	t.addWaterfall(r, request.Trace)
+	var cited tree.SpanID
+	if e := request.Explanation; request.Trace.Explanation != nil {
+		t.addExplanation(r, request.Trace.Explanation, e)
+		r.events, cited = waterfall.CitedEvents(e), e.Main().Wait.Span
+	}
+	t.addWaterfall(r, request.Trace, cited)
 	return r
 }
 
-func (t *table) addWaterfall(r *row, trace *tree.Trace) {
+// addExplanation adds what "show" prints of it.
+func (t *table) addExplanation(r *row, onSpan *tree.Explanation, e *diagnosis.Explanation) {
+	cited := totals.ShareEvidence(e.Main().Share)
+	terms := []term{{"", onSpan.Sentence}, {"evidence", render.EvidenceText(cited)}, {"log", fmt.Sprintf("%s:%d", cited.Wait.File, cited.Line)}}
+	if onSpan.Inferred {
+		terms = append(terms, term{"certainty", "inferred"})
+	}
+	for _, other := range waterfall.OtherCauses(e) {
+		terms = append(terms, other)
+	}
+	for _, x := range terms {
+		r.terms = append(r.terms, t.number(x[0], x[1]))
+	}
+	r.shapes = append(r.shapes, isExplanation, int64(len(terms)), 0, 0, 0, 0)
+}
+
+func (t *table) addWaterfall(r *row, trace *tree.Trace, cited tree.SpanID) {
 	for _, layer := range waterfall.Layers(trace) {
 		r.terms = append(r.terms, t.number("", waterfall.LayerName(layer, trace.Root)))
 		r.shapes = append(r.shapes, isLayer, 1, 0, layer.Duration.Microseconds(), 0, 0)
@@ -138,6 +178,9 @@ func (t *table) addWaterfall(r *row, trace *tree.Trace) {
 		}
 		if w.Span != nil && w.Span.Error != "" {
 			flags |= isFailed
+		}
+		if w.Span != nil && w.Span.ID == cited {
+			flags |= isCited
 		}
 		if w.Estimated() {
 			flags, least, most = flags|isEstimated, (w.Span.End.Min-w.Start)/1e3, (w.Span.End.Max-w.Start)/1e3
@@ -177,9 +220,6 @@ func (t *table) appendAttributes(terms []int32, w waterfall.Row) []int32 {
 		add("linked: "+l.Reason, l.Trace.String())
 	}
 	if s == trace.Root {
-		if e := trace.Explanation; e != nil {
-			add("why", e.Sentence)
-		}
 		add("joined by", trace.Evidence)
 		add("printed number", trace.Main().Number)
 		add("log", w.Where())

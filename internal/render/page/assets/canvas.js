@@ -8,6 +8,22 @@ const axisSteps = [1, 5, 20, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 3e4, 6e4, 12e4, 
 
 export class TimeCanvas {
   /**
+   * What can be pointed at. Of two on one spot, the first is.
+   * @type {Target[]}
+   */
+  targets = [];
+  /**
+   * The causes that have been drawn, for the legend.
+   * @type {Set<string>}
+   */
+  causes = new Set();
+  /**
+   * The other things that have been drawn, by their classes in the style sheet.
+   * @type {Set<string>}
+   */
+  marks = new Set();
+
+  /**
    * Clears the canvas.
    * @param {HTMLCanvasElement} canvas
    * @param {Period} period
@@ -45,26 +61,42 @@ export class TimeCanvas {
    * @param {number} top
    * @param {number} height
    * @param {string} color
+   * @param {number} least width, if any of it is in sight
    * @returns {[number, number]}
    */
-  band(period, top, height, color) {
-    const [left, right] = period.map((time) => clamp(this.xOf(time), 0, this.width));
+  band(period, top, height, color, least = 0) {
+    const [start, end] = period.map((time) => this.xOf(time));
+    const [left, right] = [start, Math.max(end, start + least)].map((x) => clamp(x, 0, this.width));
     this.ctx.fillStyle = this.color(color);
     if (right > left) this.ctx.fillRect(left, top, Math.max(right - left, 1), height);
     return [left, right];
   }
 
   /**
-   * Writes text from the left of some room, if it fits.
+   * Fills a band in the colour of a mark that the key explains.
+   * @param {string} mark
+   * @param {Period} period
+   * @param {number} top
+   * @param {number} height
+   */
+  area(mark, period, top, height) {
+    const room = this.band(period, top, height, `--${mark}`);
+    if (room[1] > room[0]) this.marks.add(mark);
+    return room;
+  }
+
+  /**
+   * Writes text from the left of some room, and reports whether it fits.
    * @param {string} text
    * @param {[number, number]} room
    * @param {number} y
    * @param {string} color
    */
   label(text, [left, right], y, color) {
-    if (left + 4 + this.ctx.measureText(text).width > right) return;
+    if (left + 4 + this.ctx.measureText(text).width > right) return false;
     this.ctx.fillStyle = this.color(color);
     this.ctx.fillText(text, left + 4, y);
+    return true;
   }
 
   /** @param {number} top of the axis, where its lines through the lanes end */

@@ -1,21 +1,19 @@
-// The search box, the legend, and the filters that are set.
+// The search box, and the filters that are set.
 import {describePeriod, failedRows, rowCount} from './data.js';
-import {button, byId, el, refill} from './dom.js';
+import {button, byId, el, keyed, refill} from './dom.js';
 import {counted, number} from './format.js';
-import {filterLink, labelOf} from './names.js';
+import {labelOf} from './names.js';
 import {result} from './query.js';
 import {filtersOf, noFilters, state, toggleFilter, update, watch} from './state.js';
 
 /** Returns each filter that is set, in words, with what removes it. */
-export function activeFilters() {
-  const active = Object.entries(state.filters).map(([key, value]) => ({text: `${key}: ${labelOf(key, value)}`, remove: () => toggleFilter(key, value)}));
+function activeFilters() {
+  const active = state.filters.map(([key, value]) => ({text: `${key}: ${labelOf(key, value)}`, remove: () => toggleFilter(key, value)}));
   if (state.selection) active.push({text: describePeriod(state.selection), remove: () => update({selection: null})});
   if (state.search.trim()) active.push({text: `search: ${state.search}`, remove: () => update({search: ''})});
   if (state.failed) active.push({text: 'failed', remove: () => update({failed: false})});
   return active;
 }
-
-export const countInWords = () => `${activeFilters().length ? `${number(result().shown.length)} of ` : ''}${counted(rowCount, 'request')}`;
 
 export function setUpFilters() {
   const search = /** @type {HTMLInputElement} */ (byId('search'));
@@ -34,13 +32,11 @@ export function setUpFilters() {
   });
 
   watch(filtersOf, () => {
-    const causes = result().totals.filter((total) => total.key === 'cause').sort((a, b) => b.requests - a.requests);
-    refill(byId('legend'), causes.map(({value, requests}) => filterLink('cause', value, 'chip', ' ', el('span', 'soft', number(requests)))));
     const active = activeFilters();
-    refill(byId('active'), active.map(({text, remove}) => button('chip set', remove, text, el('span', 'soft', ' ×'))));
+    refill(byId('active'), active.map(({text, remove}) => keyed(text, button('chip set', remove, text, el('span', 'soft', ' ×')))));
     if (search.value !== state.search) search.value = state.search;
     failed.checked = state.failed;
     byId('reset').hidden = !active.length;
-    byId('count').textContent = countInWords();
+    byId('count').textContent = `${active.length ? `${number(result().shown.length)} of ` : ''}${counted(rowCount, 'request')}`;
   });
 }

@@ -3,14 +3,20 @@
 /** @param {number} n */
 const twoDigits = (n) => String(n).padStart(2, '0');
 
-/** @param {number} us */
+/**
+ * Rounds a half down, as text.Duration does, so that the two always agree.
+ * @param {number} us
+ */
 export function duration(us) {
-  const ms = us / 1e3;
+  /** @param {number} unit */
+  const rounded = (unit) => Math.ceil(us / unit - 0.5);
   const seconds = Math.round(us / 1e6);
   if (us === 0) return '0';
-  if (ms < 9.95) return `${ms.toFixed(ms < 0.995 ? 2 : 1)}ms`;
-  if (ms < 999.5) return `${ms.toFixed(0)}ms`;
-  if (ms < 99950) return `${(ms / 1e3).toFixed(ms < 9995 ? 2 : 1)}s`;
+  if (us < 995) return `${(rounded(10) / 100).toFixed(2)}ms`;
+  if (us < 9950) return `${(rounded(100) / 10).toFixed(1)}ms`;
+  if (us < 999.5e3) return `${rounded(1e3)}ms`;
+  if (us < 9995e3) return `${(rounded(1e4) / 100).toFixed(2)}s`;
+  if (us < 99950e3) return `${(rounded(1e5) / 10).toFixed(1)}s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m${twoDigits(seconds % 60)}s`;
   const minutes = Math.round(seconds / 60);
   return `${Math.floor(minutes / 60)}h${twoDigits(minutes % 60)}m`;
@@ -39,3 +45,13 @@ export function percent(share) {
  * @param {number} high
  */
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/**
+ * Writes a count in some time as a rate.
+ * @param {number} count
+ * @param {number} us
+ */
+export function rate(count, us) {
+  const perSecond = (count * 1e6) / us;
+  return `${perSecond > 0 && perSecond < 10 ? perSecond.toFixed(1 - Math.floor(Math.log10(perSecond))) : number(Math.round(perSecond))}/s`;
+}

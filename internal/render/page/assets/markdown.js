@@ -1,79 +1,51 @@
-// The current view as Markdown, for a ticket or a chat.
-import {data, report, rows, shortPlace, spansOf, stamp, traceOf, valueOf} from './data.js';
-import {byId, el} from './dom.js';
-import {activeFilters, countInWords} from './filters.js';
-import {notes} from './findings.js';
-import {duration, number, percent} from './format.js';
-import {causeOf, labelOf, rowAt} from './names.js';
-import {causeLabel, result} from './query.js';
-import {differences} from './selection.js';
-import {state} from './state.js';
-import {selectedHappenings} from './story.js';
-import {sortedRows} from './table.js';
-import {totalHeadings} from './totals.js';
+// Copying as Markdown, for a ticket or a chat. The report's is that of --markdown, word for word.
+import {causeOf, data, describeTime, events, eventsOf, rows, stamp, traceOf, valueOf} from './data.js';
+import {closeOnBackdrop, whatIsOpen} from './detail.js';
+import {byId} from './dom.js';
+import {duration} from './format.js';
+import {requestOf} from './request.js';
 
 /**
- * Makes text from a log stay text: no markup, no link, and no mention of anyone.
- * @param {string} text
+ * Returns paragraphs as an indented block. That is code whatever it holds, so text from a log stays text.
+ * @param {string[][]} paragraphs
  */
-const escaped = (text) => text
-  .replaceAll('@', '@\u2060') // a word joiner, since mentions and mail addresses are found after entities are decoded
-  .replace(/[<>&@\u2060]|:(?=\/\/)|(?<=www)\./gi, (c) => `&${c.charCodeAt(0)};`)
-  .replace(/[\\`*_[\]|~#$]/g, '\\$&')
-  .replace(/&(\d+);/g, '&#$1;');
+const codeBlock = (paragraphs) => `${paragraphs.filter((lines) => lines.length).map((lines) => lines.map((line) => `    ${line}`).join('\n')).join('\n\n')}\n`;
+
+/** @param {[string, ...string[]][]} list of labels, each with its texts */
+const labelled = (list) => list.flatMap(([label, ...texts]) => texts.filter(Boolean).map((text) => label.padEnd(10) + text));
+
+/** @param {Quote[]} quotes */
+const quoteParagraphs = (quotes) => quotes.map(({file, lines}) => [`${file}:${lines[0].Number}`, ...lines.map((line) => line.Text)]);
 
 /**
- * @param {string} title
- * @param {string[]} headings
- * @param {string[][]} lines
+ * Has the labels of "log2span show".
+ * @param {number} row
  */
-function markdownTable(title, headings, lines) {
-  /** @param {string[]} cells */
-  const line = (cells) => `| ${cells.map(escaped).join(' | ')} |`;
-  return lines.length ? [`### ${escaped(title)}`, [line(headings), `|${'---|'.repeat(headings.length)}`, ...lines.map(line)].join('\n')] : [];
-}
-
-/** @param {number} row */
 function requestMarkdown(row) {
-  const facts = [`${stamp(rows.start[row])} UTC`, valueOf(row, 'object'), valueOf(row, 'client'), `trace ${traceOf(row)}`];
-  const spans = spansOf(row).map((s) => (s.layer ? [`layer: ${s.name}`, '', duration(s.length)] :
-    [`${'· '.repeat(s.depth)}${s.name}`, duration(s.start), `${s.bounds ? '~' : ''}${duration(s.length)}`]));
-  // An indented block is code, whatever it holds.
-  const quotes = (data.quotes[row] ?? []).flatMap(({file, lines}) =>
-    [`From ${escaped(shortPlace({file, line: lines[0].Number}))}:`, lines.map((line) => `    ${line.Text}`).join('\n')]);
-  return [
-    `## ${duration(rows.duration[row])} ${escaped(valueOf(row, 'operation'))}`, escaped(facts.filter(Boolean).join(', ')),
-    ...markdownTable('Spans', ['span', 'starts at', 'duration'], spans), ...quotes,
-  ];
+  const r = requestOf(row);
+  const heading = `${duration(rows.duration[row])} ${valueOf(row, 'operation')} at ${stamp(rows.start[row])} UTC`;
+  const facts = labelled([
+    ['why', `${r.sentence} (${causeOf(row)}${r.inferred ? ', inferred' : ''})`],
+    ['evidence', ...eventsOf(row).map((i) => `${events[i].place}: ${events[i].text}`), `${r.cited}: ${r.evidence}`],
+    ['also', ...r.also], ['or else', ...r.orElse], ['object', valueOf(row, 'object')], ['client', valueOf(row, 'client')],
+    ['user', valueOf(row, 'user')], ['failed', r.error], ['trace', traceOf(row)], ['log', ...r.places],
+  ]);
+  const spans = r.spans.map((s) => `${`${s.bounds ? '~' : ''}${duration(s.length)}`.padStart(8)}  ${'  '.repeat(s.depth)}${s.failed ? '! ' : ''}${s.name}`);
+  const layers = labelled([['layers', r.layers.map((layer) => `${layer.name} ${duration(layer.length)}`).join(', ')]]);
+  return codeBlock([[heading, ...facts], spans, layers, ...quoteParagraphs(r.quotes)]);
 }
 
-function viewMarkdown() {
-  const filters = activeFilters().map(({text}) => text);
-  const happened = selectedHappenings().filter(({minor}) => !minor).slice(0, 30)
-    .map(({period, content}) => [stamp(period[0]).slice(0, 19), el('span', '', ...content()).textContent ?? '']);
-  const apart = differences().slice(0, 10).map(({key, value, inside, outside}) => [key, labelOf(key, value), percent(inside), percent(outside)]);
-  const requests = sortedRows().slice(0, 10).map((row) => [
-    stamp(rows.start[row]), duration(rows.duration[row]), valueOf(row, 'operation'), valueOf(row, 'client'), causeLabel(causeOf(row)), traceOf(row)]);
-  const totals = Object.entries(totalHeadings).flatMap(([key, heading]) => result().totals.filter((total) => total.key === key).slice(0, 2)
-    .map((total) => [heading, labelOf(key, total.value), number(total.requests), duration(total.slow)]));
-  return [
-    `## ${escaped(data.headline)}`,
-    report.findings.map((f, i) => `${i + 1}. **${escaped(f.title)}** (${percent(f.share)} of slow time). ${i ? '' : escaped(f.detail)}`).join('\n'),
-    `Shown: ${countInWords()}${filters.length ? `, by ${escaped(filters.join('; '))}` : ''}.`,
-    ...markdownTable('What happened', ['time (UTC)', 'what'], happened),
-    ...markdownTable('What sets the selection apart', ['kind', 'name', 'of the selection', 'of the rest'], apart),
-    ...markdownTable('The first requests', ['start (UTC)', 'duration', 'operation', 'client', 'main cause', 'trace'], requests),
-    ...markdownTable('Where the time went', ['kind', 'name', 'requests', 'slow time'], totals),
-    [...data.warnings.slice(0, 5), ...notes()].map((note) => `- ${escaped(note)}`).join('\n'),
-  ];
-}
+/** @param {LogEvent} event */
+const eventMarkdown = (event) => codeBlock([
+  [event.text, ...labelled([['when', `${describeTime(event.period)} UTC`], ['log', event.place], ['trace', event.trace]])], ...quoteParagraphs(event.quotes),
+]);
 
 /** @param {HTMLElement} pressed */
 async function copyMarkdown(pressed) {
-  const row = rowAt(state.open);
-  const parts = row === undefined ? viewMarkdown() : requestMarkdown(row);
-  if (location.hash.length > 1) parts.push(`For this view, add \`${location.hash.replaceAll('`', '%60')}\` to the page's address.`);
-  const text = `${parts.filter(Boolean).join('\n\n')}\n`;
+  const {row, event} = whatIsOpen();
+  let text = row !== undefined ? requestMarkdown(row) : event ? eventMarkdown(event) : data.markdown;
+  const view = location.hash.replace(/&?theme=\w+/, '').replaceAll('`', '%60');
+  if (view.length > 1) text += `\nFor this view, add \`${view}\` to the page's address.\n`;
   try {
     await navigator.clipboard.writeText(text);
     pressed.textContent = 'Copied';
@@ -91,4 +63,5 @@ async function copyMarkdown(pressed) {
 
 export function setUpMarkdown() {
   for (const pressed of [byId('copy'), byId('copy-request')]) pressed.addEventListener('click', () => copyMarkdown(pressed));
+  closeOnBackdrop(/** @type {HTMLDialogElement} */ (byId('by-hand')));
 }

@@ -1,52 +1,37 @@
 // Which rows pass the filters, and what they add up to. These loops run over every row at each change.
-import {data, failedRows, firstOf, keyOf, rowCount, rows, termOf, termValues} from './data.js';
+import {data, firstOf, keyOf, lanes, partSize, rowCount, rows, termOf, termValues} from './data.js';
+import {hasAny, searched} from './search.js';
 import {state} from './state.js';
-
-/** @param {string} cause */
-export const causeLabel = (cause) => data.causes.find(([name]) => name === cause)?.[1] ?? cause;
-
-const lowerValues = termValues.map((value, term) => (keyOf(term) === 'cause' ? `${value} ${causeLabel(value)}` : value).toLowerCase());
-
-/**
- * @param {number[]} list
- * @param {number[]} ends
- * @param {number} row
- * @param {Uint8Array} wanted by term
- */
-function hasAny(list, ends, row, wanted) {
-  for (let i = firstOf(ends, row); i < ends[row]; i++) {
-    if (wanted[list[i]]) return true;
-  }
-  return false;
-}
-
-/**
- * Returns the rows that hold a word anywhere. An audit-id finds the trace ID that was made from it.
- * @param {number[]} candidates
- * @param {string} word
- */
-function withWord(candidates, word) {
-  const wanted = new Uint8Array(lowerValues.length);
-  for (let term = 0; term < wanted.length; term++) wanted[term] = Number(lowerValues[term].includes(word));
-  const hex = word.replaceAll('-', '');
-  return candidates.filter((row) => hasAny(rows.tags, rows.tagEnds, row, wanted) || hasAny(rows.terms, rows.termEnds, row, wanted) ||
-    (hex.length >= 6 && rows.ids.startsWith(hex, row * 32)));
-}
 
 const everyRow = Array.from({length: rowCount}, (_, row) => row);
 
-function matchingRows() {
-  let matching = state.failed ? everyRow.filter((row) => failedRows.has(row)) : everyRow;
-  for (const [key, value] of Object.entries(state.filters)) {
+/**
+ * @param {Filter[]} filters
+ * @param {number[]} some
+ */
+export function rowsWith(filters, some = everyRow) {
+  let left = some;
+  for (const [key, value] of filters) {
     const wanted = new Uint8Array(termValues.length);
     wanted[termOf(key, value)] = 1;
-    matching = matching.filter((row) => hasAny(rows.tags, rows.tagEnds, row, wanted));
+    left = left.filter((row) => hasAny(rows.tags, rows.tagEnds, row, wanted));
   }
-  for (const word of state.search.toLowerCase().split(/\s+/)) {
-    if (word) matching = withWord(matching, word);
-  }
-  return matching;
+  return left;
 }
+
+/**
+ * Returns those of some rows that have any tag of a key.
+ * @param {string} key
+ * @param {number[]} some
+ */
+export function rowsWithKey(key, some) {
+  const wanted = new Uint8Array(termValues.length);
+  for (const total of totalsOf(some)) wanted[total.tag] = Number(total.key === key);
+  const found = some.filter((row) => hasAny(rows.tags, rows.tagEnds, row, wanted));
+  return found.length === some.length ? some : found;
+}
+
+const matchingRows = () => searched(rowsWith(state.filters, state.failed ? rows.failed : everyRow), state.search);
 
 /** The tags that are added up. Objects are too many, and share the first place. */
 const summed = [-1];
@@ -61,6 +46,25 @@ const slots = new Int32Array(rows.tags.length);
     slots[i] = slotOfTag[tag];
   }
 }
+
+/**
+ * Returns, for each lane, the durations that its process logged of some rows, in order. Of several for one row it takes the longest.
+ * @param {number[]} some
+ */
+function ownDurations(some) {
+  /** @type {number[][]} */
+  const byLane = lanes.map(() => []);
+  const {parts, partEnds} = rows;
+  for (const row of some) {
+    byLane[rows.lane[row]]?.push(rows.duration[row]);
+    for (let i = firstOf(partEnds, row), last = -1; i < partEnds[row]; last = parts[i], i += partSize) {
+      if (parts[i] !== last) byLane[parts[i]].push(parts[i + 2]);
+    }
+  }
+  return byLane.map((durations) => Float64Array.from(durations).sort());
+}
+
+const slotOfLane = lanes.map((lane) => summed.indexOf(termOf('process', lane.id), 1));
 
 /**
  * Adds up rows by each of their tags.
@@ -88,6 +92,11 @@ function addUp(some) {
       if (2 * rank >= counts[slot]) p50[slot] = duration[row];
     }
   }
+  // Without parts, every request is its process's own.
+  (rows.parts.length ? ownDurations(some) : []).forEach((own, lane) => {
+    const slot = slotOfLane[lane];
+    if (own.length) [p50[slot], p99[slot], max[slot]] = [50, 99, 100].map((p) => own[Math.ceil((own.length * p) / 100) - 1]);
+  });
   return summed
     .map((tag, slot) => ({tag, key: keyOf(tag), value: termValues[tag], requests: counts[slot], slow: times[slot], p50: p50[slot], p99: p99[slot], max: max[slot]}))
     .filter(({tag, requests}) => tag >= 0 && requests > 0)
@@ -103,6 +112,13 @@ export function totalsOf(some) {
   knownTotals.set(some, totals);
   return totals;
 }
+
+/**
+ * Returns how many requests of the page have a tag. A large page can hold fewer than a finding or an incident counts.
+ * @param {string} key
+ * @param {string} value
+ */
+export const countOf = (key, value) => totalsOf(everyRow).find((total) => total.key === key && total.value === value)?.requests ?? 0;
 
 let latest = {filters: '', selection: '', matching: everyRow, shown: everyRow};
 

@@ -1,129 +1,68 @@
-// One request: its facts, its layers, its waterfall and its lines.
-import {data, rows, spansOf, stamp, traceOf, valueOf, valuesOf} from './data.js';
-import {button, byId, colored, definitions, el} from './dom.js';
-import {clamp, duration} from './format.js';
-import {filterLink, pathElement, rowAt} from './names.js';
-import {state, update, watch} from './state.js';
+// One request: why it was slow, its facts, its layers, its waterfall and its lines.
+import {colorOf} from './colors.js';
+import {causeOf, data, eventsOf, failedRows, rows, spansOf, stamp, traceOf, valueOf, valuesOf} from './data.js';
+import {colored, definitions, el} from './dom.js';
+import {duration} from './format.js';
+import {citationElement, eventCitation, explore, nameButton, shortened} from './names.js';
+import {quotedLines, traceLink} from './quotes.js';
+import {layerBar, waterfall} from './waterfall.js';
 
-/** @param {Span[]} layers */
-function layerBar(layers) {
-  if (!layers.length) return [];
-  /** @param {number} i */
-  const color = (i) => (layers[i].name.startsWith('other') ? '--rest' : `--c${(i + 1) % 8}`);
-  const bar = el('div', 'stack', ...layers.map((layer, i) => {
-    const part = colored(el('span'), color(i));
-    part.style.flexGrow = String(layer.length);
-    return part;
-  }));
-  const key = layers.map((layer, i) => el('span', 'part', colored(el('span', 'dot'), color(i)), `${layer.name} ${duration(layer.length)}`));
-  const all = el('div', '', bar, el('p', 'parts', ...key));
-  all.id = 'layers';
-  return [el('h3', '', 'Layers ', el('small', '', 'amounts, in no order')), all];
-}
-
-/** @param {Span} span */
-function attributeList(span) {
-  /** @type {[string, Child][]} */
-  const facts = [['starts at', `${span.start < 0 ? '−' : '+'}${duration(Math.abs(span.start))}`], ['duration', duration(span.length)]];
-  if (span.bounds) facts.push(['end is estimated', `it lasted from ${duration(Math.max(0, span.bounds[0]))} to ${duration(span.bounds[1])}`]);
-  if (span.gap) facts.push(['meaning', 'No printed step covers this time. Logs leave out short steps.']);
-  for (const [key, value] of span.attributes) facts.push([key, button('link quiet', () => update({search: value, open: ''}), value)]);
-  return [el('h3', '', span.name), definitions(facts)];
-}
-
-/** @param {Span[]} spans */
-function waterfall(spans) {
-  const from = Math.min(...spans.map((s) => s.start));
-  const to = Math.max(from + 1, ...spans.map((s) => s.start + s.length));
-  /** @type {(className: string, start: number, end: number) => HTMLElement} */
-  const bar = (className, start, end) => {
-    const b = el('span', className);
-    b.style.left = `${((start - from) / (to - from)) * 100}%`;
-    b.style.width = `${((Math.min(end, to) - start) / (to - from)) * 100}%`;
-    return b;
-  };
-  const attributes = el('div');
-  attributes.id = 'attributes';
-
-  /** @type {HTMLButtonElement[]} */
-  const lines = spans.map((span, i) => {
-    const sure = span.start + clamp(span.bounds?.[0] ?? span.length, 0, span.length);
-    const track = el('span', 'track', bar('bar', span.start, sure), span.bounds ? bar('bar unsure', sure, span.start + span.bounds[1]) : '');
-    const name = el('span', span.failed ? 'bad' : '', span.failed ? '! ' : '', span.name);
-    name.style.paddingLeft = `${Math.min(span.depth, 12)}em`;
-    const line = button(span.gap ? 'span gap' : 'span', () => choose(i), name, el('span', '', span.bounds ? '~' : '', duration(span.length)), track);
-    line.addEventListener('keydown', (event) => {
-      const next = lines[i + Number(event.key === 'ArrowDown') - Number(event.key === 'ArrowUp')];
-      if (!next || next === line) return;
-      event.preventDefault();
-      next.focus();
-      next.click();
-    });
-    return colored(line, span.etcd ? '--etcd' : '--api');
-  });
-  /** @param {number} chosen */
-  function choose(chosen) {
-    lines.forEach((line, i) => line.setAttribute('aria-pressed', String(i === chosen)));
-    attributes.replaceChildren(...attributeList(spans[chosen]));
-  }
-  choose(0);
-
-  const list = el('div', '', ...lines);
-  list.id = 'spans';
-  const key = el('p', 'soft', 'Choose a span for its attributes. Green: etcd. Hatched: no printed step. ~ and pale: the end is estimated. !: failed.');
-  return {list: [list, key], attributes};
-}
-
-/** @param {number} row */
-function quotedLines(row) {
-  const all = el('div', '', el('h3', '', 'Log lines'));
-  all.id = 'lines';
-  for (const {file, lines} of data.quotes[row] ?? []) {
-    all.append(el('p', 'soft', pathElement(file)), el('div', 'quote', ...lines.flatMap((line) => [
-      el('span', 'soft', line.Number ? String(line.Number) : ''), el('span', '', line.Text)])));
-  }
-  if (!data.quotes[row]) {
-    const why = data.redacted ? 'A redacted page quotes no line, since a name can be anywhere in one.' : 'Its lines are not in this page.';
-    const places = spansOf(row).flatMap((span) => span.attributes).filter(([key]) => key === 'log');
-    all.append(el('p', 'soft', why), ...places.map(([, place]) => el('p', '', pathElement(place))));
-  }
-  return all;
-}
-
-/** @param {number} row */
-function showRequest(row) {
-  /** @type {Child[]} */
-  const trace = [el('code', '', traceOf(row))];
-  if (data.ui) {
-    const link = el('a', '', 'Open in Jaeger');
-    Object.assign(link, {href: `${data.ui}/trace/${traceOf(row)}`, target: '_blank', rel: 'noopener noreferrer'});
-    trace.push(' ', link);
-  }
+/**
+ * Returns the parts of a request, as the page and its Markdown show them.
+ * @param {number} row
+ */
+export function requestOf(row) {
+  const all = spansOf(row);
+  const why = all.find((span) => span.explanation);
+  const spans = all.filter((span) => !span.layer && !span.explanation);
+  /** @type {(from: Span[], key: string) => string[]} */
+  const values = (from, key) => from.flatMap((span) => span.attributes).filter(([one]) => one === key).map(([, value]) => value);
   /** @param {string} key */
-  const links = (key) => valuesOf(row, key).flatMap((value) => [filterLink(key, value, 'link part'), ' ']);
-  const spans = spansOf(row);
-  const {list, attributes} = waterfall(spans.filter((span) => !span.layer));
-  byId('detail-title').replaceChildren(`${duration(rows.duration[row])} `, filterLink('operation', valueOf(row, 'operation'), 'link quiet'));
-  byId('detail-body').replaceChildren(
-    definitions([
-      ['Start', `${stamp(rows.start[row])} UTC`], ['Logged by', ...links('process')], ['Object', ...links('object')],
-      ['Client', ...links('client'), ...links('user')], ['Held up by', ...links('cause')], ['Trace', ...trace],
-    ]),
-    ...layerBar(spans.filter((span) => span.layer)), ...list, el('div', 'beside', attributes, quotedLines(row)));
+  const said = (key) => values(why ? [why] : [], key);
+  return {
+    spans, layers: all.filter((span) => span.layer), places: values(spans, 'log'), quotes: data.quotes[row] ?? [],
+    sentence: why?.name ?? '', inferred: said('certainty').length > 0, also: said('also'), orElse: said('or else'),
+    evidence: said('evidence')[0] ?? '', cited: said('log')[0] ?? '', error: failedRows.has(row) ? values(spans, 'error')[0] ?? 'failed' : '',
+  };
 }
 
-export function setUpRequest() {
-  const dialog = /** @type {HTMLDialogElement} */ (byId('detail'));
-  byId('close').addEventListener('click', () => dialog.close());
-  dialog.addEventListener('close', () => dialog.open || update({open: ''}));
-  watch((s) => s.open, () => {
-    const row = rowAt(state.open);
-    if (row === undefined) {
-      dialog.close();
-      return;
-    }
-    showRequest(row);
-    dialog.showModal();
-    byId('spans').querySelector('button')?.focus({preventScroll: true});
-  });
+/**
+ * @param {number} row
+ * @param {ReturnType<typeof requestOf>} request
+ */
+function explanation(row, {sentence, inferred, evidence, cited, also, orElse}) {
+  /** @param {string[]} texts */
+  const lines = (texts) => texts.map((text) => el('div', '', shortened(text)));
+  const lead = el('p', 'lead', shortened(sentence), ' ', el('code', 'badge cause', causeOf(row)), inferred ? el('span', 'badge', 'inferred') : '');
+  const box = el('div', '', lead, definitions([
+    ['Evidence', ...eventsOf(row).map(eventCitation), citationElement({text: evidence, place: cited, row: -1, event: -1})],
+    ['Also', ...lines(also)],
+    ['Or else', ...lines(orElse)],
+  ]));
+  box.id = 'why';
+  return colored(box, colorOf(causeOf(row)));
+}
+
+/**
+ * @param {number} row
+ * @returns {{title: Child[], body: Child[]}}
+ */
+export function requestDetail(row) {
+  const request = requestOf(row);
+  // The request need not pass the filters that are set, so a name here drops them.
+  /** @type {(key: string, value: string, className: string) => Child} */
+  const link = (key, value, className) => nameButton(key, value, className, () => explore({filters: [[key, value]]}));
+  /** @param {string} key */
+  const links = (key) => valuesOf(row, key).flatMap((value) => [link(key, value, 'link part'), ' ']);
+  const {list, attributes} = waterfall(request.spans);
+  const facts = definitions([
+    ['Failed', request.error && el('span', 'bad', request.error)],
+    ['Start', `${stamp(rows.start[row])} UTC`], ['Logged by', ...links('process')], ['Object', ...links('object')],
+    ['Client', ...links('client'), ...links('user')], ['Held up by', ...links('cause')], ['Trace', ...traceLink(traceOf(row))],
+  ]);
+  const lines = quotedLines(request.quotes, request.places, request.cited);
+  return {
+    title: [`${duration(rows.duration[row])} `, link('operation', valueOf(row, 'operation'), 'link quiet')],
+    body: [explanation(row, request), facts, ...layerBar(request.layers), ...list, el('div', 'beside', attributes, lines)],
+  };
 }

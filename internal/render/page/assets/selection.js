@@ -1,49 +1,74 @@
-// What sets the selected requests apart from the rest.
+// The selection: who and what is in it, and then what sets it apart.
+import {comparisons, sumOver} from './compare.js';
+import {data, describePeriod, failedRows} from './data.js';
 import {byId, el, meter, refill} from './dom.js';
-import {counted, percent} from './format.js';
+import {counted, duration, number, percent, rate} from './format.js';
 import {filterLink} from './names.js';
-import {result, totalsOf} from './query.js';
+import {result} from './query.js';
 import {filtersOf, state, watch} from './state.js';
+import {countLink} from './totals.js';
+import {stepsIn} from './traffic.js';
 
-/** A difference is shown from this much more of the selection than of the rest, and from that many standard errors. */
-const leastDifference = 0.05;
-const leastErrors = 2;
+/** @typedef {import('./compare.js').Comparison} Comparison */
+
+/** How many names of one key are shown, and how many keys of one comparison. */
 const perKey = 3;
+const mostKeys = 4;
 
-/** Returns the values that more of the selected requests have than of the others, the most striking first. */
-export function differences() {
-  const {matching, shown, totals} = result();
-  const others = matching.length - shown.length;
-  if (!state.selection || !others) return [];
-  const overall = new Map(totalsOf(matching).map((total) => [total.tag, total.requests]));
-  return totals
-    .map(({tag, key, value, requests}) => ({key, value, inside: requests / shown.length, outside: ((overall.get(tag) ?? 0) - requests) / others, requests}))
-    .filter(({inside, outside, requests}) => {
-      const share = (requests + outside * others) / matching.length;
-      const error = Math.sqrt(share * (1 - share) * (1 / shown.length + 1 / others));
-      return inside - outside >= Math.max(leastDifference, leastErrors * error) && requests >= Math.min(2, shown.length);
-    })
-    .sort((a, b) => b.inside - b.outside - (a.inside - a.outside));
+/**
+ * Says how much traffic there was. The logs are counted in steps, which the selection seldom fits.
+ * @param {Traffic} traffic
+ * @param {Period} selection
+ */
+function trafficIn(traffic, selection) {
+  const steps = stepsIn(traffic, selection);
+  const [count, length] = [sumOver(traffic.count, steps), steps.length * traffic.step];
+  if (!steps.length) return '';
+  const [failed, rejected] = [sumOver(traffic.failed, steps), sumOver(traffic.rejected, steps)];
+  const p99 = Math.max(...steps.map((i) => traffic.p99[i]));
+  const facts = [
+    `${rate(count, length)}${traffic.covered > length + traffic.step ? ` against ${rate(traffic.requests - count, traffic.covered - length)} at other times` : ''}`,
+    p99 ? `p99 up to ${duration(p99)}` : '', failed ? `${number(failed)} failed` : '', rejected ? `${number(rejected)} rejected` : '',
+  ];
+  return `With the fast ones, ${counted(count, 'request')} ended in the ${duration(length)} around it: ${facts.filter(Boolean).join(', ')}.`;
 }
 
-function drawSelection() {
-  const {matching, shown} = result();
-  const found = differences();
-  const others = matching.length - shown.length;
-  let heading = `What sets these ${counted(shown.length, 'request')} apart from the other ${counted(others, 'request')}`;
-  if (!shown.length) heading = 'No slow request overlaps the selection.';
-  else if (!others) heading = 'The selection has every request, so there is no rest to compare it with.';
-  else if (!found.length) heading = `Nothing sets these ${counted(shown.length, 'request')} apart from the rest.`;
-  byId('selection').hidden = !state.selection;
-  byId('selection-title').textContent = heading;
+/** Returns the commonest names among the selected requests. */
+function contents() {
+  const {shown, totals} = result();
+  return ['client', 'operation', 'cause', 'process'].map((key) => {
+    const names = totals.filter((total) => total.key === key).sort((a, b) => b.requests - a.requests).slice(0, perKey);
+    return names.length ? el('div', '', el('h5', '', key), ...names.map(({value, requests}) =>
+      el('div', 'difference', filterLink(key, value), countLink(key, value, requests), el('span', 'inside', meter(requests / shown.length))))) : '';
+  });
+}
 
-  const keys = [...new Set(found.map(({key}) => key))];
-  refill(byId('differences'), keys.map((key) => el('div', '', el('h4', '', key), ...found.filter((one) => one.key === key).slice(0, perKey).map(
+/** @param {Comparison} comparison */
+function comparisonElement({title, differences}) {
+  const keys = [...new Set(differences.map(({key}) => key))].slice(0, mostKeys);
+  const columns = keys.map((key) => el('div', '', el('h5', '', key), ...differences.filter((one) => one.key === key).slice(0, perKey).map(
     ({value, inside, outside}) => el('div', 'difference',
       filterLink(key, value),
       el('span', 'soft', el('b', '', percent(inside)), ` against ${percent(outside)}`),
       el('span', 'inside', meter(inside)),
-      el('span', 'outside', meter(outside)))))));
+      el('span', 'outside', meter(outside))))));
+  return el('div', 'comparison', el('h4', '', title, keys.length ? '' : ': no name stands out'), el('div', 'columns', ...columns));
+}
+
+function drawSelection() {
+  const {selection} = state;
+  byId('selection').hidden = !selection;
+  if (!selection) return;
+  const {shown} = result();
+  const failed = shown.reduce((sum, row) => sum + Number(failedRows.has(row)), 0);
+  const slow = shown.length ? `${counted(shown.length, 'slow request')}${failed ? ` (${number(failed)} failed)` : ''}` : 'no slow request';
+  byId('selection-title').textContent = `${describePeriod(selection)}: ${slow}`;
+  byId('selection-traffic').textContent = data.traffic ? trafficIn(data.traffic, selection) : '';
+  refill(byId('contents'), contents());
+
+  const all = comparisons(selection);
+  const limit = data.traffic ? '' : el('p', 'soft', 'These logs do not show fast requests. With an audit log, it is compared with all traffic.');
+  refill(byId('differences'), all.length ? [el('h3', '', 'What sets it apart'), ...all.map(comparisonElement), limit] : [limit]);
 }
 
 export const setUpSelection = () => watch(filtersOf, drawSelection);

@@ -1,8 +1,10 @@
 // What the reader has chosen. The address holds all of it, so a link, a reload and Back all work.
 
-export const filterKeys = ['process', 'cause', 'operation', 'step', 'resource', 'prefix', 'client', 'user', 'webhook', 'object'];
+export const filterKeys = [
+  'process', 'cause', 'incident', 'operation', 'verb', 'status', 'step', 'resource', 'namespace', 'prefix', 'client', 'user', 'webhook', 'object',
+];
 export const sortKeys = ['start', 'duration', 'operation', 'object', 'client', 'cause'];
-export const noFilters = {filters: {}, search: '', failed: false, selection: null};
+export const noFilters = {filters: [], search: '', failed: false, selection: null};
 
 /**
  * @param {string | null} text milliseconds, as "1200~3400"
@@ -19,7 +21,7 @@ function readAddress() {
   /** @param {string} key */
   const text = (key) => given.get(key) ?? '';
   return {
-    filters: Object.fromEntries(filterKeys.filter(text).map((key) => [key, text(key)])),
+    filters: [...given].filter(([key, value]) => value && filterKeys.includes(key)),
     search: text('search'),
     failed: given.has('failed'),
     selection: readPeriod(given.get('selection')),
@@ -35,10 +37,10 @@ function readAddress() {
 function addressOf(s) {
   /** @param {Period | null} period */
   const written = (period) => (period ? `${Math.floor(period[0] / 1e3)}~${Math.ceil(period[1] / 1e3)}` : '');
-  const parts = Object.entries({
-    ...s.filters, search: s.search, failed: s.failed ? '1' : '', selection: written(s.selection), zoom: written(s.zoom),
+  const parts = [...s.filters, ...Object.entries({
+    search: s.search, failed: s.failed ? '1' : '', selection: written(s.selection), zoom: written(s.zoom),
     sort: s.sort === 'duration' ? '' : s.sort, ascending: s.ascending ? '1' : '', open: s.open, theme: s.theme,
-  });
+  })];
   return `#${parts.filter(([, value]) => value).map(([key, value]) => `${key}=${encodeURIComponent(value.toWellFormed())}`).join('&')}`;
 }
 
@@ -68,6 +70,8 @@ export function redraw() {
 }
 
 let lastGesture = '';
+/** The state of an entry of the history that has been shown. One that comes from a link has none. */
+const visited = true;
 
 /**
  * Changes the state, as a step that Back undoes. The changes of one gesture, such as typing, are one step.
@@ -76,24 +80,46 @@ let lastGesture = '';
 export function update(change, gesture = '') {
   const address = addressOf({...state, ...change});
   if (address === (location.hash || '#')) return;
-  if (gesture && gesture === lastGesture) history.replaceState(null, '', address);
-  else history.pushState(null, '', address);
+  if (gesture && gesture === lastGesture) history.replaceState(visited, '', address);
+  else history.pushState(visited, '', address);
   lastGesture = gesture;
   redraw();
 }
 
-addEventListener('popstate', () => {
+/** Draws the view that the address holds and, if it has come from a link, scrolls to what that is about. */
+export function followAddress() {
   lastGesture = '';
   redraw();
-});
+  const isNarrowed = state.selection || state.zoom || state.filters.length || state.search || state.failed;
+  if (history.state !== visited && isNarrowed) document.getElementById('explore')?.scrollIntoView();
+  history.replaceState(visited, '');
+}
 
 /**
- * Sets a filter or, if it is set already, removes it.
+ * @param {string} key
+ * @param {string} value
+ */
+export const isSet = (key, value) => state.filters.some((filter) => filter[0] === key && filter[1] === value);
+
+/**
+ * Adds a filter or, if it is set already, removes it. A request can have several causes, steps or
+ * processes, and a count is of the requests that are shown. So a filter narrows them, and replaces no other.
  * @param {string} key
  * @param {string} value
  */
 export function toggleFilter(key, value) {
-  update({filters: {...state.filters, [key]: state.filters[key] === value ? '' : value}, open: ''});
+  const others = state.filters.filter((filter) => filter[0] !== key || filter[1] !== value);
+  update({filters: isSet(key, value) ? others : [...others, [key, value]], open: ''});
+}
+
+/**
+ * Is toggleFilter for a name that has no count, and takes the place of the other filters of its key.
+ * @param {string} key
+ * @param {string} value
+ */
+export function switchFilter(key, value) {
+  const others = state.filters.filter((filter) => filter[0] !== key);
+  update({filters: isSet(key, value) ? others : [...others, [key, value]], open: ''});
 }
 
 /**

@@ -1,55 +1,48 @@
 // What happened: the events and the incidents, in the order of time.
-import {data, periodOf, report, shortPlace, stamp, timeOf} from './data.js';
-import {button, byId, el, refill} from './dom.js';
-import {counted, duration} from './format.js';
-import {evidenceLink, explorePeriod, filterLink, shortened, subjectLink} from './names.js';
+import {data, events, rows, stamp, touches} from './data.js';
+import {button, byId, el, keyed, refill} from './dom.js';
+import {counted, duration, number} from './format.js';
+import {eventLink, explore, exploreEvent, explorePeriod, nameButton, openRow, subjectLink} from './names.js';
+import {countOf} from './query.js';
 import {state, watch} from './state.js';
 
-/** @typedef {{period: Period, around: Period, minor: boolean, content: () => Child[]}} Happening */
+/** @typedef {{period: Period, minor: boolean, show: () => void, content: () => Child[]}} Happening */
 
 /**
+ * Two incidents can go on at once, so a click filters by the incident, and not only by its time.
  * @param {Incident} incident
- * @returns {Happening}
- */
-function ofIncident(incident) {
-  const period = periodOf(incident);
-  const count = `${counted(incident.requests, 'slow request')}${incident.failed ? ` (${incident.failed} failed)` : ''}`;
-  const content = () => [
-    button('link incident', () => explorePeriod(period), count), ` in ${duration(period[1] - period[0])}: `, filterLink('cause', incident.cause),
-    ...incident.subject ? [', ', subjectLink(incident.subject, incident.cause)] : [],
-    '; up to ', evidenceLink(incident.members[0], duration(incident.max_ns / 1e3)),
-  ];
-  return {period, around: period, minor: false, content};
-}
-
-/**
- * @param {Entry} entry
  * @param {number} i
  * @returns {Happening}
  */
-function ofEntry(entry, i) {
-  const [from, to] = [timeOf(entry.time), timeOf(entry.end)];
+function ofIncident({period, cause, subject, requests, failed, slowest}, i) {
+  const id = String(i + 1);
   const content = () => {
-    const text = el('span', '', shortened(entry.text));
-    text.title = shortPlace(entry);
-    return [text];
+    const held = countOf('incident', id);
+    const count = `${held < requests ? `${number(held)} of ` : ''}${counted(requests, 'slow request')}`;
+    return [
+      keyed(`incident=${id}`, button('link incident', () => explorePeriod(period, [['incident', id]]), count)),
+      `${failed ? ` (${number(failed)} failed)` : ''} in ${duration(period[1] - period[0])}: `,
+      nameButton('cause', cause, 'link', () => explore({filters: [['cause', cause]]})),
+      ...subject.name ? [', ', subjectLink(subject, period)] : [],
+      '; up to ', button('link', () => openRow(slowest), duration(rows.duration[slowest])),
+    ];
   };
-  return {period: [from, to], around: [from - 1e6, to + 15e6], minor: data.marks[i][1] < 2, content};
+  return {period, minor: false, show: () => explorePeriod(period), content};
 }
 
-const happenings = [...report.incidents.map(ofIncident), ...report.timeline.map(ofEntry)].sort((a, b) => a.period[0] - b.period[0]);
-
-/** Returns what overlaps the selection. */
-export function selectedHappenings() {
-  const [from, to] = state.selection ?? [-Infinity, Infinity];
-  return happenings.filter(({period}) => period[0] <= to && period[1] >= from);
-}
+/** @type {Happening[]} */
+const happenings = [
+  ...data.incidents.map(ofIncident),
+  ...events.flatMap((event, i) => (event.weight < 0 ? [] :
+    [{period: event.period, minor: event.weight < 2, show: () => exploreEvent(event), content: () => [eventLink(i, 'link quiet')]}])),
+].sort((a, b) => a.period[0] - b.period[0]);
 
 export function setUpStory() {
   watch((s) => s.selection, () => {
-    const lines = selectedHappenings().map(({period, around, minor, content}) => el('li', minor ? 'soft' : '',
-      button('link quiet when', () => explorePeriod(around), stamp(period[0]).slice(0, 19)), el('span', '', ...content())));
-    refill(byId('story'), lines);
-    byId('story-section').hidden = !lines.length;
+    const selected = happenings.filter(({period}) => !state.selection || touches(period, state.selection));
+    refill(byId('story'), selected.map(({period, minor, show, content}) => el('li', minor ? 'soft' : '',
+      keyed(`when=${period}`, button('link quiet when', show, stamp(period[0]).slice(0, 19))), el('span', '', ...content()))));
+    byId('story-scope').textContent = state.selection ? 'in the selection' : 'choose a time to select it, or an event to read its line';
+    byId('story-section').hidden = !selected.length;
   });
 }

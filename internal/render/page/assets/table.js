@@ -1,13 +1,17 @@
 // The table of requests. Only the rows in sight exist.
-import {data, failedRows, firstOf, rowCount, rows, stamp, termValues, valueOf} from './data.js';
-import {button, byId, el} from './dom.js';
+import {causeLabel, causeOf, data, failedRows, firstOf, rowCount, rows, stamp, termValues, valueOf} from './data.js';
+import {button, byId, el, refill, tail} from './dom.js';
 import {clamp, duration} from './format.js';
-import {causeOf, filterLink, openRow} from './names.js';
-import {causeLabel, result} from './query.js';
-import {filtersOf, sortKeys, state, update, watch} from './state.js';
+import {eventCitation, openRow, switchLink} from './names.js';
+import {result} from './query.js';
+import {searchedEvents} from './search.js';
+import {filtersOf, redraw, sortKeys, state, update, watch} from './state.js';
+import {trafficOf} from './top.js';
 
-/** As in the style sheet. */
-const rowHeight = 30;
+/** On a narrow screen a row has two lines. The style sheet has the same. */
+const narrow = matchMedia('(max-width: 900px)');
+const rowHeight = () => (narrow.matches ? 46 : 30);
+const headHeight = 30;
 const rowsInSight = 12;
 
 /** @type {Record<string, {heading: string, content: (row: number) => Child[]}>} */
@@ -15,9 +19,9 @@ const tableColumns = {
   start: {heading: 'Start (UTC)', content: (row) => [el('span', 'year', stamp(rows.start[row]).slice(0, 5)), stamp(rows.start[row]).slice(5)]},
   duration: {heading: 'Duration', content: (row) => [duration(rows.duration[row])]},
   operation: {heading: 'Operation', content: (row) => [failedRows.has(row) ? el('span', 'bad', 'failed ') : '', valueOf(row, 'operation')]},
-  object: {heading: 'Object', content: (row) => [valueOf(row, 'object').replace(/^\/(api|apis\/[^/]+)\/v\w+\//, '…/')]},
-  client: {heading: 'Client', content: (row) => [valueOf(row, 'client') && filterLink('client', valueOf(row, 'client'), 'link quiet')]},
-  cause: {heading: 'Main cause', content: (row) => [filterLink('cause', causeOf(row), 'link quiet')]},
+  object: {heading: 'Object', content: (row) => [tail(valueOf(row, 'object'))]},
+  client: {heading: 'Client', content: (row) => [valueOf(row, 'client') && switchLink('client', valueOf(row, 'client'), 'link quiet')]},
+  cause: {heading: 'Main cause', content: (row) => [switchLink('cause', causeOf(row), 'link quiet')]},
 };
 
 /**
@@ -44,7 +48,7 @@ function sortValues(key) {
 const orders = new Map();
 
 /** Returns the rows that are shown, in the table's order. */
-export function sortedRows() {
+function sortedRows() {
   let sorted = result().shown;
   if (state.sort !== 'duration') {
     if (!orders.has(state.sort)) {
@@ -75,7 +79,7 @@ function rowElement(position) {
     return cell;
   }));
   e.id = `row-${position}`;
-  e.style.top = `${position * rowHeight}px`;
+  e.style.top = `${position * rowHeight()}px`;
   e.setAttribute('role', 'row');
   e.setAttribute('aria-rowindex', String(position + 2));
   e.addEventListener('click', () => {
@@ -89,7 +93,7 @@ function rowElement(position) {
 /** Rows that stay in sight are kept, since a click is lost if its row is replaced under the button. */
 function drawRows(scrolled = byId('table').scrollTop) {
   const table = byId('table');
-  const first = Math.max(0, Math.floor(scrolled / rowHeight) - rowsInSight);
+  const first = Math.max(0, Math.floor(scrolled / rowHeight()) - rowsInSight);
   const before = rowElements;
   rowElements = new Map();
   for (let position = first; position < Math.min(first + 3 * rowsInSight + 1, tableRows.length); position++) {
@@ -116,10 +120,18 @@ function onTableKey(event) {
   if (by === undefined || event.target !== table || !tableRows.length) return;
   event.preventDefault();
   currentPosition = clamp(currentPosition + by, 0, tableRows.length - 1);
-  table.scrollTop = clamp(table.scrollTop, (currentPosition + 2) * rowHeight - table.clientHeight, currentPosition * rowHeight);
+  table.scrollTop = clamp(table.scrollTop, (currentPosition + 1) * rowHeight() + headHeight - table.clientHeight, currentPosition * rowHeight());
   drawRows();
   rowElements.get(currentPosition)?.scrollIntoView({block: 'nearest'}); // the page may have to move too
   if (event.key === 'Enter') openRow(tableRows[currentPosition]);
+}
+
+/** Says that nothing matches, and what there is instead. */
+function whyNone() {
+  const mostEvents = 10;
+  const found = searchedEvents(state.search).slice(0, mostEvents).map(eventCitation);
+  const sentences = [rowCount ? 'No slow request matches these filters.' : 'No request was slow.', ...state.filters.map(trafficOf), found.length ? 'These events have the words:' : ''];
+  return [el('p', '', sentences.join(' ')), ...found];
 }
 
 export function setUpTable() {
@@ -133,8 +145,9 @@ export function setUpTable() {
   byId('head').append(...headings);
   table.addEventListener('scroll', () => drawRows());
   table.addEventListener('keydown', onTableKey);
+  narrow.addEventListener('change', redraw);
 
-  watch((s) => [filtersOf(s), s.sort, s.ascending], () => {
+  watch((s) => [filtersOf(s), s.sort, s.ascending, narrow.matches], () => {
     table.scrollTop = 0;
     const direction = state.ascending ? 'ascending' : 'descending';
     sortKeys.forEach((key, i) => headings[i].setAttribute('aria-sort', key === state.sort ? direction : 'none'));
@@ -142,9 +155,10 @@ export function setUpTable() {
     currentPosition = 0;
     rowElements.clear();
     table.setAttribute('aria-rowcount', String(tableRows.length + 1));
-    byId('rows').replaceChildren();
-    byId('rows').style.height = `${tableRows.length * rowHeight}px`;
+    refill(byId('rows'), []);
+    byId('rows').style.height = `${tableRows.length * rowHeight()}px`;
     byId('none').hidden = tableRows.length > 0;
+    if (!tableRows.length) refill(byId('none'), whyNone());
     drawRows(0);
   });
 }

@@ -1,50 +1,67 @@
-// The timeline: its lanes' labels, and what the mouse and the keys do on it.
+// The timeline: its labels and its legend, and what the mouse and the keys do on it.
+import {drawRequests, durationRange} from './bars.js';
 import {TimeCanvas} from './canvas.js';
-import {data, lanes, periodOf, report, rowCount, rows, stamp, timeOf, valueOf} from './data.js';
-import {button, byId, el} from './dom.js';
-import {clamp, duration} from './format.js';
-import {drawEvents, drawLanes, drawRequests, durationRange, laneHeight} from './lanes.js';
-import {causeOf, openRow, processOf, shortened} from './names.js';
-import {causeLabel, result} from './query.js';
-import {state, toggleFilter, update, watch} from './state.js';
-
-/** @typedef {import('./lanes.js').Target} Target */
-
-/**
- * Returns the least period that holds all, with a margin.
- * @param {Period[]} periods
- * @returns {Period}
- */
-function around(periods) {
-  let [from, to] = periods[0] ?? [0, 0];
-  for (const [start, end] of periods) [from, to] = [Math.min(from, start), Math.max(to, end)];
-  const margin = Math.max((to - from) * 0.06, 1e5);
-  return [from - margin, to + margin];
-}
+import {colorOf} from './colors.js';
+import {around, causeLabel, data, events, findings, lanes, rowCount, rows, stamp} from './data.js';
+import {button, byId, colored, el, refill, tail} from './dom.js';
+import {clamp, duration, number} from './format.js';
+import {bandsHeight, drawBands, drawEvents, drawLanes, laneHeight} from './lanes.js';
+import {filterLink} from './names.js';
+import {countOf, result} from './query.js';
+import {filtersOf, isSet, state, switchFilter, update, watch} from './state.js';
+import {drawTraffic, latencyHeight, rateHeight, trafficAt} from './traffic.js';
 
 /** @type {Period[]} */
-const trouble = report.timeline.filter((_, i) => data.marks[i][1] >= 3).map(({time, end}) => periodOf({start: time, end}));
-if (rowCount) trouble.push(periodOf(report));
-const wholePeriod = around([around(trouble.length ? trouble : report.coverage.map(periodOf)), ...report.coverage.map(periodOf)]);
-const firstPeriod = trouble.length ? around(trouble) : wholePeriod;
-const periodInSight = () => state.zoom ?? firstPeriod;
+const trouble = [...events.filter(({weight}) => weight >= 3), ...findings].map(({period}) => period);
+if (rowCount) trouble.push([rows.start.reduce((a, b) => Math.min(a, b)), rows.start.reduce((end, start, row) => Math.max(end, start + rows.duration[row]), -Infinity)]);
+const wholePeriod = around(data.logged[0] < data.logged[1] ? [data.logged, ...trouble] : trouble);
+
+/** Returns the time in which something happened. Where the logs count all requests, it has some of the calm around that too. */
+function periodOfTrouble() {
+  const [from, to] = around(trouble);
+  const calm = data.traffic ? Math.max((to - from) / 2, 5 * data.traffic.step) : 0;
+  return /** @type {Period} */ ([Math.max(from - calm, wholePeriod[0]), Math.min(to + calm, wholePeriod[1])]);
+}
+
+const firstPeriod = trouble.length ? periodOfTrouble() : wholePeriod;
+
+/** Returns what the timeline shows. A selection is in sight unless the reader has zoomed away from it. */
+function periodInSight() {
+  const {zoom, selection} = state;
+  const isOutside = selection && (selection[0] < firstPeriod[0] - 1e3 || selection[1] > firstPeriod[1] + 1e3);
+  return zoom ?? (isOutside ? around([firstPeriod, selection]) : firstPeriod);
+}
+
+const lanesTop = bandsHeight + rateHeight + latencyHeight;
+const lanesFoot = lanesTop + lanes.length * laneHeight;
+const axisHeight = 22;
 
 const plot = /** @type {HTMLCanvasElement} */ (byId('plot'));
 /** @type {TimeCanvas} */
 let drawing;
-/** @type {Target[]} */
-let pointable = [];
 
 function drawTimeline() {
-  const foot = lanes.length * laneHeight;
   drawing = new TimeCanvas(plot, periodInSight());
-  pointable = [];
-  drawLanes(drawing);
-  drawing.axis(foot);
-  drawRequests(drawing, result().matching, pointable);
-  drawEvents(drawing, pointable);
+  drawLanes(drawing, lanesTop);
+  drawing.axis(lanesFoot);
+  drawBands(drawing, lanesFoot);
+  drawTraffic(drawing, bandsHeight);
+  drawEvents(drawing, lanesTop);
+  drawRequests(drawing, lanesTop, result().matching);
   byId('day').textContent = stamp(periodInSight()[0]).slice(0, 10);
+  for (const part of document.querySelectorAll('[data-mark]')) part.toggleAttribute('hidden', !drawing.marks.has(part.getAttribute('data-mark') ?? ''));
   placeSelection();
+  drawLegend();
+}
+
+/** The legend has the causes that are drawn, each with the requests that a click on it gives. */
+function drawLegend() {
+  const counts = new Map(result().totals.filter(({key}) => key === 'cause').map(({value, requests}) => [value, requests]));
+  const causes = [...drawing.causes].map((cause) => ({cause, count: counts.get(cause) ?? 0})).sort((a, b) => b.count - a.count);
+  // A cause that held no request up has only its band, and nothing to filter.
+  refill(byId('legend'), causes.map(({cause, count}) => (countOf('cause', cause) ?
+    filterLink('cause', cause, 'chip', el('span', 'soft count', number(count))) :
+    el('span', 'chip', colored(el('span', 'dot'), colorOf(cause)), causeLabel(cause)))));
 }
 
 function placeSelection() {
@@ -58,17 +75,11 @@ function placeSelection() {
 function nearest({offsetX, offsetY}) {
   let best;
   let least = 7;
-  for (const target of pointable) {
+  for (const target of drawing.targets) {
     const distance = Math.abs(clamp(offsetX, target.left, target.right) - offsetX) + Math.abs(target.y - offsetY);
     if (distance < least) [best, least] = [target, distance];
   }
   return best;
-}
-
-/** @param {Target} target */
-function tipOf({row, entry}) {
-  if (row !== undefined) return `${duration(rows.duration[row])} ${valueOf(row, 'operation')} · ${causeLabel(causeOf(row))}`;
-  return entry ? `${stamp(timeOf(entry.time)).slice(11, 19)} ${shortened(entry.text)}` : '';
 }
 
 /**
@@ -97,14 +108,13 @@ function listenToPointer() {
   plot.addEventListener('pointermove', (event) => {
     const x = clamp(event.offsetX, 0, plot.clientWidth);
     const target = Number.isNaN(anchor) ? nearest(event) : undefined;
-    tip.hidden = !target;
+    const overTraffic = Number.isNaN(anchor) && event.offsetY >= bandsHeight && event.offsetY < lanesTop;
+    tip.textContent = target?.tip() ?? (overTraffic ? trafficAt(drawing.timeAt(x)) : '');
+    tip.hidden = !tip.textContent;
     brush.hidden = !dragged(event);
     plot.classList.toggle('pointing', Boolean(target));
     Object.assign(brush.style, {left: `${Math.min(anchor, x)}px`, width: `${Math.abs(x - anchor)}px`});
-    if (target) {
-      tip.textContent = tipOf(target);
-      Object.assign(tip.style, {left: `${clamp(x + 8, 0, plot.clientWidth - tip.offsetWidth)}px`, top: `${target.y + 12}px`});
-    }
+    if (!tip.hidden) Object.assign(tip.style, {left: `${clamp(x + 8, 0, plot.clientWidth - tip.offsetWidth)}px`, top: `${event.offsetY + 16}px`});
   });
   plot.addEventListener('pointerup', (event) => {
     selected = dragged(event);
@@ -119,9 +129,7 @@ function listenToPointer() {
   });
   // On the click and no sooner, or that same click would land outside the dialog and close it.
   plot.addEventListener('click', (event) => {
-    const target = selected ? undefined : nearest(event);
-    if (target?.row !== undefined) openRow(target.row);
-    else if (target?.entry) update({selection: [timeOf(target.entry.time) - 1e6, timeOf(target.entry.end) + 15e6]});
+    if (!selected) nearest(event)?.click();
   });
 }
 
@@ -141,14 +149,19 @@ function onTimelineKey(event) {
 
 export function setUpTimeline() {
   const labels = lanes.map((lane) => {
-    const label = button('lane-label', () => toggleFilter('process', processOf(lane)), el('small', '', lane.service), el('span', '', lane.short));
-    label.title = `Filter by ${processOf(lane)} ${lane.version}`;
+    const label = button('lane-label', () => switchFilter('process', lane.id), el('small', '', lane.service), tail(lane.label));
+    label.title = `Filter by ${lane.id}`;
     label.style.height = `${laneHeight}px`;
     return label;
   });
-  byId('lane-labels').prepend(...labels);
-  plot.style.height = `${lanes.length * laneHeight + 22}px`;
-  if (rowCount) byId('scale').textContent = `A bar is a request: the higher in its lane, the slower, from ${durationRange.map(duration).join(' to ')}.`;
+  byId('day').before(...labels);
+  for (const [id, height] of Object.entries({'bands-label': bandsHeight, 'rate-label': rateHeight, 'latency-label': latencyHeight})) {
+    byId(id).style.height = `${height}px`;
+    byId(id).hidden = !height;
+  }
+  plot.style.height = `${lanesFoot + axisHeight}px`;
+  const scale = durationRange[0] < durationRange[1] ? `: the higher, the slower, from ${durationRange.map(duration).join(' to ')}` : '';
+  if (rowCount) byId('scale').textContent = `A bar is a request's time in that process${scale}.`;
 
   byId('zoom-in').addEventListener('click', () => (state.selection ? update({zoom: around([state.selection])}) : moveView(0.25, -0.25)));
   byId('zoom-out').addEventListener('click', () => moveView(-0.5, 0.5));
@@ -156,10 +169,11 @@ export function setUpTimeline() {
   plot.addEventListener('keydown', onTimelineKey);
   listenToPointer();
 
-  watch((s) => [s.filters, s.search, s.failed, s.zoom, document.documentElement.dataset.theme], () => {
-    labels.forEach((label, i) => label.setAttribute('aria-pressed', String(state.filters.process === processOf(lanes[i]))));
+  watch((s) => [s.filters, s.search, s.failed, periodInSight(), document.documentElement.dataset.theme], () => {
+    labels.forEach((label, i) => label.setAttribute('aria-pressed', String(isSet('process', lanes[i].id))));
     drawTimeline();
   });
   watch((s) => s.selection, placeSelection);
+  watch(filtersOf, drawLegend);
   new ResizeObserver(() => plot.clientWidth !== drawing.width && drawTimeline()).observe(plot);
 }

@@ -1,15 +1,52 @@
 // What the requests that are shown add up to.
 import {rows} from './data.js';
-import {button, byId, el, meter, refill} from './dom.js';
+import {button, byId, el, keyed, meter, refill, tableOf} from './dom.js';
 import {duration, number, percent} from './format.js';
 import {filterLink} from './names.js';
 import {result} from './query.js';
 import {filtersOf, toggleFilter, watch} from './state.js';
 
-export const totalHeadings = {
-  operation: 'Operation', step: 'Step', process: 'Process', client: 'Client', resource: 'Resource', prefix: 'Key prefix', user: 'User', webhook: 'Webhook',
+const totalHeadings = {
+  operation: 'Operation', step: 'Step', process: 'Process, by its own time', client: 'Client', resource: 'Resource',
+  prefix: 'Key prefix', user: 'User', webhook: 'Webhook',
 };
-const mostTotals = 10;
+
+/** A table has that many lines at first, and that many times more after each click. */
+const firstLines = 10;
+/** @type {Map<string, number>} */
+const lineLimits = new Map();
+
+/**
+ * Makes a card of the first lines of a table, with a button for more.
+ * @template T
+ * @param {string} id
+ * @param {T[]} all
+ * @param {(some: T[]) => HTMLElement} table
+ */
+export function growingCard(id, all, table) {
+  const card = el('div', 'card');
+  card.id = id;
+  const draw = () => {
+    const limit = lineLimits.get(id) ?? firstLines;
+    const grow = () => {
+      lineLimits.set(id, all.length > limit ? limit * firstLines : firstLines);
+      draw();
+    };
+    let text = all.length > limit * firstLines ? `Show ${number(limit * firstLines)} of ${number(all.length)}` : `Show all ${number(all.length)}`;
+    if (all.length <= limit) text = 'Show fewer';
+    refill(card, [table(all.slice(0, limit)), all.length > firstLines ? keyed(`more ${id}`, button('link more', grow, text)) : '']);
+  };
+  draw();
+  return card;
+}
+
+/**
+ * Links a count to the requests that it counts.
+ * @param {string} key
+ * @param {string} value
+ * @param {number} count
+ */
+export const countLink = (key, value, count) => keyed(`count ${key}=${value}`, button('link count', () => toggleFilter(key, value), number(count)));
 
 /**
  * @param {string} key
@@ -18,19 +55,15 @@ const mostTotals = 10;
  */
 function totalsCard(key, heading, slowTime) {
   const all = result().totals.filter((total) => total.key === key);
-  if (!all.length) return '';
   // The percentiles are of whole requests, which would mislead for a part of one.
-  const whole = key !== 'step' && key !== 'webhook';
-  const headings = [all.length > mostTotals ? `${heading} (${mostTotals} of ${number(all.length)})` : heading, 'Requests', ...whole ? ['p50', 'p99', 'Max'] : [], 'Slow time'];
-  const lines = all.slice(0, mostTotals).map(({value, requests, p50, p99, max, slow}) => el('tr', '',
-    el('td', '', filterLink(key, value, 'link quiet')),
-    el('td', '', button('link', () => toggleFilter(key, value), number(requests))),
-    ...whole ? [p50, p99, max].map((us) => el('td', 'percentile', duration(us))) : [],
-    el('td', '', percent(Math.min(1, slow / slowTime)), meter(slow / slowTime))));
-  const head = el('tr', '', ...headings.map((text) => el('th', ['p50', 'p99', 'Max'].includes(text) ? 'percentile' : '', text)));
-  const card = el('div', 'card', el('table', '', el('thead', '', head), el('tbody', '', ...lines)));
-  card.id = `by-${key}`;
-  return card;
+  const percentiles = key === 'step' || key === 'webhook' ? [] : ['p50', 'p99', 'Max'];
+  /** @param {Total} total */
+  const cells = ({value, requests, p50, p99, max, slow}) => [
+    filterLink(key, value, 'link quiet'), countLink(key, value, requests), ...[p50, p99, max].slice(0, percentiles.length).map(duration),
+    el('span', '', percent(Math.min(1, slow / slowTime)), meter(slow / slowTime)),
+  ];
+  const [headings, classes] = [[heading, 'Requests', ...percentiles, 'Slow time'], ['wide', '', ...percentiles.map(() => 'optional')]];
+  return all.length ? growingCard(`by-${key}`, all, (some) => tableOf(headings, some.map(cells), classes)) : '';
 }
 
 export function setUpTotals() {
