@@ -141,7 +141,7 @@ func (p *Parser) wrapWidth(sample []byte) int {
 		return 0
 	}
 	width := envelope.WrapWidth(sample)
-	if width == 0 || !p.failsToParse(sample) {
+	if width == 0 || width == p.refuted || !p.failsToParse(sample) {
 		return 0
 	}
 	gain := 0
@@ -159,6 +159,7 @@ func (p *Parser) wrapWidth(sample []byte) int {
 	}
 	trial.Flush()
 	if gain <= 0 {
+		p.refuted = width
 		return 0
 	}
 	return width

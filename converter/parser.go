@@ -111,7 +111,9 @@ type Parser struct {
 	// thorough is the offset up to which every line is read, marker or not.
 	thorough int64
 	// sampled is the offset up to which the text has been examined for a terminal's width.
-	sampled  int64
+	sampled int64
+	// refuted is the last width that was tried in vain. In a log whose lines repeat, every sample suggests it again.
+	refuted  int
 	warnings int
 	records  int64
 	extent   *extent // nil unless it is wanted

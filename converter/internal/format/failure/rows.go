@@ -67,8 +67,19 @@ var apiserverRows = []Row{
 		Example: `E controller.go:184] failed to perform status section of the healthz check for KMS Provider vault, error: context deadline exceeded`,
 		Gives:   "subject=vault reason=no answer",
 	}, {
-		Holds: "EDEK with keyID", Versions: "from 1.27", Kind: kube.KMSFailed, take: kms,
+		Holds: " with keyID ", Versions: "from 1.27", Kind: kube.KMSFailed, take: kms,
 		Example: statusError + `&errors.errorString{}: EDEK with keyID "1" expired at 2026-03-04T09:58:00Z`,
+	}, {
+		Begins: "failed to encrypt data", Versions: "from 1.27", Kind: kube.KMSFailed, take: kms,
+		Example: `E transformer.go:179] "failed to encrypt data" err="got unexpected nil transformer"`,
+	}, {
+		Begins: "failed to decrypt data", Versions: "from 1.27", Kind: kube.KMSFailed, take: kms,
+		Example: `E transformer.go:163] "failed to decrypt data" err="rpc error: code = DeadlineExceeded desc = context deadline exceeded"`,
+		Gives:   "reason=no answer",
+	}, {
+		Begins: "failed to create connection to unix socket", Versions: "all", Kind: kube.KMSFailed, take: kms,
+		Example: `E grpc_service.go:70] "failed to create connection to unix socket" err="dial unix /run/kms.sock: connect: no such file or directory"`,
+		Gives:   "subject=/run/kms.sock reason=no such file",
 	}, {
 		Begins: wrapsError, Holds: "conversion webhook for ", Marker: "cacher.go:/", Versions: "from 1.15", Kind: kube.ConversionFailed, take: conversion,
 		Example: `E cacher.go:478] cacher (crates.fruit.example.com): unexpected ListAndWatch error: failed to list fruit.example.com/v1beta1, Kind=Crate: ` +
