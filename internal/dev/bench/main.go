@@ -39,7 +39,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "runs of each program; the median counts")
 	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every log")
 	flag.BoolVar(&b.keep, "keep", false, "keep the generated logs")
-	only := flag.String("only", "sparse,dense,flood,release,audit,top,bundles,search,growth,pods,hostile", "the groups to run; also training, which make pgo runs")
+	only := flag.String("only", "sparse,dense,flood,release,audit,top,bundles,cluster,search,growth,pods,hostile", "the groups to run; also training, which make pgo runs")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -76,6 +76,7 @@ func (b *bench) run(groups []string) (err error) {
 		{"flood", b.flood, true},
 		{"audit", b.audit, true},
 		{"top", b.top, true},
+		{"cluster", b.fromCluster, false},
 		{"bundles", b.reportOnBundles, true},
 		{"search", b.markerSearch, true},
 		{"growth", b.growth, true},
