@@ -25,6 +25,11 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+func TestTwoSidesOfARefusalAreTwoRows(t *testing.T) {
+	answer{Mentions: [][]string{{"tls fails between kube-apiserver and etcd at"}, {"tls fails between etcd on etcd-1 and a client at"}}}.
+		check(t, faults+"certificate-expired")
+}
+
 func TestUnknownErrorsAreListed(t *testing.T) {
 	line := `E0304 10:00:0N.000000       1 frobber.go:42] "Cannot frob the sprocket" attempt=N` + "\n"
 	var log strings.Builder

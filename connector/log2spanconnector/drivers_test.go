@@ -101,6 +101,26 @@ func TestLiveDriversCountEventsAndSlowTime(t *testing.T) {
 	require.InDelta(t, 28.5, labelled[float64](r, "slow_time", "cause", "member-down"), 0.5)
 }
 
+func TestLiveDriversTimeAnOutage(t *testing.T) {
+	logs := logSet{}
+	for _, name := range []string{"apiserver", "etcd", "etcd-peer1", "etcd-peer2"} {
+		logs[name+".log"] = linesOf(t, "faults/no-quorum/"+name)
+	}
+	_, counts := throughFollow(t, logs.write(t), defaultConfig().(*Config))
+	page := httptest.NewRecorder()
+	counts.Server().Handler.ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
+	require.Contains(t, page.Body.String(), `log2span_failure_seconds_total{cause="no-quorum"} 14.`)
+	require.Regexp(t, `log2span_events_total{kind="no-leader"} [1-9]`, page.Body.String())
+
+	r := start(t, nil)
+	for file, lines := range logs {
+		r.send("a", file, lines...)
+	}
+	r.stop()
+	require.InDelta(t, 14.5, labelled[float64](r, "failure_time", "cause", "no-quorum"), 0.5)
+	require.Positive(t, labelled[int64](r, "events", "kind", "no-leader"))
+}
+
 func TestEveryDriverGivesTheSameSpans(t *testing.T) {
 	apiserver, etcd := pair(t)
 	both := logSet{"kube-apiserver.log": apiserver, "etcd.log": etcd}

@@ -38,7 +38,8 @@ func (d *Document) Headline() string {
 		return "Nothing was read: " + files + ", and no usable line of etcd or kube-apiserver."
 	case d.Health != totals.Healthy:
 		first := slices.MinFunc(d.Coverage, func(a, b totals.Coverage) int { return a.Start.Compare(b.Start) })
-		return "From " + files + ", " + text.Period(first.Start, first.Start.Add(covered(d.Report))) + " UTC"
+		last := slices.MaxFunc(d.Coverage, func(a, b totals.Coverage) int { return a.End.Compare(b.End) })
+		return "From " + files + ", " + text.Period(first.Start, last.End) + " UTC"
 	}
 	if len(d.MissingLogs) > 0 || slices.ContainsFunc(d.Coverage, func(c totals.Coverage) bool { return !c.ShowsRequests }) {
 		files = "the logs that could show one"

@@ -99,6 +99,9 @@ func (d *Document) entryBeats() (beats []beat) {
 
 func (d *Document) rank(e totals.Entry) int {
 	rank := int(e.Weight) * step
+	if e.Symptom && e.Weight < totals.Serious {
+		rank -= step // the control plane outranks its clients
+	}
 	if len(d.Findings) > 0 && e.End.After(d.Findings[0].Start.Add(-margin)) && e.Time.Before(d.Findings[0].End.Add(margin)) {
 		rank += step - 1
 	}

@@ -46,7 +46,7 @@ func (d *Document) Text(s text.Screen, rows int) string {
 			l.steps = false
 		case l.operations:
 			l.operations = false
-		case l.shares && d.Baseline != nil:
+		case l.shares && (d.Baseline != nil || d.Health == totals.Outage):
 			l.shares = false
 		case l.errors > 1 && len(d.Findings) > 0:
 			l.errors--

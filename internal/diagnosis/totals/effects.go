@@ -56,7 +56,6 @@ var openings = map[*rules.Rule]string{
 	rules.Defragmentation: "{The defragmentation of $S took $L}",
 	rules.LeaderChange:    "etcd changed leader",
 	rules.FrozenEtcd:      "etcd stood still",
-	rules.NoQuorum:        "etcd had no leader{ for $T}",
 	rules.NoSpace:         "etcd was over its quota",
 	rules.EtcdUnreachable: "The apiserver could not reach its datastore{ for $T}",
 	rules.EtcdWait:        "The apiserver waited for etcd",
@@ -67,7 +66,7 @@ func among(causes ...*rules.Rule) func(*rules.Rule) bool {
 }
 
 func unseatsLeader(r *rules.Rule) bool {
-	return among(rules.WALSync, rules.FrozenEtcd, rules.MemberDown, rules.Defragmentation, rules.MemberSlow, rules.PausedProcess, rules.NoQuorum)(r)
+	return among(rules.WALSync, rules.FrozenEtcd, rules.MemberDown, rules.Defragmentation, rules.MemberSlow, rules.PausedProcess)(r)
 }
 
 func stopsStorage(r *rules.Rule) bool {
@@ -165,7 +164,7 @@ func (f *Folder) isBeside(found *Finding, e *Entry) bool {
 		return len(t.outages) == 0
 	}
 	term := e.First.Term
-	if term == nil || term.Previous == nil || len(found.Subjects) == 0 || found.Cause == rules.NoQuorum {
+	if term == nil || term.Previous == nil || len(found.Subjects) == 0 {
 		return false
 	}
 	return !slices.ContainsFunc(found.Subjects, func(s Cost) bool { return s.Name == term.Previous.Name() })

@@ -166,5 +166,5 @@ func (entry *Entry) isImplied(byKind map[string][]*Entry) bool {
 // Alike reports whether one sentence can tell of two entries: they differ in their subjects, and in nothing that it says.
 func Alike(a, b *Entry) bool {
 	return a.Kind == b.Kind && a.Subject != b.Subject && a.Weight == b.Weight && a.again == b.again && a.Term == b.Term &&
-		(a.First.Absence == nil || a.isStart()) && a.Kind != kube.ClockDrift
+		a.First.Party == b.First.Party && (a.First.Absence == nil || a.isStart()) && a.Kind != kube.ClockDrift
 }

@@ -51,10 +51,11 @@ type unknownErrors struct {
 }
 
 func (u *unknownErrors) add(e *model.Event, isRoutine bool) {
-	g := &u.groups.add(errorKey{e.Process.Service, e.Caller, e.Detail}, time.Duration(e.Count), maxNames).more
+	message := ifKnown(e.Detail != e.Reason, e.Detail) // once redacted, it has only its reason
+	g := &u.groups.add(errorKey{e.Process.Service, e.Caller, message}, time.Duration(e.Count), maxNames).more
 	if g.Count == 0 {
 		*g = ErrorGroup{
-			Service: e.Process.Service, Source: e.Caller, Text: e.Detail, Symptom: !isControlPlane(e.Process),
+			Service: e.Process.Service, Source: e.Caller, Text: message, Symptom: !isControlPlane(e.Process),
 			Start: utc(e.Start), File: text.Safe(e.File), Line: e.Number, First: e,
 		}
 	}
