@@ -346,7 +346,7 @@ Trace[42]: [900.21ms] [900.21ms] END
 
 func TestPageWithNothingSlow(t *testing.T) {
 	b := openPage(t, "testdata/faults/frozen-etcd/etcd.log.gz", "testdata/faults/leader-killed/apiserver.log.gz")
-	b.wantText("body", "No slow requests in the logs that could show one", "-v=2")
+	b.wantText("body", "Degraded", "calls to etcd fail in kube-apiserver", "-v=2")
 	b.open(makePage(t, nil, "-"))
 	b.wantText("body", "Unknown", "Nothing was read")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/internal/text"
 )
 
 // Health is the state of the control plane at its worst in the logs.
@@ -79,19 +80,19 @@ func (f *Folder) health(period model.Interval) (health Health, reason string) {
 	case len(r.Findings) > 0 && (r.Findings[0].Health == Outage || down < 0):
 		first := &r.Findings[0]
 		if reason = summary(first); !first.Cause.Culprit && len(first.Effects) == 0 && worst != nil && worst.Weight >= Trouble {
-			reason += " " + told(worst) // it can say more than a finding that names no culprit
+			reason += " " + r.told(worst) // it can say more than a finding that names no culprit
 		}
 		return first.Health, reason
 	case down >= 0:
-		return Outage, told(&r.Timeline[down])
+		return Outage, r.told(&r.Timeline[down])
 	case worst != nil && worst.Weight >= Trouble:
-		return Degraded, told(worst)
+		return Degraded, r.told(worst)
 	case f.errors.fill(coveredTime(r.Coverage, period)):
 		return Degraded, "The control plane logs many errors, of kinds that log2span does not know."
 	}
 	health, reason = f.silence(period)
 	if worstSymptom != nil && worstSymptom.Weight >= Notable {
-		reason += " " + told(worstSymptom)
+		reason += " " + r.told(worstSymptom)
 	}
 	return health, reason
 }
@@ -142,7 +143,14 @@ func worstEntry(entries []Entry, symptom bool) (worst *Entry) {
 	return worst
 }
 
-func told(e *Entry) string { return "At " + e.Time.Format(time.TimeOnly) + ", " + e.Text + "." }
+// told makes a sentence of an entry, with its date if the timeline has several.
+func (r *Report) told(e *Entry) string {
+	layout := time.TimeOnly
+	if !text.SameDay(r.Timeline[0].Time, r.Timeline[len(r.Timeline)-1].End) {
+		layout = time.DateTime
+	}
+	return "At " + e.Time.Format(layout) + ", " + e.Text + "."
+}
 
 // coveredTime returns how much of a period some log covers.
 func coveredTime(coverage []Coverage, period model.Interval) time.Duration {
