@@ -71,6 +71,7 @@ type Diagnoser struct {
 	observed int
 	byTrace  map[*tree.Trace]*entry
 
+	// active is nil until something needs it: see conditions.
 	active *Conditions
 	// current is the period that active is for. If the logs had not yet reached
 	// the end of the next, active is found again after that many more traces have left.
@@ -158,7 +159,7 @@ func (d *Diagnoser) Explain(read, shown *tree.Trace) {
 		if len(shown.Joined) > 0 || shown.Root.Kind == tree.KindAPI || shown.Aligned != 0 || shown.ID != r.ID || r.Process() != r.Process().Final() {
 			r = d.cluster.Cut(shown, processes) // the join has changed it
 		}
-		explanation = Explain(r, d.active)
+		explanation = Explain(r, d.conditions())
 		explanation.Annotate(shown)
 	}
 	if observed {
@@ -201,7 +202,7 @@ func (d *Diagnoser) release() {
 		d.observe(e)
 		if e.Event != nil && e.kept {
 			d.observer.Event(e.Event)
-			if s, ok := d.active.explainFailure(e.Event); ok {
+			if s, ok := d.conditions().explainFailure(e.Event); ok {
 				d.observer.Failure(e.Event, s)
 			}
 		}
@@ -211,15 +212,23 @@ func (d *Diagnoser) release() {
 	}
 }
 
-// focus finds the conditions for a trace that ends then, unless those at hand will do.
+// conditions returns those of the current period. In most periods of an audit log nothing is slow, and nothing asks.
+func (d *Diagnoser) conditions() *Conditions {
+	if d.active == nil {
+		d.active = Detect(d.cluster, d.cfg.Rules)
+	}
+	return d.active
+}
+
+// focus turns to the period of a trace that ends then, unless the one at hand will do.
 func (d *Diagnoser) focus(end int64) {
 	reported := d.current.End
 	d.untilRedone--
 	switch {
-	case d.active != nil && end < d.current.Start-model.EventMemory: // an older log has begun, or a wrong date is past
+	case d.current.End != 0 && end < d.current.Start-model.EventMemory: // an older log has begun, or a wrong date is past
 		d.cluster.ForgetTimes()
 		fallthrough
-	case d.active == nil, end >= d.current.End:
+	case d.current.End == 0, end >= d.current.End:
 		start := end - end%d.period
 		d.current = model.Interval{Start: start, End: start + d.period}
 	case !d.isShort || d.untilRedone > 0 || d.observed == len(d.queue):
@@ -233,9 +242,9 @@ func (d *Diagnoser) focus(end int64) {
 
 	d.cluster.ClocksDisagree = d.cfg.ClocksDisagree != nil && d.cfg.ClocksDisagree()
 	d.cluster.Focus(d.current.Start, horizon)
-	d.active = Detect(d.cluster, d.cfg.Rules)
+	d.active = nil
 	if d.observer != nil {
-		for _, c := range d.active.Outages(model.Interval{Start: min(reported, d.current.Start), End: d.current.End}) {
+		for _, c := range d.conditions().Outages(model.Interval{Start: min(reported, d.current.Start), End: d.current.End}) {
 			d.observer.Outage(c)
 		}
 	}

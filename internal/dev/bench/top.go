@@ -41,14 +41,10 @@ func (b *bench) top() error {
 	b.atLeast("top: speed against DuckDB", ratio(took[1], took[0]), 1.5)
 	b.atMost("top: peak MB", took[0].rss, 100)
 
-	if b.release != "" {
-		before := *b
-		before.binary = b.release
-		if took, err = b.race(b.convert("log2span convert", path), before.convert("the last release", path)); err != nil {
-			return err
-		}
-		b.atMost("audit log: time of convert against the last release", ratio(took[0], took[1]), 1.5)
+	if took, err = b.race(b.convert("log2span convert", path), b.convertWith(b.release, "the last release", path)); err != nil {
+		return err
 	}
+	b.atMost("audit log: time of convert against the last release", ratio(took[0], took[1]), 1.5)
 
 	large, err := b.generateAudit(10_000 * mb)
 	if err != nil {
