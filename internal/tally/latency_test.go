@@ -14,7 +14,7 @@ func TestPercentilesAreWithinOnePercentHoweverTheyAreMerged(t *testing.T) {
 		var whole, merged Latency
 		parts, all := make([]Latency, 7), make([]time.Duration, n)
 		for i := range all {
-			all[i] = time.Duration(math.Exp(r.Float64()*18)-1) / 2 * time.Microsecond // from 0 to half a minute
+			all[i] = time.Duration((math.Exp(r.Float64()*18)-1)/2) * time.Microsecond // from 0 to half a minute
 			whole.Add(all[i])
 			parts[r.IntN(1+r.IntN(len(parts)))].Add(all[i])
 		}

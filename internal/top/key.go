@@ -38,6 +38,7 @@ var (
 	Keys = []*Key{Client, User, Verb, Resource, Namespace, Name, Status, Server, Minute, Hour, Day}
 )
 
+// String returns the name of the key.
 func (k *Key) String() string { return k.Name }
 
 // statusTexts saves printing a number for each request.
