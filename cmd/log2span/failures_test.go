@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -62,6 +63,32 @@ func TestAnAuditMessageGivesOnlyItsReason(t *testing.T) {
 		o := toStdout(t, tempFile(t, "audit.log", event), flag).want(t, exitOK)
 		if s := o.spans(t)[0]; s.Attr("failure") != "conversion webhook failed" || s.Attr("log2span.cause") != "conversion-webhook" || strings.Contains(o.stdout, "hush") {
 			t.Errorf("%s: %s", flag, o.stdout)
+		}
+	}
+}
+
+func TestAJournalTakesItsZoneFromTheDatastores(t *testing.T) {
+	answer{Mentions: [][]string{{"stopped at 2026-03-04 01:01:00"}, {"01:01:00 to 01:01:15"}}, Never: []string{"utc was assumed"}}.check(t, incidents+"dqlite-stopped")
+}
+
+func TestAFullDatabaseIsPutDownOnlyToAClientThatStandsOut(t *testing.T) {
+	for others, want := range map[int]string{10: "no-space bot", 100: "no-space"} {
+		var log strings.Builder
+		write := func(i int, client, status string) {
+			fmt.Fprintf(&log, `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1e7d3a90-4b26-4c81-9f05-%012d","stage":"ResponseComplete",`+
+				`"requestURI":"/api/v1/namespaces/shop/secrets","verb":"create","userAgent":"%s/1","responseStatus":{%s},`+
+				`"requestReceivedTimestamp":"2026-03-04T10:00:%02d.%03[5]d000Z","stageTimestamp":"2026-03-04T10:00:%02[4]d.%03d900Z"}`+"\n", i, client, status, i/10, i%10)
+		}
+		for i := range 150 + others {
+			client := "bot"
+			if i < others {
+				client = "web"
+			}
+			write(i, client, `"code":201`)
+		}
+		write(280, "web", `"code":500,"message":"etcdserver: mvcc: database space exceeded"`)
+		if got := reportOf(t, tempFile(t, "audit.log", log.String())).claims(); !slices.Equal(got, []string{want}) {
+			t.Errorf("with %d other writes it claims %q, want %q", others, got, want)
 		}
 	}
 }

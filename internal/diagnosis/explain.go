@@ -229,6 +229,12 @@ func (cs *Conditions) Outages(v model.Interval) (outages []*rules.Condition) {
 				root = other
 			}
 		}
+		if root != c && c.LeadUp == nil { // an effect that goes on does not make its cause last longer
+			times = times.And(root.Times)
+		}
+		if len(times) == 0 {
+			continue
+		}
 		outage := *root
 		outage.Times = times
 		outages = append(outages, &outage)

@@ -23,6 +23,7 @@ var statusSigns = []struct{ sign, reason string }{
 	{"failed to decrypt DEK", ReasonKMS},
 	{"failed to encrypt DEK", ReasonKMS},
 	{" with keyID ", ReasonKMS},
+	{"got unexpected nil transformer", ReasonKMS}, // the plugin has not answered since the start
 	{"storage is (re)initializing", ReasonCacheNotReady},
 }
 

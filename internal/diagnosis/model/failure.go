@@ -8,11 +8,12 @@ import (
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 // Writes reports whether the request changes an object.
 func (d *Description) Writes() bool {
-	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, d.Verb)
+	return (&tally.Class{Verb: d.Verb}).Writes()
 }
 
 // Rejected reports whether the request got a 429.

@@ -10,6 +10,7 @@ const (
 	// callTimeout is how long a call that was sent to a member that then died can hang.
 	callTimeout = 8 * Second
 	// gRPC waits ever longer before it tries to connect again, from the first of these up to the second.
+	// With its jitter, a pause is at most three quarters of the time so far, and two seconds more.
 	leastBackoff = 3 * Second
 	mostBackoff  = 150 * Second
 	// MinOutage is how long connections are refused when that is more than an ordinary start.
@@ -26,7 +27,7 @@ type Outage struct {
 
 // Lasting returns the outage with the time up to the next attempt to connect.
 func (o *Outage) Lasting() Interval {
-	return Interval{o.Start - Second, o.End + min(max(leastBackoff, 3*o.Length()/4), mostBackoff)}
+	return Interval{o.Start - Second, o.End + min(max(leastBackoff, 3*o.Length()/4+2*Second), mostBackoff)}
 }
 
 // IsLocal reports whether the one address is its own node's, as kubeadm sets it up.

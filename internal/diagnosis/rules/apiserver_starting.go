@@ -46,6 +46,9 @@ func detectStarts(c *model.Cluster) (found []Condition) {
 			continue
 		}
 		otherwise := model.Union(storesBusy(c), p.Waiting(model.InCall|model.InWebhook))
+		for _, failure := range c.EventsOf(kube.ConversionFailed, kube.KMSFailed, kube.AuthWebhookFailed) { // they keep a cache from filling
+			otherwise.Add(failure.Widened(refusalGap))
+		}
 		times = slices.DeleteFunc(times, func(v model.Interval) bool {
 			return v.Start < early.Start || v.Start > early.End || 2*otherwise.Overlap(v) >= v.Length()
 		}).And(model.Track{{Start: e.Start, End: e.Start + longestWarmUp}})

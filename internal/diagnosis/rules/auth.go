@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"sync"
+
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/kube"
 )
@@ -25,10 +27,10 @@ var authAdvice = map[string]string{
 }
 
 func detectAuth(c *model.Cluster) []Condition {
-	busy := storesBusy(c)
+	busy := sync.OnceValue(func() model.Track { return storesBusy(c) })
 	found := []Condition{{Times: always, Places: model.InAuth, Holds: func(w *model.Wait) bool {
 		// To check a service account's token can take a read of etcd.
-		return w.Printed >= model.Slack && (w.Step == "authorization" || 2*busy.Overlap(w.Interval) < w.Length())
+		return w.Printed >= model.Slack && (w.Step == "authorization" || 2*busy().Overlap(w.Interval) < w.Length())
 	}}}
 	for _, s := range spells(c, c.Events(kube.AuthWebhookFailed), retryGap, nobody) {
 		failures := 0

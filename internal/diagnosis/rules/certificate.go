@@ -53,11 +53,12 @@ func detectCertificates(c *model.Cluster) (found []Condition) {
 		}
 	}
 	for _, o := range c.Outages() {
+		seen := o.Clip(c.Window)
 		// An apiserver whose own certificate is refused may see no more than a connection that ends. etcd's line then says why.
 		i := slices.IndexFunc(all, func(s spell) bool {
 			e := s.lines[0]
 			byEtcd := e.Process.IsEtcd() && e.Party == kube.PartyClient && o.Refusals[0].Reason == kube.ReasonBroken
-			return (byEtcd || e.Process == o.APIServer && e.Party == kube.PartyEtcd) && 2*s.Clip(o.Interval).Length() >= o.Length()
+			return (byEtcd || e.Process == o.APIServer && e.Party == kube.PartyEtcd) && 2*s.Clip(seen).Length() >= seen.Length()
 		})
 		if i >= 0 {
 			found = append(found, duringOutage(o, all[i].subject, all[i].lines)...)

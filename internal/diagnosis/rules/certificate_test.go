@@ -22,6 +22,7 @@ func TestCertificate(t *testing.T) {
 	built.Check(t, cases{
 		"etcd's has expired":       {append(toEtcd(), built.Get(1000, 9000)), server + "8s"},
 		"and the apiserver exits":  {append(toEtcd(), byAPIServer(1, 20_000, tree.Event{Kind: kube.FatalExit})...), server + "0s"},
+		"for twenty minutes":       {byAPIServer(1200, 0, refusal(kube.PartyEtcd, "127.0.0.1:2379", kube.ReasonExpired)), server + "0s"},
 		"a client's has expired":   {ofClient(1, kube.ReasonExpired), client + "0s"},
 		"one that is not trusted":  {ofClient(3, kube.ReasonUntrusted), client + "0s"},
 		"only once":                {ofClient(1, kube.ReasonUntrusted), ""},
@@ -31,7 +32,9 @@ func TestCertificate(t *testing.T) {
 			append(campaigning(10, "a", 0), logged(10, kube.Etcd, "a", 0, refusal(kube.PartyPeer, "10.0.0.2", kube.ReasonExpired))...),
 			"certificate etcd on a refused the peer 10.0.0.2 0s",
 		},
-		"a stray client explains nothing else": {append(campaigning(10, "a", 0), ofClient(10, kube.ReasonExpired)...), "no-quorum 0s, certificate etcd on a refused the client 10.0.0.9 0s"},
+		"a stray client explains nothing else": {
+			append(campaigning(10, "a", 0), ofClient(10, kube.ReasonExpired)...), "no-quorum 0s, certificate etcd on a refused the client 10.0.0.9 0s",
+		},
 	})
 }
 

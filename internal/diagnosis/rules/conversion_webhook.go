@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
@@ -22,8 +21,9 @@ var ConversionWebhook = &Rule{
 }
 
 func detectConversions(c *model.Cluster) []Condition {
+	resources := convertedResources(c)
 	lines := spells(c, c.Events(kube.ConversionFailed), retryGap, func(e *model.Event) (Subject, bool) {
-		return Subject{Name: convertedResource(c, e)}, true
+		return Subject{Name: cmp.Or(resources[e.Subject], e.Subject)}, true
 	})
 	found := []Condition{failedFor(kube.ReasonConversion), {Times: always, Places: model.InWebhook, Holds: isConversion}}
 	for _, s := range lines {
@@ -46,24 +46,41 @@ func detectConversions(c *model.Cluster) []Condition {
 	return found
 }
 
-// convertedResource returns the resource of a line. One that has only the kind takes it from another line.
-func convertedResource(c *model.Cluster, e *model.Event) string {
-	lines := c.Events(kube.ConversionFailed)
-	if i := slices.IndexFunc(lines, func(other *model.Event) bool { return other.Subject == e.Subject && other.Resource != "" }); e.Resource == "" && i >= 0 {
-		e = lines[i]
+// convertedResources returns the resource of each kind, which is all that some lines have. Another line or a request that failed can show it.
+func convertedResources(c *model.Cluster) map[string]string {
+	resources := map[string]string{}
+	for _, e := range c.Events(kube.ConversionFailed) {
+		resources[e.Subject] = cmp.Or(resources[e.Subject], e.Resource)
 	}
-	return cmp.Or(e.Resource, e.Subject)
+	for kind := range resources {
+		note := func(r *model.Request) {
+			if r != nil && r.Reason == kube.ReasonConversion && r.Role.IsRequest() && isFor(&r.Waits[0], kind) {
+				resources[kind] = cmp.Or(resources[kind], r.QualifiedResource())
+			}
+		}
+		for _, r := range c.Requests {
+			note(r)
+		}
+		for _, e := range c.Events(kube.RequestFailed) {
+			note(e.Request)
+		}
+	}
+	return resources
 }
 
 func isConversion(w *model.Wait) bool {
 	return w.Place == model.InWebhook && w.Request.Role == kube.OtherWebhook
 }
 
-// isFor reports whether a wait's request is for a resource such as "crates.fruit.example.com".
+// isFor reports whether a wait's request is for a resource such as "crates.fruit.example.com", or for the plural of a kind.
 func isFor(w *model.Wait, resource string) bool {
-	plural, _, _ := strings.Cut(resource, ".")
-	own := w.Request.QualifiedResource()
-	return own == resource || own == plural && w.Request.Status == 0 && !w.Request.Role.IsRequest() // a key need not show the group
+	name, group, _ := strings.Cut(resource, ".")
+	own, ownGroup, _ := strings.Cut(w.Request.QualifiedResource(), ".")
+	if !w.Request.Role.IsRequest() { // a key need not show the group
+		return own == name
+	}
+	kind := strings.ToLower(name)
+	return ownGroup == group && (own == name || kind != name && strings.HasPrefix(own, strings.TrimSuffix(kind, "y")))
 }
 
 func refineConversion(w *Words, s *Summary) {

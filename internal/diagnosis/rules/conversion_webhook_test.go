@@ -23,8 +23,16 @@ func TestConversionWebhook(t *testing.T) {
 	built.Check(t, cases{
 		"its watch cache cannot fill": {failing(), "conversion-webhook " + resource + " 0s"},
 		"a request waits for that":    {failing(answered("List", url, 0, 3000, 504, "")), "conversion-webhook " + resource + " 3s"},
-		"by the audit message":        {refused(3, "List", url, 0, 500, kube.ReasonConversion), "conversion-webhook " + resource + " 0s"},
-		"a slow call":                 {traces{slowCall(), answered("List", url, 0, 900, 200, "")}, "conversion-webhook " + resource + " 900ms"},
+		"a line with only the kind": {
+			append(byAPIServer(1, 3000, tree.Event{Kind: kube.ConversionFailed, Subject: "Crate.fruit.example.com"}), answered("List", url, 0, 3000, 500, "")),
+			"conversion-webhook Crate.fruit.example.com 3s",
+		},
+		"and an audit event with the resource": {
+			append(byAPIServer(1, 0, tree.Event{Kind: kube.ConversionFailed, Subject: "Crate.fruit.example.com"}), answered("List", url, 0, 0, 500, kube.ReasonConversion)),
+			"conversion-webhook " + resource + " 0s",
+		},
+		"by the audit message": {refused(3, "List", url, 0, 500, kube.ReasonConversion), "conversion-webhook " + resource + " 0s"},
+		"a slow call":          {traces{slowCall(), answered("List", url, 0, 900, 200, "")}, "conversion-webhook " + resource + " 900ms"},
 		"beside another request": {
 			traces{slowCall(), answered("Get", pod, 100, 900, 200, "")}, "conversion-webhook " + resource + " 500ms, unexplained Get pods 400ms",
 		},

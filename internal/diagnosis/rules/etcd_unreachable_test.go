@@ -2,11 +2,13 @@ package rules_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/dev/built"
+	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -23,8 +25,17 @@ func TestEtcdUnreachable(t *testing.T) {
 		"its own member, with no request": {refusals(15, local), "etcd-unreachable kube-apiserver 0s"},
 		"briefly, as at a start":          {refusals(3, local), ""},
 		"briefly, but a request hung":     {refusals(3, local, built.Get(500, 4000)), "etcd-unreachable kube-apiserver 3.5s"},
-		"one of several members":          {refusals(15, remote), ""},
-		"and calls went on hanging":       {refusals(15, remote, built.Get(0, 15_000)), "etcd-unreachable kube-apiserver 15s"},
+		"with gRPC's growing pauses": {
+			slices.DeleteFunc(refusals(17, local), func(t *tree.Trace) bool {
+				return !slices.Contains([]int64{0, 1, 3, 6, 10, 16}, (t.Root.End.At-built.Epoch)/model.Second)
+			}),
+			"etcd-unreachable kube-apiserver 0s",
+		},
+		"one of several, until it exits": {
+			refusals(15, remote, byAPIServer(1, 16_000, tree.Event{Kind: kube.FatalExit})...), "etcd-unreachable kube-apiserver 0s",
+		},
+		"one of several members":    {refusals(15, remote), ""},
+		"and calls went on hanging": {refusals(15, remote, built.Get(0, 15_000)), "etcd-unreachable kube-apiserver 15s"},
 	})
 }
 

@@ -142,6 +142,8 @@ func refineNoQuorum(w *Words, s *Summary) {
 	}
 	if s.Subjects != "" {
 		w.Title = "etcd had no quorum, without %s"
+	} else if c.Logs(kube.Etcd) < max(2, len(c.Members())) {
+		w.Title += ", or one member was cut off from it"
 	}
 	if reasons := s.Reasons(kube.PeerProbeFailed); len(reasons) > 0 {
 		w.Say("Calls to the missing members failed%s.", reasons)

@@ -3,6 +3,7 @@ package rules_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/dev/built"
@@ -55,5 +56,13 @@ func TestAdviceOnALostQuorum(t *testing.T) {
 	}
 	says(t, lost(three()...), "without a and c", "Start the missing members", "gone for good", "etcdutl snapshot restore", "!odd number")
 	says(t, append(lost(built.Members("a", "b", "c", "d")...), campaigning(10, "d", 1000)...), "4 members survive no more failures than 3")
+	says(t, byAPIServer(8, 0, tree.Event{Kind: kube.NoLeader}), "or one member was cut off", "add their logs")
 	says(t, lost(three(started(-60_000, "v1.30.4+k3s1"))...), "k3s server --cluster-reset")
+}
+
+func TestAnEffectThatGoesOnDoesNotLengthenItsCause(t *testing.T) {
+	f := first(append(campaigning(41, "a", 0), unavailable(60, "v1beta1.metrics.k8s.io", kube.ReasonNoAnswer)...)...)
+	if lasted := f.End.Sub(f.Start); f.Cause.ID != "no-quorum" || lasted > 41*time.Second {
+		t.Errorf("%s lasted %v", f.Cause, lasted)
+	}
 }

@@ -27,8 +27,10 @@ func TestRestart(t *testing.T) {
 		"since the disk stalled":     {traces{built.Record("a", built.Sync, 0, 12_000), exit(12_010)}, "wal-sync a 12s"},
 		"since etcd was away":        {refusals(20, "127.0.0.1:2379", exit(20_000)), "etcd-unreachable kube-apiserver 0s"},
 
-		"a member that its peers missed": {three(built.Quiet("c", -9000), built.MemberEvent("a", kube.MemberUnreachable, 0, "member", "c"), member(5000)), "restart~ c 0s"},
-		"the two starts of k3s":          {traces{member(0), member(5000)}, ""},
+		"a member that its peers missed": {
+			three(built.Quiet("c", -9000), built.MemberEvent("a", kube.MemberUnreachable, 0, "member", "c"), member(5000)), "restart~ c 0s",
+		},
+		"the two starts of k3s": {traces{member(0), member(5000)}, ""},
 	})
 }
 

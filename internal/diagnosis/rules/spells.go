@@ -34,6 +34,9 @@ type spell struct {
 func spells(c *model.Cluster, lines []*model.Event, gap int64, subject func(*model.Event) (Subject, bool)) (found []spell) {
 	var latest map[Subject]int
 	for _, e := range lines {
+		if e.End < c.Window.Start-gap { // in a long failure, most are
+			continue
+		}
 		who, ok := subject(e)
 		if !ok {
 			continue

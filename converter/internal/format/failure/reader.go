@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
@@ -239,6 +240,7 @@ func (l *record) emit(at *format.Context) {
 	case l.stamp.Local != 0 && !l.stamp.Zoned:
 		r.stream.EmitLocal(t, at.Stamp, when)
 	default:
+		t.Origin.Zone = time.Duration(l.stamp.Offset)
 		r.stream.Emit(t)
 	}
 	l.repeats = r.stream.LastRepeats()
