@@ -42,6 +42,7 @@ func (p past) regroup(t *tree.Trace) []*tree.Trace {
 	}
 	inner := *t
 	inner.Root, t.Root.Children = t.Root.Children[0], nil
+	t.Root.Call = inner.Root.Call // it is the main span now
 	return []*tree.Trace{&inner, t}
 }
 
