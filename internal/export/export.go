@@ -255,7 +255,7 @@ func (e *Exporter) send(ctx context.Context, r *request) error {
 		e.next = time.Now().Add(time.Duration(r.spans) * time.Second / time.Duration(e.rate))
 	}
 	go func(tokens <-chan struct{}) {
-		if err := e.sender.deliver(e.life, parcelOf(r), time.Now()); err != nil {
+		if err := e.sender.deliver(e.life, parcelOf(r)); err != nil {
 			e.end(err)
 		}
 		requests.Put(r)

@@ -14,6 +14,8 @@ type parcel struct {
 	resources []*tracepb.ResourceSpans
 	spans     int
 	decoded   bool
+	// confirmed counts how often in a row the receiver has failed on it and then taken the control.
+	confirmed int
 }
 
 // parcelOf wraps r's bytes without decoding them. Protobuf copies a message's
@@ -71,15 +73,13 @@ func (p *parcel) only(pick func(*tracepb.Span) bool) *parcel {
 	return part
 }
 
-func (p *parcel) span(i int) *parcel {
-	all := p.all()
-	return p.only(func(s *tracepb.Span) bool { return s == all[i%len(all)] })
+func (p *parcel) firstSpan() *parcel {
+	first := p.all()[0]
+	return p.only(func(s *tracepb.Span) bool { return s == first })
 }
 
-func (p *parcel) firstSpan() *parcel { return p.span(0) }
-
 // halves splits p between traces or, if it is one trace and withinTrace is
-// true, between spans. It returns nil if p cannot be split.
+// true, between spans. It returns p alone if that cannot be split.
 func (p *parcel) halves(withinTrace bool) []*parcel {
 	var inFirst func(*tracepb.Span) bool
 	if ids := p.traces(); len(ids) > 1 {
@@ -87,7 +87,7 @@ func (p *parcel) halves(withinTrace bool) []*parcel {
 	} else if all := p.all(); withinTrace && len(all) > 1 {
 		inFirst = func(s *tracepb.Span) bool { return slices.Contains(all[:len(all)/2], s) }
 	} else {
-		return nil
+		return []*parcel{p}
 	}
 	return []*parcel{p.only(inFirst), p.only(func(s *tracepb.Span) bool { return !inFirst(s) })}
 }

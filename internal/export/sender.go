@@ -28,6 +28,13 @@ const (
 	// maxPause is the longest that a receiver can make us wait. One wrong
 	// answer must not stop a follower for a day.
 	maxPause = time.Minute
+
+	// splitAfter is how often a request fails before it is halved.
+	splitAfter = 3
+	// A trace is given up when it has failed for suspectAfter, and the receiver has meanwhile taken
+	// the control this many times in a row. One that fails at random does that less than once in a billion.
+	suspectAfter  = 10 * time.Second
+	confirmations = 16
 )
 
 // A transport makes one attempt at a time to deliver a request.
@@ -100,27 +107,39 @@ func newSender(ctx context.Context, target *Target, opts Options, c *counters) (
 	return s, nil
 }
 
-// deliver returns nil once the receiver has answered for all of p, and an error
-// when no request is worth sending any more. p has been failing since began.
-func (s *sender) deliver(ctx context.Context, p *parcel, began time.Time) error {
+// deliver returns nil once the receiver has answered for all of a request, and an error when no request is worth
+// sending any more. A request that keeps failing is halved, and its parts take turns, so that one bad trace holds up no other.
+func (s *sender) deliver(ctx context.Context, request *parcel) error {
+	began := time.Now()
 	r := retry{began: began, alive: began, backoff: firstBackoff}
-	for failures := 1; ; failures++ {
+	for parts, failures := []*parcel{request}, 0; len(parts) > 0; parts = parts[1:] {
+		p := parts[0]
 		out, silent := s.attempt(ctx, p.resources, r.alive)
 		if out.verdict == accepted {
 			s.count(p, out)
-			return nil
+			r.backoff = firstBackoff
+			continue
 		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		failures++
 		s.counters.failures.Add(1)
+		again := []*parcel{p}
+		if out.verdict == tooLarge || out.verdict == transient && failures >= splitAfter {
+			again = p.halves(out.verdict == tooLarge)
+			if len(again) == 1 && s.isAtFault(ctx, p, &r) {
+				out.verdict, out.message = refused, fmt.Sprintf("it takes others, but always fails on trace %s: %s", p.traces()[0], out.message)
+			}
+		}
 		if out.verdict == refused {
 			out.rejected = int64(p.spans)
 			s.count(p, out)
-			return nil
+			continue
 		}
-		if done, err := s.narrow(ctx, p, out, failures, began); done {
-			return err
+		parts = append(parts, again...)
+		if out.verdict == tooLarge && len(again) > 1 {
+			continue
 		}
 		// A last attempt that was cut short says less than the one before.
 		if !silent || r.cause == "" {
@@ -135,6 +154,28 @@ func (s *sender) deliver(ctx context.Context, p *parcel, began time.Time) error 
 			return context.Cause(ctx)
 		}
 	}
+	return nil
+}
+
+// isAtFault reports whether a trace that has just failed alone is to be given up. No status code
+// tells a failing receiver from a trace that it cannot take, but whether it takes the control does.
+func (s *sender) isAtFault(ctx context.Context, p *parcel, r *retry) bool {
+	s.mu.Lock()
+	control := s.control
+	s.mu.Unlock()
+	// In strict turns, a load balancer could always give the trace to its one broken backend.
+	if control == nil || rand.N(2) == 0 {
+		return false
+	}
+	if out, _ := s.attempt(ctx, control.resources, time.Now()); out.verdict != accepted || out.rejected > 0 {
+		p.confirmed = 0
+		return false
+	}
+	s.mu.Lock()
+	s.lastAck = time.Now()
+	s.mu.Unlock()
+	p.confirmed, r.backoff = p.confirmed+1, firstBackoff
+	return p.confirmed >= confirmations && time.Since(r.began) >= s.suspectAfter
 }
 
 // A retry is the history of one request's attempts.
