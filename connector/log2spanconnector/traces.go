@@ -3,15 +3,11 @@ package log2spanconnector
 import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
-	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/mapping"
-	"github.com/log2span/log2span/spanmap"
 )
 
 // A part is one trace of a request, with the resource of the log it came from.
@@ -34,90 +30,81 @@ func requestOf(parts []part, warn func(converter.Problem)) request {
 	return request{otlp: otlp, spans: traces.SpanCount()}
 }
 
-// tracesOf copies the spans of package spanmap into the Collector's types.
+// tracesOf maps the parts of a request to the Collector's types.
 func tracesOf(parts []part, warn func(converter.Problem)) ptrace.Traces {
 	type resourceKey struct {
-		from    *origin
-		source  tree.Source
-		emitter tree.Emitter
+		from   *origin
+		source tree.Source
 	}
-	traces, groups := ptrace.NewTraces(), map[resourceKey]ptrace.SpanSlice{}
+	traces, groups, mapper := ptrace.NewTraces(), map[resourceKey]ptrace.SpanSlice{}, mapping.New(mapping.Options{})
 	for _, p := range parts {
-		var spans []sdktrace.ReadOnlySpan
-		engine.Try(p.trace, warn, func() { spans = spanmap.Spans(p.trace, spanmap.Options{}) })
-		if len(spans) == 0 {
-			continue
-		}
-		key := resourceKey{p.from, p.trace.Source, p.trace.Emitter}
-		group, ok := groups[key]
-		if !ok {
-			group = newGroup(traces.ResourceSpans().AppendEmpty(), p.from, spans[0])
-			groups[key] = group
-		}
-		for _, s := range spans {
-			copySpan(group.AppendEmpty(), s)
-		}
+		engine.Try(p.trace, warn, func() {
+			key := resourceKey{p.from, mapping.Source(p.trace)}
+			group, ok := groups[key]
+			if !ok {
+				group = newGroup(traces.ResourceSpans().AppendEmpty(), p.from, mapper.Resource(key.source))
+				groups[key] = group
+			}
+			mapper.Spans(p.trace, func(s *mapping.Span) { copySpan(group.AppendEmpty(), s) })
+		})
 	}
 	return traces
 }
 
 // newGroup keeps the log's resource and adds what the log's text shows. Only
 // service.name is replaced: one name would make etcd and the apiserver one service.
-func newGroup(group ptrace.ResourceSpans, from *origin, first sdktrace.ReadOnlySpan) ptrace.SpanSlice {
+func newGroup(group ptrace.ResourceSpans, from *origin, shown []mapping.Attr) ptrace.SpanSlice {
 	from.resource.CopyTo(group.Resource())
 	group.SetSchemaUrl(from.schemaURL)
 	attrs := group.Resource().Attributes()
-	for _, a := range first.Resource().Attributes() {
-		if _, has := attrs.Get(string(a.Key)); !has || a.Key == "service.name" {
-			putAttributes(attrs, a)
+	for _, a := range shown {
+		if _, has := attrs.Get(a.Key); !has || a.Key == mapping.ServiceName {
+			attrs.PutStr(a.Key, a.Str)
 		}
 	}
 	scope := group.ScopeSpans().AppendEmpty()
-	scope.Scope().SetName(first.InstrumentationScope().Name)
+	scope.Scope().SetName(mapping.Scope)
 	return scope.Spans()
 }
 
-func copySpan(to ptrace.Span, s sdktrace.ReadOnlySpan) {
-	to.SetTraceID(pcommon.TraceID(s.SpanContext().TraceID()))
-	to.SetSpanID(pcommon.SpanID(s.SpanContext().SpanID()))
-	to.SetParentSpanID(pcommon.SpanID(s.Parent().SpanID()))
+func copySpan(to ptrace.Span, s *mapping.Span) {
+	to.SetTraceID(pcommon.TraceID(s.Trace))
+	to.SetSpanID(pcommon.SpanID(s.ID))
+	to.SetParentSpanID(pcommon.SpanID(s.Parent))
 	to.SetFlags(mapping.Flags)
-	to.SetName(s.Name())
-	to.SetKind(ptrace.SpanKind(s.SpanKind())) // both are numbered as in OTLP
-	to.SetStartTimestamp(pcommon.NewTimestampFromTime(s.StartTime()))
-	to.SetEndTimestamp(pcommon.NewTimestampFromTime(s.EndTime()))
-	putAttributes(to.Attributes(), s.Attributes()...)
-	to.SetDroppedAttributesCount(uint32(s.DroppedAttributes()))
-	to.SetDroppedLinksCount(uint32(s.DroppedLinks()))
-	if status := s.Status(); status.Code == codes.Error {
-		to.Status().SetCode(ptrace.StatusCodeError)
-		to.Status().SetMessage(status.Description)
-	}
-	for _, e := range s.Events() {
-		event := to.Events().AppendEmpty()
-		event.SetName(e.Name)
-		event.SetTimestamp(pcommon.NewTimestampFromTime(e.Time))
-		putAttributes(event.Attributes(), e.Attributes...)
-	}
-	for _, l := range s.Links() {
-		link := to.Links().AppendEmpty()
-		link.SetTraceID(pcommon.TraceID(l.SpanContext.TraceID()))
-		link.SetSpanID(pcommon.SpanID(l.SpanContext.SpanID()))
-		link.SetFlags(mapping.Flags)
-		putAttributes(link.Attributes(), l.Attributes...)
-	}
-}
-
-func putAttributes(to pcommon.Map, attrs ...attribute.KeyValue) {
-	to.EnsureCapacity(to.Len() + len(attrs))
-	for _, a := range attrs {
-		switch key := string(a.Key); a.Value.Type() {
-		case attribute.INT64:
-			to.PutInt(key, a.Value.AsInt64())
-		case attribute.BOOL:
-			to.PutBool(key, a.Value.AsBool())
-		default: // spanmap has no other type but the string
-			to.PutStr(key, a.Value.AsString())
+	to.SetName(s.Name)
+	to.SetKind(ptrace.SpanKind(s.Kind)) // both are numbered as in OTLP
+	to.SetStartTimestamp(pcommon.Timestamp(s.Start))
+	to.SetEndTimestamp(pcommon.Timestamp(s.End))
+	to.SetDroppedAttributesCount(uint32(s.DroppedAttrs))
+	to.SetDroppedLinksCount(uint32(s.DroppedLinks))
+	attrs := to.Attributes()
+	attrs.EnsureCapacity(len(s.Attrs))
+	for _, a := range s.Attrs {
+		switch a.Type {
+		case mapping.String:
+			attrs.PutStr(a.Key, a.Str)
+		case mapping.Int:
+			attrs.PutInt(a.Key, a.Int)
+		case mapping.Bool:
+			attrs.PutBool(a.Key, a.Int != 0)
 		}
+	}
+	if s.Error != "" {
+		to.Status().SetCode(ptrace.StatusCodeError)
+		to.Status().SetMessage(s.Error)
+	}
+	for _, e := range s.Events {
+		event := to.Events().AppendEmpty()
+		event.SetName(e.Kind)
+		event.SetTimestamp(pcommon.Timestamp(e.Time))
+		event.Attributes().PutStr(mapping.EventSubject, e.Subject)
+	}
+	for _, l := range s.Links {
+		link := to.Links().AppendEmpty()
+		link.SetTraceID(pcommon.TraceID(l.Trace))
+		link.SetSpanID(pcommon.SpanID(l.Span))
+		link.SetFlags(mapping.Flags)
+		link.Attributes().PutStr(mapping.LinkReason, l.Reason)
 	}
 }
