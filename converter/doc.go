@@ -2,6 +2,9 @@
 // traces: trees of timed intervals, as package tree describes them. It knows
 // nothing of OpenTelemetry; package spanmap makes spans of its results.
 //
+// Most programs want package pipeline instead, which reads many logs at once, joins
+// them and explains each request. This package has its first steps.
+//
 // [Read] converts one log. A [Parser] does the same for bytes as they arrive.
 // Both find the format, the encoding and any envelope (CRI, journald, a cloud's
 // export and so on) by themselves, hold only the lines of unfinished traces,

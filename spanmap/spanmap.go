@@ -1,8 +1,7 @@
-// Package spanmap turns the traces that package converter reads into
-// OpenTelemetry SDK spans, which any SDK exporter can send. It does no I/O and
-// reads no environment variable, and the spans are the ones that the log2span
-// command exports: the same IDs, names, times and attributes. docs/spans.md in
-// the repository lists them.
+// Package spanmap turns traces into OpenTelemetry SDK spans, which any SDK
+// exporter can send. It does no I/O and reads no environment variable. For the
+// requests of package pipeline, the spans are exactly those that the log2span
+// command exports. docs/spans.md in the repository lists them.
 //
 // Hand the spans to an exporter's ExportSpans method, a few hundred at a time.
 // The SDK's batch processor drops spans when its queue is full, and a converter

@@ -98,11 +98,17 @@ func TestUseFromOutsideTheCheckout(t *testing.T) {
 	})
 
 	t.Run("a program of another module", func(t *testing.T) {
-		user, dir, backend := newcomer{t, env}, t.TempDir(), otlptest.Start(t, otlptest.Config{})
+		user, dir := newcomer{t, env}, t.TempDir()
 		writeFile(t, filepath.Join(dir, "main.go"), string(readFile(t, "testdata/library/main.go")))
 		writeFile(t, filepath.Join(dir, "go.mod"), "module example.com/own\n\ngo 1.26.0\n\nrequire "+module+" v0.9.0\n")
-		user.run(dir, "go", "run", "-mod=mod", ".", sample, backend.URL)
-		want, _ := log2span(t, "convert", sample, "--output", "-")
-		otlptest.Same(t, backend.Spans(), otlptest.ParseJSON(t, want))
+		user.run(dir, "go", "build", "-mod=mod", "-o", "own", ".")
+		testdata := filepath.Dir(filepath.Dir(sample))
+		user.run(dir, "tar", "-czf", "logs.tgz", "-C", testdata, "faults/follower-restart")
+		for _, logs := range []string{filepath.Dir(sample), filepath.Join(dir, "logs.tgz"), filepath.Join(testdata, "ha/k8s-1.30-v3")} {
+			backend := otlptest.Start(t, otlptest.Config{})
+			user.run(dir, "./own", logs, backend.URL)
+			want, _ := log2span(t, "convert", logs, "--output", "-")
+			otlptest.Same(t, backend.Spans(), otlptest.ParseJSON(t, want))
+		}
 	})
 }

@@ -4,17 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/batch"
 	"github.com/log2span/log2span/internal/batch/shift"
+	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/render/summary"
+	"github.com/log2span/log2span/internal/source"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -80,13 +84,12 @@ func (c *convertCommand) run(cmd *cobra.Command, paths []string) error {
 			return err
 		}
 	}
-	read := batch.Run
+	var plan *shift.Plan
 	if c.shiftToNow {
-		plan, err := shift.Measure(cmd.Context(), cfg)
-		if err != nil {
+		if plan, err = shift.Measure(cmd.Context(), cfg.run, slices.ContainsFunc(paths, source.IsPipe)); err != nil {
 			return err
 		}
-		opts.Mapping.Shift, read = plan.Shift(time.Now()), plan.Run
+		opts.Mapping.Shift, cfg.Messages = plan.Shift(time.Now()), io.Discard // it has all been said
 	}
 	exporter, err := dest.open(opts)
 	if err != nil {
@@ -103,10 +106,19 @@ func (c *convertCommand) run(cmd *cobra.Command, paths []string) error {
 	}()
 	found := summary.Summary{Mapping: opts.Mapping}
 	cfg.Idle = func() error { return exporter.Flush(ctx) }
-	result, readErr := read(ctx, cfg, func(t *tree.Trace) error {
-		found.Add(t)
-		return exporter.Add(ctx, t)
+	read := cfg.run
+	if plan != nil {
+		read = plan.Again(read)
+	}
+	skipped := 0
+	result, readErr := read(ctx, func(t *tree.Trace) (err error) {
+		engine.Try(t, func(p converter.Problem) { skipped++; notef(cmd.ErrOrStderr(), "%s", p.Error()) }, func() {
+			found.Add(t)
+			err = exporter.Add(ctx, t)
+		})
+		return err
 	})
+	result.Damaged += skipped
 
 	sendErr := flush(cmd.Context(), exporter)
 	if errors.Is(sendErr, syscall.EPIPE) {

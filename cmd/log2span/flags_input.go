@@ -13,12 +13,13 @@ import (
 	"github.com/log2span/log2span/internal/batch"
 	"github.com/log2span/log2span/internal/source"
 	"github.com/log2span/log2span/internal/text"
+	"github.com/log2span/log2span/pipeline"
 )
 
 // inputFlags belong to the commands that read PATH... to its end:
 //
 //	cfg, err := f.config(cmd, args)
-//	result, err := batch.Run(ctx, cfg, sink)
+//	result, err := cfg.run(ctx, sink)
 //	return f.verdict(result)
 type inputFlags struct {
 	readFlags
@@ -46,22 +47,20 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 }
 
 // config validates the flags and the paths. Its errors are usage errors.
-func (f *inputFlags) config(cmd *cobra.Command, paths []string) (batch.Config, error) {
+func (f *inputFlags) config(cmd *cobra.Command, paths []string) (reading, error) {
 	if err := f.from.check(cmd, paths); err != nil {
-		return batch.Config{}, err
+		return reading{}, err
 	}
 	if err := f.check(); err != nil {
-		return batch.Config{}, err
+		return reading{}, err
 	}
 	tuneMemory()
 	f.stderr = cmd.ErrOrStderr()
 	if err := f.readPeriod(time.Now()); err != nil {
-		return batch.Config{}, err
+		return reading{}, err
 	}
-	cfg := batch.Config{
-		Paths: paths, Stdin: cmd.InOrStdin(), Stderr: cmd.ErrOrStderr(),
-		Location: f.location, Options: f.Options,
-	}
+	cfg := reading{paths: paths, Options: f.Options}
+	cfg.Stdin, cfg.Messages, cfg.Progress = cmd.InOrStdin(), f.stderr, true
 	cfg.Filter.Since, cfg.Filter.Until = f.period.since, f.period.until
 	if f.from.wanted() {
 		// Some commands read twice.
@@ -73,7 +72,7 @@ func (f *inputFlags) config(cmd *cobra.Command, paths []string) (batch.Config, e
 			return logs.Fetched, nil
 		})
 	} else if isTimeOfDay(f.since) || isTimeOfDay(f.until) {
-		cfg.Filter.OnDay = func(first time.Time) (since, until time.Time) {
+		cfg.OnDay = func(first time.Time) (since, until time.Time) {
 			f.period.dated = f.readPeriod(first) == nil // it has been read once without fail
 			return f.period.since, f.period.until
 		}
@@ -84,7 +83,7 @@ func (f *inputFlags) config(cmd *cobra.Command, paths []string) (batch.Config, e
 // readPeriod reads --since and --until. A time of day is taken to be on the day of a log
 // that begins at first; or, for a live control plane, in the last 24 hours.
 func (f *inputFlags) readPeriod(first time.Time) (err error) {
-	p, zone := &f.period, cmp.Or(f.location, time.UTC)
+	p, zone := &f.period, cmp.Or(f.Location, time.UTC)
 	earliest := first.Add(-12 * time.Hour)
 	if f.from.wanted() {
 		first = first.AddDate(0, 0, -1)
@@ -116,7 +115,7 @@ func (f *inputFlags) verdict(result batch.Result) error {
 	}
 	var unreadable, damaged error
 	if result.Unreadable > 0 {
-		unreadable = fmt.Errorf("%s could not be read in full", text.Count(result.Unreadable, "input"))
+		unreadable = fmt.Errorf("%s %w", text.Count(result.Unreadable, "input"), pipeline.ErrUnreadable)
 	}
 	if f.strict && result.Damaged > 0 {
 		damaged = fmt.Errorf("--strict: the input has %s", text.Count(result.Damaged, "damaged item"))

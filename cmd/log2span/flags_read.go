@@ -2,24 +2,23 @@ package main
 
 import (
 	"os"
-	"regexp"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/internal/engine"
+	"github.com/log2span/log2span/pipeline"
 )
 
 // readFlags say how logs become traces. Every command has them.
 type readFlags struct {
 	timezone string
 	exclude  []string
-	engine.Options
-
-	location *time.Location // set by check; nil without --timezone
+	// include has the names given to each facet's flag.
+	include [][]string
+	// Options are complete after check.
+	pipeline.Options
 }
 
 func (f *readFlags) register(cmd *cobra.Command) {
@@ -27,14 +26,9 @@ func (f *readFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.timezone, "timezone", "", "the `ZONE` of logs that carry none, such as Europe/Berlin or +08:00 (default UTC)")
 	flags.DurationVar(&f.Filter.MinDuration, "min-duration", 0, "keep only requests that took at least this `DURATION`")
 	flags.DurationVar(&f.APIMinDuration, "api-min-duration", engine.DefaultAPIMinDuration, "the `DURATION` from which a request in an audit log or an httplog line gets a span; 0 is all")
-	for facet, of := range [engine.Facets]string{
-		engine.Service: "with a span of this program, such as etcd", engine.Member: "that this node, pod or etcd member logged",
-		engine.Client: "of this user agent, user or address", engine.ResourceType: "for this type, such as pods",
-		engine.User: "of this user", engine.Verb: "with this verb, such as list or create",
-		engine.Namespace: "in this namespace", engine.Name: "for an object of this name",
-		engine.Status: "with this HTTP status, such as 429 or 5xx",
-	} {
-		flags.StringSliceVar(&f.Filter.Include[facet], engine.Facet(facet).String(), nil, "keep only requests "+of+"; each `NAME` adds to them")
+	f.include = make([][]string, len(engine.Facets))
+	for i, facet := range engine.Facets {
+		flags.StringSliceVar(&f.include[i], facet.Key, nil, "keep only requests "+facet.Help+"; each `NAME` adds to them")
 	}
 	flags.StringSliceVar(&f.exclude, "exclude", nil, "drop the requests that `NAME` would keep as a service, member, client or type; or name any filter, as in verb=watch")
 	flags.BoolVar(&f.Join.Off, "no-join", false, "do not put etcd traces under the API requests that caused them")
@@ -44,10 +38,10 @@ func (f *readFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.Redact, "redact", false, "replace object names, users and addresses with hashes, keyed with $LOG2SPAN_REDACT_KEY or else at random")
 }
 
-// check validates the flags and sets location.
+// check validates the flags and completes the options.
 func (f *readFlags) check() error {
 	f.RedactKey = os.Getenv("LOG2SPAN_REDACT_KEY")
-	if err := f.checkFacets(); err != nil {
+	if err := f.readFacets(); err != nil {
 		return err
 	}
 	switch {
@@ -59,43 +53,43 @@ func (f *readFlags) check() error {
 		return usagef("--join-wait must be above 0; to turn the join off, use --no-join")
 	case f.Join.Off && f.Join.AlignClocks:
 		return usagef("--align-clocks cannot go with --no-join: the join is what measures the offset")
-	case f.timezone == "":
+	case f.APIMinDuration == 0:
+		f.APIMinDuration = -1 // all
+	}
+	if f.timezone == "" {
 		return nil
 	}
 	var err error
-	if f.location, err = parseZone(f.timezone); err != nil {
+	if f.Location, err = parseZone(f.timezone); err != nil {
 		return usagef("--timezone %q: %w", f.timezone, err)
 	}
 	return nil
 }
 
-var statusOrClass = regexp.MustCompile(`^[1-5](\d\d|xx|XX)$`)
-
-func (f *readFlags) checkFacets() error {
+func (f *readFlags) readFacets() error {
+	f.Filter.Include, f.Filter.Exclude = map[string][]string{}, map[string][]string{}
+	for i, names := range f.include {
+		if len(names) > 0 {
+			f.Filter.Include[engine.Facets[i].Key] = names
+		}
+	}
 	for _, text := range f.exclude {
 		key, name, keyed := strings.Cut(text, "=")
 		if !keyed {
 			name = text
 		}
 		known := false
-		for facet := range engine.Facets {
-			if !keyed && facet <= engine.ResourceType || key == facet.String() {
-				f.Filter.Exclude[facet], known = append(f.Filter.Exclude[facet], name), true
+		for i, facet := range engine.Facets {
+			if !keyed && i < engine.UnkeyedFacets || key == facet.Key {
+				f.Filter.Exclude[facet.Key], known = append(f.Filter.Exclude[facet.Key], name), true
 			}
 		}
 		if !known || name == "" {
 			return usagef("--exclude %q: want a name, alone or after that of a filter, as in client=kubelet or verb=watch", text)
 		}
 	}
-	for facet := range engine.Facets {
-		if slices.Contains(f.Filter.Include[facet], "") {
-			return usagef("--%s has an empty name", facet)
-		}
-	}
-	for _, status := range slices.Concat(f.Filter.Include[engine.Status], f.Filter.Exclude[engine.Status]) {
-		if !statusOrClass.MatchString(status) {
-			return usagef("status %q: want an HTTP status such as 429, or a class such as 5xx", status)
-		}
+	if err := engine.Filter(f.Filter).Check(); err != nil {
+		return usageError{err}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow"
 	"github.com/log2span/log2span/internal/follow/journal"
@@ -100,9 +101,12 @@ func (c *followCommand) config(cmd *cobra.Command, patterns []string) (follow.Co
 	if c.output != "" && c.output != "-" && finder.Reaches(c.output) {
 		return follow.Config{}, usagef("--output %s is among the logs to follow", c.output)
 	}
+	o := c.read.Options
 	return follow.Config{
 		Finder: finder, StateDir: c.state, Journal: c.journal, FromEnd: c.from == "end",
-		Location: c.read.location, Options: c.read.Options,
+		Location: o.Location, Options: engine.Options{
+			Join: o.Join, Filter: engine.Filter(o.Filter), APIMinDuration: max(0, o.APIMinDuration), Cluster: o.Cluster, Redact: o.Redact, RedactKey: o.RedactKey,
+		},
 		Note: func(text string) { notef(cmd.ErrOrStderr(), "%s", text) },
 	}, nil
 }

@@ -143,8 +143,8 @@ func pageWarnings(result batch.Result, redacted bool) (warnings []string) {
 }
 
 // compare gives doc its baseline, which is read with the same filters, but for those on time.
-func (c reportCommand) compare(cmd *cobra.Command, cfg batch.Config, doc *render.Document) error {
-	cfg.Paths, cfg.Filter.Since, cfg.Filter.Until, cfg.Filter.OnDay = c.baseline, time.Time{}, time.Time{}, nil
+func (c reportCommand) compare(cmd *cobra.Command, cfg reading, doc *render.Document) error {
+	cfg.paths, cfg.Filter.Since, cfg.Filter.Until, cfg.OnDay = c.baseline, time.Time{}, time.Time{}, nil
 	cfg.Fetch, c.html, c.input.period = nil, "", period{}
 	before, _, result, err := c.analyze(cmd, cfg)
 	switch {
@@ -158,7 +158,7 @@ func (c reportCommand) compare(cmd *cobra.Command, cfg batch.Config, doc *render
 }
 
 // analyze gives each cluster a report of its own. If a page is wanted, it also returns the requests for that.
-func (c *reportCommand) analyze(cmd *cobra.Command, cfg batch.Config) (*render.Document, *page.Requests, batch.Result, error) {
+func (c *reportCommand) analyze(cmd *cobra.Command, cfg reading) (*render.Document, *page.Requests, batch.Result, error) {
 	folders, requests := map[string]*totals.Folder{}, map[string]*page.Requests{}
 	cfg.Quote = c.html != "" && !cfg.Redact
 	cfg.Observe = func(name string, cluster *model.Cluster) diagnosis.Observer {
@@ -173,7 +173,7 @@ func (c *reportCommand) analyze(cmd *cobra.Command, cfg batch.Config) (*render.D
 	if c.html != "" {
 		cfg.Count = func(r *tally.Request) { requests[text.Safe(cmp.Or(r.From.Source.Cluster, cfg.Cluster))].Count(r) }
 	}
-	result, err := batch.Run(cmd.Context(), cfg, nil)
+	result, err := cfg.run(cmd.Context(), nil)
 	if err != nil {
 		return nil, nil, result, err
 	}

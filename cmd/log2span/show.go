@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/render/waterfall"
+	"github.com/log2span/log2span/internal/source"
 	"github.com/log2span/log2span/internal/text"
 	"github.com/log2span/log2span/internal/topn"
 )
@@ -70,7 +70,7 @@ func (c *showCommand) run(cmd *cobra.Command, paths []string) error {
 
 	cfg.Observe = func(string, *model.Cluster) diagnosis.Observer { return c }
 	if c.trace != "" {
-		cfg.Filter.Only = newTraceQuery(c.trace).matches
+		cfg.Only = newTraceQuery(c.trace).matches
 	}
 	result, err := c.read(cmd.Context(), cfg)
 	if err != nil {
@@ -100,23 +100,18 @@ func (c *showCommand) run(cmd *cobra.Command, paths []string) error {
 
 // read finds the traces. One that is named is found however fast it was, but that
 // means parsing every audit event, so it takes a second reading. A pipe has only one.
-func (c *showCommand) read(ctx context.Context, cfg batch.Config) (batch.Result, error) {
+func (c *showCommand) read(ctx context.Context, cfg reading) (batch.Result, error) {
 	every := cfg
-	every.APIMinDuration = 0
-	if c.trace != "" && slices.ContainsFunc(cfg.Paths, isPipe) {
-		return batch.Run(ctx, every, nil)
+	every.APIMinDuration = -1
+	if c.trace != "" && slices.ContainsFunc(cfg.paths, source.IsPipe) {
+		return every.run(ctx, nil)
 	}
-	result, err := batch.Run(ctx, cfg, nil)
-	if err != nil || c.trace == "" || c.found+result.Filtered > 0 || cfg.APIMinDuration == 0 {
+	result, err := cfg.run(ctx, nil)
+	if err != nil || c.trace == "" || c.found+result.Filtered > 0 || cfg.APIMinDuration < 0 {
 		return result, err
 	}
-	every.Stderr = io.Discard // it has all been said
-	return batch.Run(ctx, every, nil)
-}
-
-func isPipe(path string) bool {
-	info, err := os.Stat(path)
-	return path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+	every.Messages = io.Discard // it has all been said
+	return every.run(ctx, nil)
 }
 
 // Request implements [diagnosis.Observer].

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/log2span/log2span/internal/batch"
 	"github.com/log2span/log2span/internal/tally"
 	"github.com/log2span/log2span/internal/text"
 	"github.com/log2span/log2span/internal/top"
@@ -89,7 +88,7 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 		table.Add(r)
 		habits.Add(r)
 	}
-	read, err := batch.Run(cmd.Context(), cfg, nil)
+	read, err := cfg.run(cmd.Context(), nil)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ package batch
 import (
 	"context"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,18 +28,14 @@ type Config struct {
 	// Paths are files, folders, globs, or "-" for Stdin.
 	Paths []string
 	Stdin io.Reader
-	// Fetch, if set, gives further logs. Each run calls it once, before it reads anything.
-	Fetch func() (source.Fetched, error)
+	// Readers are further inputs, by their names.
+	Readers map[string]io.Reader
 	// Location is the zone of logs that carry none, or nil.
 	Location *time.Location
 	engine.Options
-	// Quote keeps the lines of each trace.
-	Quote bool
-	// Stderr gets warnings, notices and, if it is a terminal, a progress bar.
+	Extras
+	// Stderr gets warnings and notices.
 	Stderr io.Writer
-	// Idle, if set, is called when a pipe has paused and the sink has been
-	// given all that is ready, on the sink's goroutine.
-	Idle func() error
 	// Quiet is how long a pipe must be silent to have paused. 0 means 2 s.
 	Quiet time.Duration
 }
@@ -82,7 +80,7 @@ type run struct {
 	store   *spool.Store
 	printer *progress.Printer
 	parsed  atomic.Int64
-	failed  atomic.Int64 // traces on which the join or the sink panicked
+	failed  atomic.Int64 // traces on which the engine panicked
 	stages  sync.WaitGroup
 	catalog *catalog
 	pairing *pairing
@@ -95,7 +93,14 @@ type run struct {
 // that cannot be read is reported and counted, not returned: the error is that
 // of Fetch, sink, Idle, ctx or the temporary file.
 func Run(ctx context.Context, cfg Config, sink func(*tree.Trace) error) (Result, error) {
-	return runWithin(ctx, cfg, defaultBudget, sink)
+	c, found := ctx.Value(callerKey{}).(*Caller)
+	if !found {
+		return runWithin(ctx, cfg, defaultBudget, sink)
+	}
+	var err error
+	cfg.Extras, cfg.Hooks = c.Extras, c.Hooks
+	c.Result, err = runWithin(ctx, cfg, defaultBudget, sink)
+	return c.Result, err
 }
 
 func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace) error) (Result, error) {
@@ -115,12 +120,19 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 		}
 	}
 	report := &report{run: r}
+	planned := append(source.Plan(r.ctx, cfg.Paths, cfg.Stdin, report.missing), r.fetched.Inputs()...)
+	for _, name := range slices.Sorted(maps.Keys(cfg.Readers)) {
+		planned = append(planned, source.FromReader(name, cfg.Readers[name]))
+	}
 	var inputs []*input
-	for _, in := range append(source.Plan(r.ctx, cfg.Paths, cfg.Stdin, report.missing), r.fetched.Inputs()...) {
+	for _, in := range planned {
 		inputs = append(inputs, &input{Input: in, run: r})
 	}
 	r.dated = sync.OnceValue(func() time.Time { return r.firstDate(inputs) })
-	stopBar := r.printer.Watch(func() progress.Status { return r.status(inputs) })
+	stopBar := func() {}
+	if cfg.Progress {
+		stopBar = r.printer.Watch(func() progress.Status { return r.status(inputs) })
+	}
 	defer stopBar()
 
 	m := newMerger(r, inputs)
@@ -151,17 +163,16 @@ func (r *run) warn(p converter.Problem) {
 	}
 }
 
-func (r *run) deliver(batches <-chan batch[engine.Request], sink func(*tree.Trace) error) (err error) {
+func (r *run) deliver(batches <-chan batch[engine.Request], sink func(*tree.Trace) error) error {
 	for b := range batches {
 		for _, request := range b.items {
 			if r.ctx.Err() != nil {
 				return nil
 			}
 			if request.Kept && sink != nil {
-				engine.Try(request.Read, r.warn, func() { err = sink(request.Shown) })
-			}
-			if err != nil {
-				return err
+				if err := sink(request.Shown); err != nil {
+					return err
+				}
 			}
 		}
 		if b.then != flowing && r.Idle != nil {

@@ -31,7 +31,7 @@ func (r *run) firstDate(inputs []*input) time.Time {
 	finder := &dateFinder{stop: stop}
 	var paths []string
 	for _, in := range inputs {
-		if !in.Pipe && in.Name != source.Stdin {
+		if !in.Pipe && in.Name != source.Stdin && r.Readers[in.Name] == nil {
 			paths = append(paths, in.Name)
 		}
 	}

@@ -35,6 +35,15 @@ type Options struct {
 	RedactKey string
 	// Cluster names the cluster of the traces that name none.
 	Cluster string
+	Hooks
+}
+
+// Hooks are how a command looks into the engine.
+type Hooks struct {
+	// OnDay, if set, is called with the time of the first request, and returns the filter's Since and Until for that day.
+	OnDay func(first time.Time) (since, until time.Time)
+	// Only, if set, picks the requests that were asked for. The others do not count as filtered.
+	Only func(*tree.Trace) bool
 	// Observe, if set, returns the observer of each cluster's diagnosis, given the name that is shown.
 	Observe func(name string, c *model.Cluster) diagnosis.Observer
 	// Count, if set, takes each request of audit events and httplog lines that the filter keeps, fast ones too,
@@ -86,6 +95,7 @@ const maxSpans = 100_000
 // An Engine is not safe for concurrent use.
 type Engine struct {
 	cfg      Config
+	filter   filter
 	redactor *redact.Redactor
 	streams  []*Stream
 	audit    *converter.AuditLogs
@@ -119,7 +129,7 @@ type cluster struct {
 // New returns an Engine.
 func New(cfg Config) *Engine {
 	cfg.Join.Wait = cmp.Or(cfg.Join.Wait, converter.DefaultWait)
-	e := &Engine{cfg: cfg, audit: converter.NewLiveAuditLogs(), byName: map[string]*cluster{}}
+	e := &Engine{cfg: cfg, filter: filter{Filter: cfg.Filter, onDay: cfg.OnDay}, audit: converter.NewLiveAuditLogs(), byName: map[string]*cluster{}}
 	if cfg.Redact {
 		e.redactor = redact.New(cfg.RedactKey)
 	}
@@ -235,7 +245,7 @@ func (e *Engine) release(c *cluster, t *tree.Trace) {
 
 func (e *Engine) newDiagnoser(c *cluster) *diagnosis.Diagnoser {
 	cfg := diagnosis.Config{
-		KeepsEvent: e.cfg.Filter.keepsEvent, Replayed: e.cfg.Replayed,
+		KeepsEvent: e.filter.keepsEvent, Replayed: e.cfg.Replayed,
 		ClocksDisagree: func() bool { return c.joiner.Report().ZoneShift != 0 },
 	}
 	if !e.cfg.Join.Off {
@@ -262,12 +272,12 @@ func (e *Engine) finish(c *cluster, t *tree.Trace) Request {
 	r := Request{Read: t}
 	Try(t, e.cfg.Warn, func() {
 		if t.Root.Kind == tree.KindEvent {
-			e.cfg.Filter.learn(t)
+			e.filter.learn(t)
 		}
-		if !e.getsSpan(t) || e.cfg.Filter.Only != nil && !e.cfg.Filter.Only(t) {
+		if !e.getsSpan(t) || e.cfg.Only != nil && !e.cfg.Only(t) {
 			return
 		}
-		if !e.cfg.Filter.Keeps(t) {
+		if !e.filter.keeps(t) {
 			e.filtered++
 			return
 		}

@@ -57,7 +57,7 @@ func (t *tallier) count(r *tally.Request) {
 			t.shown = redactor.Trace(r.From)
 		}
 	}
-	kept := cfg.Filter.keepsCounted(r)
+	kept := t.engine.filter.keepsCounted(r)
 	if !cfg.OnlyCount {
 		t.slice.File = t.shown.Origin.File
 		t.slice.Add(r, !kept)

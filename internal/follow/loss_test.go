@@ -166,7 +166,7 @@ func TestAFirstTraceThatAlwaysFailsBlocksNothing(t *testing.T) {
 
 func TestAPanicCostsOneTrace(t *testing.T) {
 	r := newRig(t, converter.JoinConfig{Off: true})
-	r.cfg.Filter.Only = func(t *tree.Trace) bool {
+	r.cfg.Only = func(t *tree.Trace) bool {
 		if t.Root.Number == "1" {
 			panic("a bug")
 		}

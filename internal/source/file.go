@@ -51,11 +51,12 @@ func diskFile(e *entry) file {
 	return f
 }
 
-func stdinInput(r io.Reader) *Input {
+// FromReader returns the input that r is: a pipe, unless it is a regular file.
+func FromReader(name string, r io.Reader) *Input {
 	if r == nil {
 		r = bytes.NewReader(nil)
 	}
-	in := &Input{Name: Stdin, Named: true, files: []file{{name: Stdin, named: true}}}
+	in := &Input{Name: name, Named: true, files: []file{{name: name, named: true}}}
 	if rest := redirected(r); rest != nil {
 		in.Size = rest.Size()
 		in.files[0].seekable = func() (*io.SectionReader, io.Closer, error) {

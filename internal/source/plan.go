@@ -42,7 +42,7 @@ type planner struct {
 func Plan(ctx context.Context, paths []string, stdin io.Reader, fail func(name string, err error)) []*Input {
 	inputs := find(ctx, paths, fail).inputs()
 	if slices.Contains(paths, "-") {
-		inputs = append(inputs, stdinInput(stdin))
+		inputs = append(inputs, FromReader(Stdin, stdin))
 	}
 	slices.SortStableFunc(inputs, func(a, b *Input) int { return cmp.Compare(a.Name, b.Name) })
 	return inputs
@@ -238,4 +238,10 @@ func (p *planner) inputs() []*Input {
 		inputs = append(inputs, in)
 	}
 	return inputs
+}
+
+// IsPipe reports whether a path can be read only once.
+func IsPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }

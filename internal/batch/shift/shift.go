@@ -6,9 +6,6 @@ package shift
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
-	"slices"
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -30,12 +27,14 @@ type Plan struct {
 	result batch.Result
 }
 
-// Measure reads the input, and prints its warnings.
-func Measure(ctx context.Context, cfg batch.Config) (*Plan, error) {
-	once := slices.ContainsFunc(cfg.Paths, isPipe)
+// A Read gives a sink every request of the input.
+type Read func(ctx context.Context, sink func(*tree.Trace) error) (batch.Result, error)
+
+// Measure reads the input. once says that it cannot be read again.
+func Measure(ctx context.Context, read Read, once bool) (*Plan, error) {
 	var p Plan
 	var err error
-	p.result, err = batch.Run(ctx, cfg, func(t *tree.Trace) error {
+	p.result, err = read(ctx, func(t *tree.Trace) error {
 		if end := latestEnd(t); p.spans == 0 || end > p.latest {
 			p.latest = end
 		}
@@ -70,32 +69,36 @@ func (p *Plan) Shift(now time.Time) time.Duration {
 	return shift
 }
 
-// Run is [batch.Run] for the input that was measured, with the same cfg.
-func (p *Plan) Run(ctx context.Context, cfg batch.Config, sink func(*tree.Trace) error) (batch.Result, error) {
+// Again returns how to go through the input that was measured: from memory, or else with read.
+func (p *Plan) Again(read Read) Read {
 	if p.held != nil || p.spans == 0 {
-		for _, t := range p.held {
-			if err := ctx.Err(); err != nil {
-				return p.result, err
-			}
-			if err := sink(t); err != nil {
-				return p.result, err
-			}
-		}
-		return p.result, nil
+		return p.replay
 	}
+	return func(ctx context.Context, sink func(*tree.Trace) error) (batch.Result, error) {
+		// What a growing log gained since the first pass would land in the future.
+		newer := 0
+		result, err := read(ctx, func(t *tree.Trace) error {
+			if latestEnd(t) > p.latest {
+				newer++
+				return nil
+			}
+			return sink(t)
+		})
+		result.Filtered += newer
+		return result, err
+	}
+}
 
-	// What a growing log gained since the first pass would land in the future.
-	newer := 0
-	cfg.Stderr = io.Discard
-	result, err := batch.Run(ctx, cfg, func(t *tree.Trace) error {
-		if latestEnd(t) > p.latest {
-			newer++
-			return nil
+func (p *Plan) replay(ctx context.Context, sink func(*tree.Trace) error) (batch.Result, error) {
+	for _, t := range p.held {
+		if err := ctx.Err(); err != nil {
+			return p.result, err
 		}
-		return sink(t)
-	})
-	result.Filtered += newer
-	return result, err
+		if err := sink(t); err != nil {
+			return p.result, err
+		}
+	}
+	return p.result, nil
 }
 
 // latestEnd looks at every joined trace, since etcd can outlast its caller.
@@ -105,9 +108,4 @@ func latestEnd(t *tree.Trace) int64 {
 		end = max(end, j.Root.End.At)
 	}
 	return end
-}
-
-func isPipe(path string) bool {
-	info, err := os.Stat(path)
-	return path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }

@@ -2,6 +2,7 @@ package shift
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -29,6 +30,12 @@ func lower(t *testing.T, limit *int) {
 	t.Cleanup(func() { *limit = old })
 }
 
+func reading(cfg batch.Config) Read {
+	return func(ctx context.Context, sink func(*tree.Trace) error) (batch.Result, error) {
+		return batch.Run(ctx, cfg, sink)
+	}
+}
+
 func TestLargeFileIsReadTwiceAndWhatItGainedIsLeftOut(t *testing.T) {
 	log, path := sample(t, "etcd-2026-05-12.log"), filepath.Join(t.TempDir(), "etcd.log")
 	cfg := batch.Config{Paths: []string{path}, Stderr: io.Discard}
@@ -36,14 +43,14 @@ func TestLargeFileIsReadTwiceAndWhatItGainedIsLeftOut(t *testing.T) {
 		if err := os.WriteFile(path, log, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		plan, err := Measure(t.Context(), cfg)
+		plan, err := Measure(t.Context(), reading(cfg), false)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if err := os.WriteFile(path, slices.Concat(log, []byte("\n"), grown), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		result, err := plan.Run(t.Context(), cfg, func(t *tree.Trace) error { ids = append(ids, t.ID); return nil })
+		result, err := plan.Again(reading(cfg))(t.Context(), func(t *tree.Trace) error { ids = append(ids, t.ID); return nil })
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -59,7 +66,7 @@ func TestLargeFileIsReadTwiceAndWhatItGainedIsLeftOut(t *testing.T) {
 
 func TestLargePipeIsRefused(t *testing.T) {
 	lower(t, &maxHeldPipe)
-	_, err := Measure(t.Context(), batch.Config{Paths: []string{"-"}, Stdin: bytes.NewReader(sample(t, "etcd-2026-05-12.log")), Stderr: io.Discard})
+	_, err := Measure(t.Context(), reading(batch.Config{Paths: []string{"-"}, Stdin: bytes.NewReader(sample(t, "etcd-2026-05-12.log"))}), true)
 	if err == nil || !strings.Contains(err.Error(), "save it to a file") {
 		t.Errorf("got %v", err)
 	}
