@@ -6,8 +6,6 @@ import (
 	"iter"
 	"slices"
 	"time"
-
-	"github.com/log2span/log2span/internal/kube"
 )
 
 // A Span is one timed interval. Its children lie inside it and may overlap
@@ -40,9 +38,6 @@ type Span struct {
 	// the apiserver's traces of its storage, its watch cache and its webhooks.
 	Call *Call
 }
-
-// A Role is what a span times.
-type Role = kube.Role
 
 // A Field is one printed key and value.
 type Field struct{ Key, Value string }

@@ -5,7 +5,7 @@ import "strings"
 // The names are those of Kubernetes 1.7 to 1.38 and of etcd 3.3 to 3.7. A
 // version beside one is the first that has it.
 
-var traceRoles = byName(map[Role][]string{
+var traceRoles = byName(map[uint8][]string{
 	Get: {"Get"}, List: {"List", "WatchList"}, Create: {"Create"}, Update: {"Update"}, Patch: {"Patch"}, Delete: {"Delete"},
 
 	StorageGet:    {"GetToList etcd3", "List(recursive=false) etcd3", "Get etcd3" /* 1.37 */},
@@ -36,7 +36,7 @@ var traceRoles = byName(map[Role][]string{
 })
 
 // firstWords are for the traces whose names go on with an object or a variant.
-var firstWords = byName(map[Role][]string{
+var firstWords = byName(map[uint8][]string{
 	Scheduling: {"Scheduling"},
 	Informer:   {"Reflector", "DeltaFIFO", "RealFIFO", "ThreadSafeMap", "processorListener"},
 	Transform:  {"TransformToStorage", "TransformFromStorage"},
@@ -44,7 +44,7 @@ var firstWords = byName(map[Role][]string{
 	CacheList:  {"cacher"}, // up to 1.15: "cacher *core.Pod: List"
 })
 
-var stepRoles = byName(map[Role][]string{
+var stepRoles = byName(map[uint8][]string{
 	StepTxn:       {"Transaction committed", "Txn call finished", "Txn call succeeded", "Txn call completed", "Txn call failed"},
 	StepGet:       {"Get call succeeded", "Get call failed"}, // 1.37
 	StepRestore:   {"initial value restored"},
@@ -96,13 +96,13 @@ func byName[T comparable](names map[T][]string) map[string]T {
 }
 
 // TraceRole returns the role of a trace, a nested trace, a gRPC call or a timed warning.
-func TraceRole(name string) Role {
+func TraceRole(name string) uint8 {
 	if role, known := traceRoles[name]; known {
 		return role
 	}
 	// Up to Kubernetes 1.15 a URL, key or type is part of the name.
 	first, rest, _ := strings.Cut(name, " ")
-	if strings.HasPrefix(rest, "/") && traceRoles[first].IsRequest() {
+	if strings.HasPrefix(rest, "/") && Get <= traceRoles[first] && traceRoles[first] <= OtherRequest {
 		return traceRoles[first]
 	}
 	bare, _, _ := strings.Cut(name, ":")
@@ -125,7 +125,7 @@ func TraceRole(name string) Role {
 func IsStatement(word string) bool { return traceRoles[word] == Statement }
 
 // StepRole returns the role of a step.
-func StepRole(name string) Role {
+func StepRole(name string) uint8 {
 	if strings.HasSuffix(name, " items)") { // up to 1.15: "Writing http response done (12 items)"
 		name, _, _ = strings.Cut(name, " (")
 	}

@@ -4,14 +4,11 @@
 // changes is one row here.
 package kube
 
-// A Role is what a span times. Formats state it, and later stages ask for it
-// rather than read the span's name.
-type Role uint8
-
-// The roles. The order within each group is no more than a way to list them.
+// The values of tree.Role. They have no type, because package tree imports this one.
+// The methods of tree.Role test for ranges of them, so a new one goes inside its group.
 const (
-	Unset   Role = iota // nobody has looked at the name yet
-	Unknown             // the name is in no table
+	Unset   = iota // nobody has looked at the name yet
+	Unknown        // the name is in no table
 
 	// An API request, by its verb.
 	Get
@@ -101,38 +98,3 @@ const (
 	StepIndex     // walking the index, after waiting for the store's lock
 	StepBackend   // any other work in the store
 )
-
-// IsRequest reports whether r is that of an API request.
-func (r Role) IsRequest() bool { return Get <= r && r <= OtherRequest }
-
-// IsStorage reports whether r is that of a trace around the apiserver's calls to etcd.
-func (r Role) IsStorage() bool { return StorageGet <= r && r <= StorageOther }
-
-// IsCache reports whether r is that of a trace of the watch cache.
-func (r Role) IsCache() bool { return CacheGet <= r && r <= CacheOther }
-
-// IsUpdate reports whether r is that of the loop that reads, changes and writes an object.
-func (r Role) IsUpdate() bool { return r == StorageUpdate || r == CacheUpdate }
-
-// IsWebhook reports whether r is that of a call to a webhook.
-func (r Role) IsWebhook() bool { return MutatingWebhook <= r && r <= OtherWebhook }
-
-// OfAPIServer reports whether r is that of a trace that only an API server prints.
-func (r Role) OfAPIServer() bool { return Get <= r && r <= Allocate }
-
-// OfOtherComponent reports whether r is that of a scheduler's or an informer's work, in whichever program.
-func (r Role) OfOtherComponent() bool { return r == Scheduling || r == Informer }
-
-// IsEtcdRead reports whether r is that of any of the three lines that etcd prints for a read.
-func (r Role) IsEtcdRead() bool { return r == EtcdRange || r == CallRange || r == SlowRead }
-
-// IsTxn reports whether r is that of etcd's trace of a transaction.
-func (r Role) IsTxn() bool { return EtcdTxnPut <= r && r <= EtcdTxn }
-
-// WaitsForRaft reports whether r is that of a step in which etcd waits for raft.
-func (r Role) WaitsForRaft() bool { return StepCommit <= r && r <= StepApplied }
-
-// Finishes reports whether r is that of the last step of its trace that takes time.
-func (r Role) Finishes() bool {
-	return r == StepTxn || r == StepGet || r == StepCacheFresh || r == StepReply || r == StepLastCompute
-}

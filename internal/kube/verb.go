@@ -4,7 +4,7 @@ import "strings"
 
 // OperationOf returns the name and the role of the block that a request prints,
 // and the verb as that block has it. verb is Kubernetes' or HTTP's, in upper case.
-func OperationOf(verb string) (name string, role Role, blockVerb string) {
+func OperationOf(verb string) (name string, role uint8, blockVerb string) {
 	switch verb {
 	case "GET", "HEAD":
 		return "Get", Get, verb

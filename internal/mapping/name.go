@@ -102,11 +102,11 @@ func (n *namer) intern() string {
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // roleOf returns the role of a span, as far as its name tells if it was made by hand.
-func roleOf(s *tree.Span) kube.Role {
+func roleOf(s *tree.Span) tree.Role {
 	if s.Role != kube.Unset || s.Kind == tree.KindStep {
 		return s.Role
 	}
-	return kube.TraceRole(s.Operation)
+	return tree.Role(kube.TraceRole(s.Operation))
 }
 
 // pathOf returns the URL path of an API request, or "" for any other span. It does not

@@ -14,14 +14,14 @@ func Roles(s *tree.Span) {
 }
 
 // Role returns the role of a span, also if none has been stated.
-func Role(s *tree.Span) kube.Role {
+func Role(s *tree.Span) tree.Role {
 	if s.Role != kube.Unset {
 		return s.Role
 	}
 	if s.Kind == tree.KindStep {
-		return kube.StepRole(s.Operation)
+		return tree.Role(kube.StepRole(s.Operation))
 	}
-	role := kube.TraceRole(s.Operation)
+	role := tree.Role(kube.TraceRole(s.Operation))
 	switch {
 	case role == kube.SlowApply && s.Field("prefix") != "":
 		return kube.SlowRead

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/kube"
 )
 
 // The encoding never outlives the process, so it has no version. A record is
@@ -287,7 +286,7 @@ func (d *decoder) span(base int64, depth int) *tree.Span {
 	}
 	s := &tree.Span{}
 	d.bytes(s.ID[:])
-	s.Kind, s.Role = tree.Kind(d.int()), kube.Role(d.int())
+	s.Kind, s.Role = tree.Kind(d.int()), tree.Role(d.int())
 	s.Incomplete, s.Ambiguous = d.bool(), d.bool()
 	s.Operation, s.Number = d.string(), d.string()
 	s.Start = d.time(base)

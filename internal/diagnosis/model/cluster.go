@@ -10,7 +10,6 @@ import (
 	"sort"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -64,7 +63,7 @@ type Observation struct {
 
 // Observe learns from one trace, which has none joined to it yet.
 func (c *Cluster) Observe(t *tree.Trace) (o Observation) {
-	if t.Root.Kind != tree.KindEvent && (t.IsStream() || facts.IsSymptom(t)) {
+	if t.Root.Kind != tree.KindEvent && (t.IsStream() || IsSymptom(t)) {
 		return o
 	}
 	p, kind := c.ProcessOf(t), kindOf(t)
@@ -193,7 +192,7 @@ type placeTrack struct {
 	Track
 }
 
-func (p *Process) noteRequest(r *Request, main kube.Role) {
+func (p *Process) noteRequest(r *Request, main tree.Role) {
 	p.marks = append(p.marks, Mark{r.Start, !r.Witness, true}, Mark{r.End, false, true})
 	p.PrintsReads, p.PrintsWrites = p.PrintsReads || !r.Witness, p.PrintsWrites || main.IsTxn()
 	// Every member applies a write, but only the one that was called has a trace of it.

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
 	"github.com/log2span/log2span/internal/text"
@@ -24,7 +23,7 @@ type Request struct {
 	Description
 	ID tree.TraceID
 	// Role is that of its outermost span.
-	Role kube.Role
+	Role tree.Role
 	// Witness is true for a line that is no request, but proves that requests had to wait: a slow sync, a read loop.
 	Witness bool
 	Read    Size
@@ -80,7 +79,7 @@ type Wait struct {
 	// Webhook is the one that was called, if the request's own lines name it.
 	Webhook string
 	Place   Place
-	Role    kube.Role
+	Role    tree.Role
 	// Unanswered is true for a call to a webhook that printed no reply.
 	Unanswered bool
 }
@@ -123,7 +122,7 @@ type Description struct {
 
 // Describe describes an outermost trace.
 func Describe(t *tree.Trace) Description {
-	object := facts.ObjectOf(t)
+	object := objectOf(t)
 	d := Description{
 		Service: Clean(t.Service()), Name: nameOf(t.Main()), Object: Clean(object.Name),
 		Client: Clean(t.Client()), User: Clean(t.Request.User), Verb: t.Request.Verb, Status: t.Request.Status,

@@ -9,7 +9,6 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
-	"github.com/log2span/log2span/internal/facts"
 	"github.com/log2span/log2span/internal/kube"
 )
 
@@ -53,7 +52,7 @@ func (f *Folder) Request(t *tree.Trace, e *diagnosis.Explanation) {
 		f.meter.add(&item{Explanation: e})
 	case t.IsStream():
 		f.report.Streams++
-	case facts.IsSymptom(t):
+	case model.IsSymptom(t):
 		d := model.Describe(t)
 		f.tables.symptoms.row(d.Service, d.Name).add(int64(t.Root.Duration()))
 	}

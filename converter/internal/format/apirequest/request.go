@@ -60,9 +60,8 @@ func (r *Request) Failed() bool {
 func (r *Request) Span(start, end tree.Time) *tree.Span {
 	path, query, _ := strings.Cut(r.URI, "?")
 	parts, _ := kube.ParseAPIPath(path)
-	verb := r.upperVerb(parts, query)
-	s := &tree.Span{Kind: tree.KindAPI, Start: start, End: end, Error: r.Failure}
-	s.Operation, s.Role, verb = kube.OperationOf(verb)
+	operation, role, verb := kube.OperationOf(r.upperVerb(parts, query))
+	s := &tree.Span{Kind: tree.KindAPI, Role: tree.Role(role), Operation: operation, Start: start, End: end, Error: r.Failure}
 	if s.Error == "" && r.Failed() {
 		s.Error = strconv.Itoa(r.Code) + " " + http.StatusText(r.Code)
 	}

@@ -1,5 +1,4 @@
-// Package facts answers what takes more than one of a request's traces to say, and whose work a trace is.
-package facts
+package model
 
 import (
 	"cmp"
@@ -9,15 +8,15 @@ import (
 	"github.com/log2span/log2span/internal/kube"
 )
 
-// An Object is what a request was about.
-type Object struct {
+// An object is what a request was about.
+type object struct {
 	// Name is its URL or its etcd key, and Prefix the folder of that key.
 	Name, Prefix        string
 	Resource, Namespace string
 }
 
-// ObjectOf returns the object of an outermost trace.
-func ObjectOf(t *tree.Trace) (o Object) {
+// objectOf returns the object of an outermost trace.
+func objectOf(t *tree.Trace) (o object) {
 	r := t.Request
 	if r == nil {
 		return o
@@ -32,7 +31,7 @@ func ObjectOf(t *tree.Trace) (o Object) {
 		webhook = call.Webhook
 	}
 	stored := kube.ParseKey(key, t.Emitter == tree.Kubernetes)
-	o = Object{Name: cmp.Or(r.Path, key, webhook, r.Name), Prefix: stored.Folder, Resource: stored.Resource, Namespace: stored.Namespace}
+	o = object{Name: cmp.Or(r.Path, key, webhook, r.Name), Prefix: stored.Folder, Resource: stored.Resource, Namespace: stored.Namespace}
 	if parts, ok := kube.ParseAPIPath(r.Path); ok {
 		o.Resource, o.Namespace = parts.Resource, parts.Namespace
 		if key == "" {
