@@ -3,7 +3,9 @@
 package test
 
 import (
+	"bytes"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -109,7 +111,14 @@ func TestPageLegendIsAKeyToWhatIsDrawn(t *testing.T) {
 		const color = [...probe.getImageData(0, 0, 1, 1).data].slice(0, 3);
 		return color + ' ' + all.some(pixel => pixel[3] > 150 && color.every((c, i) => Math.abs(c - pixel[i]) < 30));
 	}))(` + pixels + `($('#lane-labels')))`
-	b := openPage(t, "--cluster", "all", mixed, sharedCorpus+"faults/apf-queueing/cp-*", scenario("defrag"), scenario("leader-partition"), scenario("lease-lost"))
+	// As one stream, all the faults are of one cluster.
+	files, _ := filepath.Glob(checkout + "/testdata/faults/*/*.gz")
+	var logs bytes.Buffer
+	for _, file := range files {
+		logs.Write(readFile(t, file))
+	}
+	b := newChromium(t)
+	b.open(makePage(t, &logs, "-"))
 	all := eval[[]string](b.browser, colors)
 	if len(all) <= 8 || len(slices.Compact(slices.Sorted(slices.Values(all)))) < len(all) {
 		t.Errorf("want more causes than the style sheet has colours, and each with its own: %q", all)
@@ -141,6 +150,10 @@ func TestPageAwayMemberAndFailedMark(t *testing.T) {
 	b := openPage(t, awsBundle)
 	b.wantText("#key", "failed")
 	b.wantTrue(pixels + `(` + element(lane("etcd ip-10-0-195-177.ec2.internal")) + `).some(([r, g, b, a]) => a == 255 && r + g + b < 120)`)
+	b.wantText("#story", "ip-10-0-187-218 is back, after 62.2s") // as long as the lane's band, which the click selects
+	b.wantTrue(`!$('#story').innerText.includes('rate limiter')`)
+	b.click("#story .more")
+	b.wantText("#story", "rate limiter")
 	b.click(".finding .subject")
 	b.wantText("#selection-title", "09:25:59 to 09:27:02")
 	if b.shown() < 500 {
@@ -182,6 +195,7 @@ func TestPageComparesASelectionWithAllTraffic(t *testing.T) {
 	// No request of this flood is slow.
 	b.open(makePage(t, nil, scenario("list-flood")))
 	b.click(".finding .when")
+	b.wantText("#contents .difference", "cost-exporter")
 	b.wantText("#differences", "All its traffic", "cost-exporter", "secrets")
 }
 
@@ -213,6 +227,6 @@ func TestPageTrend(t *testing.T) {
 	b := openPage(t, mixed)
 	b.wantTrue(`$('#trend-section').hidden`)
 	b.open(makePage(t, manyTraces(10_000), "-"))
-	b.click("#trend button:nth-child(2)")
+	b.click("#trend button:nth-child(3)")
 	b.wantText("#selection-title", "10:01:00 to 10:02:00", "slow requests")
 }

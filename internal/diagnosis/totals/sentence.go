@@ -93,7 +93,7 @@ func value(letter string, entries []Entry) string {
 	case "B": // who missed a member
 		return text.List(Names(first.Absence.MissedBy))
 	case "A": // how long it was away
-		return text.Duration(time.Duration(first.End - first.Absence.Start))
+		return text.Duration(first.Absence.Duration())
 	}
 	return ""
 }

@@ -22,7 +22,9 @@ function depthOf(length) {
   return eventRoom + 4 + part * (laneHeight - eventRoom - stripeRoom - 8);
 }
 
-const rowDepths = Float32Array.from(rows.duration, depthOf);
+const rowDepths = new Float32Array(rowCount).map((_, row) => depthOf(rows.duration[row]));
+const rowFailed = new Uint8Array(rowCount);
+for (const row of rows.failed) rowFailed[row] = 1;
 
 /** A bar is also what can be pointed at. There can be tens of thousands, so they share their methods. */
 class Bar {
@@ -78,12 +80,14 @@ function barsOf(c, first, some) {
     if (lane < 0 || right < left || taken[spot] & kind) return;
     taken[spot] |= kind;
     const bar = new Bar(row, lane, length, cause);
-    [bar.left, bar.right, bar.y] = [left, right, y];
+    bar.left = left;
+    bar.right = right;
+    bar.y = y;
     found.bars.push(bar);
     if (failed) found.failed.push(bar);
   };
   for (const row of some) {
-    add(row, rows.lane[row], rows.start[row], rows.duration[row], rowDepths[row], rows.cause[row], failedRows.has(row));
+    add(row, rows.lane[row], rows.start[row], rows.duration[row], rowDepths[row], rows.cause[row], rowFailed[row] === 1);
     for (let i = firstOf(partEnds, row); i < partEnds[row]; i += partSize) {
       add(row, parts[i], parts[i + 1], parts[i + 2], depthOf(parts[i + 2]), parts[i + 3], parts[i + 4] === 1);
     }
@@ -114,7 +118,7 @@ export function drawRequests(c, first, some) {
   }
   c.ctx.globalAlpha = 1;
   drawCrosses(c, failed);
-  c.targets = [...c.targets, ...failed, ...bars];
+  c.targets = c.targets.concat(failed, bars);
 }
 
 /**

@@ -23,7 +23,7 @@ const leastErrors = 2;
 function differences(names, some, all) {
   const others = all - some;
   return names
-    .filter((name) => others > 0 && name.some >= Math.min(2, some) && name.all >= name.some && !state.filters.some(([key]) => key === name.key))
+    .filter((name) => others > 0 && name.some >= Math.min(2, some) && name.all >= name.some)
     .map((name) => ({...name, inside: name.some / some, outside: (name.all - name.some) / others, share: name.all / all}))
     .filter(({inside, outside, share}) => {
       const error = Math.sqrt(share * (1 - share) * (1 / some + 1 / others));
@@ -31,6 +31,12 @@ function differences(names, some, all) {
     })
     .sort((a, b) => b.inside - b.outside - (a.inside - a.outside));
 }
+
+/**
+ * Leaves out the keys that are filtered by, whose names all selected requests have for that reason alone.
+ * @param {Total[]} totals
+ */
+const unfiltered = (totals) => totals.filter((total) => !state.filters.some(([key]) => key === total.key));
 
 /** How many of all requests have each name, by its key. */
 const allCounts = new Map(data.top.map(({key, rows}) => [key, new Map(rows.map(({name, count}) => [name, count]))]));
@@ -42,7 +48,7 @@ const allCounts = new Map(data.top.map(({key, rows}) => [key, new Map(rows.map((
  */
 function withAllRequests(traffic) {
   const some = rowsWithKey('status', result().shown);
-  const names = totalsOf(some).map(({key, value, requests}) => ({key, value, some: requests, all: allCounts.get(key)?.get(value) ?? 0}));
+  const names = unfiltered(totalsOf(some)).map(({key, value, requests}) => ({key, value, some: requests, all: allCounts.get(key)?.get(value) ?? 0}));
   const title = `Its ${counted(some.length, 'slow API request')}, against all ${counted(traffic.requests - some.length, 'other request')}`;
   return some.length && traffic.requests > some.length ? [{title, differences: differences(names, some.length, traffic.requests)}] : [];
 }
@@ -74,7 +80,7 @@ function withOtherTimes(traffic, selection) {
 function withSlowRequests(hasAll) {
   const {matching, shown, totals} = result();
   const overall = new Map(totalsOf(matching).map((total) => [total.tag, total.requests]));
-  const names = totals.filter(({key}) => (hasAll ? ['process', 'cause', 'step', 'webhook'].includes(key) : !['incident', 'verb'].includes(key)))
+  const names = unfiltered(totals).filter(({key}) => (hasAll ? ['process', 'cause', 'step', 'webhook'].includes(key) : !['incident', 'verb'].includes(key)))
     .map(({tag, key, value, requests}) => ({key, value, some: requests, all: overall.get(tag) ?? 0}));
   const title = `Its ${counted(shown.length, 'slow request')}, against the ${counted(matching.length - shown.length, 'other slow one')}`;
   return shown.length && matching.length > shown.length ? [{title, differences: differences(names, shown.length, matching.length)}] : [];

@@ -4,6 +4,7 @@ import {button, byId, el, keyed, refill} from './dom.js';
 import {counted, number} from './format.js';
 import {labelOf} from './names.js';
 import {result} from './query.js';
+import {allText} from './search.js';
 import {filtersOf, noFilters, state, toggleFilter, update, watch} from './state.js';
 
 /** Returns each filter that is set, in words, with what removes it. */
@@ -18,6 +19,7 @@ function activeFilters() {
 export function setUpFilters() {
   const search = /** @type {HTMLInputElement} */ (byId('search'));
   const failed = /** @type {HTMLInputElement} */ (byId('failed'));
+  search.addEventListener('focus', allText);
   search.addEventListener('input', () => update({search: search.value}, 'search'));
   failed.addEventListener('change', () => update({failed: failed.checked}));
   byId('failed-label').hidden = !failedRows.size;

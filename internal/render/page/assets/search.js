@@ -1,5 +1,5 @@
 // Search. People paste from a log, so a word can be a field, a trace's number, a key of etcd's or a time.
-import {causeLabel, data, events, failedRows, firstOf, keyOf, rows, termValues, valueOf} from './data.js';
+import {causeLabel, data, events, firstOf, keyOf, rows, termValues, valueOf} from './data.js';
 
 /** @typedef {(row: number) => boolean} RowTest */
 
@@ -15,8 +15,8 @@ const quotedText = (quotes) => plain(quotes.flatMap(({lines}) => lines.map((line
 /** @type {{values: string[], lines: Map<number, string>} | undefined} */
 let searchable;
 
-/** Returns the text of each term, and of each row's lines. It is made for the first search. */
-function allText() {
+/** Returns the text of each term, and of each row's lines. It is made when the first search begins. */
+export function allText() {
   searchable ??= {
     values: termValues.map((value, term) => plain(keyOf(term) === 'cause' ? `${value} ${causeLabel(value)}` : value)),
     lines: new Map(Object.entries(data.quotes).map(([row, quotes]) => [Number(row), quotedText(quotes ?? [])])),
@@ -124,11 +124,12 @@ function byTime(word) {
  * @returns {RowTest}
  */
 function byWord(word) {
-  const {lines} = allText();
-  const tests = [byTerm((value) => value.includes(word)), byID(word), byNumber(word), byField(word), byStorageKey(word), byTime(word)];
-  if (word === 'failed') tests.push((row) => failedRows.has(row));
-  const some = tests.filter((test) => test !== undefined);
-  return (row) => some.some((test) => test(row)) || (lines.get(row)?.includes(word) ?? false);
+  const marked = new Uint8Array(rows.start.length);
+  for (const [row, text] of allText().lines) marked[row] = Number(text.includes(word));
+  for (const row of word === 'failed' ? rows.failed : []) marked[row] = 1;
+  const inText = byTerm((value) => value.includes(word));
+  const others = [byID(word), byNumber(word), byField(word), byStorageKey(word), byTime(word)].filter((test) => test !== undefined);
+  return (row) => marked[row] === 1 || inText(row) || (others.length > 0 && others.some((test) => test(row)));
 }
 
 /**

@@ -1,6 +1,6 @@
 // The selection: who and what is in it, and then what sets it apart.
 import {comparisons, sumOver} from './compare.js';
-import {data, describePeriod, failedRows} from './data.js';
+import {data, describePeriod, failedRows, stamp} from './data.js';
 import {byId, el, meter, refill} from './dom.js';
 import {counted, duration, number, percent, rate} from './format.js';
 import {filterLink} from './names.js';
@@ -30,7 +30,7 @@ function trafficIn(traffic, selection) {
     `${rate(count, length)}${traffic.covered > length + traffic.step ? ` against ${rate(traffic.requests - count, traffic.covered - length)} at other times` : ''}`,
     p99 ? `p99 up to ${duration(p99)}` : '', failed ? `${number(failed)} failed` : '', rejected ? `${number(rejected)} rejected` : '',
   ];
-  return `With the fast ones, ${counted(count, 'request')} ended in the ${duration(length)} around it: ${facts.filter(Boolean).join(', ')}.`;
+  return `With the fast ones, ${counted(count, 'request')} ended from ${stamp(traffic.start + steps[0] * traffic.step).slice(11, 19)} on, within ${duration(length)}: ${facts.filter(Boolean).join(', ')}.`;
 }
 
 /** Returns the commonest names among the selected requests. */
@@ -40,6 +40,21 @@ function contents() {
     const names = totals.filter((total) => total.key === key).sort((a, b) => b.requests - a.requests).slice(0, perKey);
     return names.length ? el('div', '', el('h5', '', key), ...names.map(({value, requests}) =>
       el('div', 'difference', filterLink(key, value), countLink(key, value, requests), el('span', 'inside', meter(requests / shown.length))))) : '';
+  });
+}
+
+/**
+ * Returns the commonest names among all requests of some steps, for a selection that has no slow one.
+ * @param {Traffic} traffic
+ * @param {number[]} steps
+ */
+function trafficContents(traffic, steps) {
+  const all = sumOver(traffic.count, steps);
+  return ['client', 'verb', 'resource'].map((key) => {
+    const names = (traffic.by[key] ?? []).map(({name, count}) => ({name, share: sumOver(count, steps) / all}))
+      .filter(({share}) => share > 0).sort((a, b) => b.share - a.share).slice(0, perKey);
+    return names.length ? el('div', '', el('h5', '', key), ...names.map(({name, share}) =>
+      el('div', 'difference', filterLink(key, name), el('span', 'soft', percent(share)), el('span', 'inside', meter(share))))) : '';
   });
 }
 
@@ -64,7 +79,7 @@ function drawSelection() {
   const slow = shown.length ? `${counted(shown.length, 'slow request')}${failed ? ` (${number(failed)} failed)` : ''}` : 'no slow request';
   byId('selection-title').textContent = `${describePeriod(selection)}: ${slow}`;
   byId('selection-traffic').textContent = data.traffic ? trafficIn(data.traffic, selection) : '';
-  refill(byId('contents'), contents());
+  refill(byId('contents'), shown.length || !data.traffic ? contents() : trafficContents(data.traffic, stepsIn(data.traffic, selection)));
 
   const all = comparisons(selection);
   const limit = data.traffic ? '' : el('p', 'soft', 'These logs do not show fast requests. With an audit log, it is compared with all traffic.');

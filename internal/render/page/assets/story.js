@@ -37,12 +37,24 @@ const happenings = [
     [{period: event.period, minor: event.weight < 2, show: () => exploreEvent(event), content: () => [eventLink(i, 'link quiet')]}])),
 ].sort((a, b) => a.period[0] - b.period[0]);
 
-export function setUpStory() {
-  watch((s) => s.selection, () => {
-    const selected = happenings.filter(({period}) => !state.selection || touches(period, state.selection));
-    refill(byId('story'), selected.map(({period, minor, show, content}) => el('li', minor ? 'soft' : '',
-      keyed(`when=${period}`, button('link quiet when', show, stamp(period[0]).slice(0, 19))), el('span', '', ...content()))));
-    byId('story-scope').textContent = state.selection ? 'in the selection' : 'choose a time to select it, or an event to read its line';
-    byId('story-section').hidden = !selected.length;
-  });
+/** In a longer story than this, what is routine is shown only on request. */
+const mostLines = 14;
+let showsRoutine = false;
+
+function drawStory() {
+  const selected = happenings.filter(({period}) => !state.selection || touches(period, state.selection));
+  const major = selected.filter(({minor}) => !minor);
+  const canFold = selected.length > mostLines && major.length > 0 && major.length < selected.length;
+  const toggle = () => {
+    showsRoutine = !showsRoutine;
+    drawStory();
+  };
+  const lines = (canFold && !showsRoutine ? major : selected).map(({period, minor, show, content}) => el('li', minor ? 'soft' : '',
+    keyed(`when=${period}`, button('link quiet when', show, stamp(period[0]).slice(0, 19))), el('span', '', ...content())));
+  const text = `${showsRoutine ? 'Hide' : 'Show'} ${counted(selected.length - major.length, 'routine event')}`;
+  refill(byId('story'), [canFold ? el('li', '', keyed('routine', button('link more', toggle, text))) : '', ...lines]);
+  byId('story-scope').textContent = state.selection ? 'in the selection' : 'choose a time to select it, or an event to read its line';
+  byId('story-section').hidden = !selected.length;
 }
+
+export const setUpStory = () => watch((s) => s.selection, drawStory);
