@@ -97,7 +97,7 @@ func (o *orderer) spill() {
 	if err != nil {
 		o.run.fail(err)
 	}
-	o.runs, o.patience = append(o.runs, run), o.patience-run.Size()
+	o.runs, o.patience = append(o.runs, run), o.patience-run.Size
 	clear(o.held)
 	o.held, o.weight = o.held[:0], 0
 }

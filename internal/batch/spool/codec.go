@@ -3,315 +3,164 @@ package spool
 import (
 	"encoding/binary"
 	"errors"
-	"strings"
-	"time"
 
 	"github.com/log2span/log2span/converter/tree"
 )
 
-// The encoding never outlives the process, so it has no version. A record is
-// its length in four bytes and then the fields in a fixed order: numbers as
-// varints, times as differences, strings and lists after their length.
-
-// A provenance is what most traces share with the one before.
-type provenance struct {
-	source    tree.Source
-	log, file string
+// A codec writes values to a record, or reads them from one. Each method takes
+// pointers and works in both directions, so fields.go lists a type's fields only once.
+//
+// A record is its length in four bytes and then the fields in a fixed order: numbers as
+// varints, strings and lists after their length. It never outlives the process, so it has no version.
+type codec struct {
+	reading bool
+	// data has the records that have been written, or that are still to be read.
+	data []byte
+	// record is the rest of the one being read. Its strings are cut from it, so they cost one allocation together.
+	record  string
+	corrupt bool
+	depth   int
+	last    provenance
 }
 
-func (p *provenance) strings() [9]*string {
-	s := &p.source
-	return [...]*string{&s.Service, &s.Host, &s.Namespace, &s.Pod, &s.Container, &s.Member, &s.Cluster, &p.log, &p.file}
-}
-
-// provenances remembers those that have been read, by their encoding. Their
-// strings outlive a trace, and so must not be cut from its record. It may be nil.
-type provenances map[string]provenance
-
-func (known provenances) unpack(packed string) provenance {
-	p, ok := known[packed]
-	if ok {
-		return p
-	}
-	packed = strings.Clone(packed)
-	d := decoder{record: packed}
-	for _, s := range p.strings() {
-		*s = d.string()
-	}
-	const most = 8192
-	if len(known) == most {
-		clear(known)
-	}
-	if known != nil {
-		known[packed] = p
-	}
-	return p
-}
-
-type encoder struct {
-	buf, scratch []byte
-	last         provenance
-}
-
-func (e *encoder) int(n int64)     { e.buf = binary.AppendVarint(e.buf, n) }
-func (e *encoder) count(n int)     { e.int(int64(n)) }
-func (e *encoder) bytes(b []byte)  { e.buf = append(e.buf, b...) }
-func (e *encoder) string(s string) { e.count(len(s)); e.buf = append(e.buf, s...) }
-
-func (e *encoder) bool(b bool) {
-	if b {
-		e.int(1)
-	} else {
-		e.int(0)
-	}
-}
-
-func (e *encoder) time(t tree.Time, base int64) {
-	e.int(t.At - base)
-	e.int(t.Min - t.At)
-	e.int(t.Max - t.At)
-}
-
-func (e *encoder) trace(t *tree.Trace) {
-	at := len(e.buf)
-	e.buf = append(e.buf, 0, 0, 0, 0)
-	e.traceBody(t)
-	binary.LittleEndian.PutUint32(e.buf[at:], uint32(len(e.buf)-at-4))
-}
-
-func (e *encoder) traceBody(t *tree.Trace) {
-	p := provenance{t.Source, t.Origin.Log, t.Origin.File}
-	e.bool(p != e.last)
-	if p != e.last {
-		e.last = p
-		packed := encoder{buf: e.scratch[:0]}
-		for _, s := range e.last.strings() {
-			packed.string(*s)
-		}
-		e.count(len(packed.buf))
-		e.bytes(packed.buf)
-		e.scratch = packed.buf
-	}
-	e.bytes(t.ID[:])
-	e.int(int64(t.Emitter))
-	e.count(t.Origin.Line)
-	e.int(t.Origin.Start)
-	e.int(t.Origin.End - t.Origin.Start)
-	e.int(int64(t.Origin.Zone))
-	e.string(t.Origin.Node)
-	e.string(t.Origin.SameAs)
-	e.bool(t.ZoneAssumed)
-	e.bool(t.YearAssumed)
-	e.bytes(t.Parent[:])
-	e.string(t.Evidence)
-	e.string(t.Tally)
-	e.int(int64(t.Aligned))
-	e.bool(t.Event != nil)
-	if t.Event != nil {
-		e.event(t.Event)
-	}
-	e.count(len(t.Repeated))
-	for i := range t.Repeated {
-		e.bytes(t.Repeated[i][:])
-	}
-	e.count(len(t.Lines))
-	for _, l := range t.Lines {
-		e.int(int64(l.Number))
-		e.string(l.Text)
-	}
-	e.count(len(t.During))
-	for i := range t.During {
-		e.event(&t.During[i])
-	}
-	e.bool(t.Explanation != nil)
-	if why := t.Explanation; why != nil {
-		e.string(why.Cause)
-		e.string(why.Subject)
-		e.bool(why.Inferred)
-		e.string(why.Sentence)
-	}
-	e.request(t.Request)
-	e.coverage(t.Coverage)
-	e.span(t.Root, 0)
-	e.count(len(t.Joined))
-	for _, j := range t.Joined {
-		e.traceBody(j)
-	}
-}
-
-func (e *encoder) span(s *tree.Span, base int64) {
-	e.bytes(s.ID[:])
-	e.int(int64(s.Kind))
-	e.int(int64(s.Role))
-	e.bool(s.Incomplete)
-	e.bool(s.Ambiguous)
-	e.string(s.Operation)
-	e.string(s.Number)
-	e.time(s.Start, base)
-	e.time(s.End, s.Start.At)
-	e.string(s.Error)
-	e.count(len(s.Fields))
-	for _, f := range s.Fields {
-		e.string(f.Key)
-		e.string(f.Value)
-	}
-	e.count(len(s.Links))
-	for _, l := range s.Links {
-		e.bytes(l.Trace[:])
-		e.bytes(l.Span[:])
-		e.string(l.Reason)
-	}
-	e.call(s.Call)
-	e.count(len(s.Children))
-	for _, c := range s.Children {
-		e.span(c, s.Start.At)
-	}
-}
+const lengthSize = 4
 
 var errCorrupt = errors.New("it is corrupt")
 
-// maxDepth keeps a corrupt record from exhausting the stack. It is far above
-// the nesting that the parser allows.
-const maxDepth = 10_000
-
-type decoder struct {
-	rest  []byte
-	last  provenance
-	known provenances
-	// record is what is left of the current one. Its strings are cut from it,
-	// so they cost one allocation together.
-	record  string
-	corrupt bool
+// write appends a trace as one record.
+func (c *codec) write(t *tree.Trace) {
+	at := len(c.data)
+	c.data = append(c.data, make([]byte, lengthSize)...)
+	c.trace(t)
+	binary.LittleEndian.PutUint32(c.data[at:], uint32(len(c.data)-at-lengthSize))
 }
 
-func (d *decoder) fail() { d.record, d.corrupt = "", true }
-
-func (d *decoder) int() int64 {
-	var u uint64
-	for i := 0; i < len(d.record) && i < binary.MaxVarintLen64; i++ {
-		u |= uint64(d.record[i]&0x7f) << (7 * i)
-		if d.record[i] < 0x80 {
-			d.record = d.record[i+1:]
-			return int64(u>>1) ^ -int64(u&1)
-		}
-	}
-	d.fail()
-	return 0
-}
-
-// count reads the length of a list, whose items take a byte or more each.
-func (d *decoder) count() int {
-	n := d.int()
-	if n < 0 || n > int64(len(d.record)) {
-		d.fail()
-		return 0
-	}
-	return int(n)
-}
-
-func (d *decoder) bool() bool { return d.int() != 0 }
-
-func (d *decoder) string() string {
-	n := d.count()
-	s := d.record[:n]
-	d.record = d.record[n:]
-	return s
-}
-
-func (d *decoder) bytes(b []byte) {
-	if copy(b, d.record) < len(b) {
-		d.fail()
-		return
-	}
-	d.record = d.record[len(b):]
-}
-
-func (d *decoder) time(base int64) tree.Time {
-	at := base + d.int()
-	return tree.Time{At: at, Min: at + d.int(), Max: at + d.int()}
-}
-
-func (d *decoder) trace() (*tree.Trace, error) {
-	if len(d.rest) < 4 {
+// read returns the trace in the next record.
+func (c *codec) read() (*tree.Trace, error) {
+	if len(c.data) < lengthSize {
 		return nil, errCorrupt
 	}
-	size, body := binary.LittleEndian.Uint32(d.rest), d.rest[4:]
+	size, body := binary.LittleEndian.Uint32(c.data), c.data[lengthSize:]
 	if uint64(size) > uint64(len(body)) {
 		return nil, errCorrupt
 	}
-	d.record, d.rest = string(body[:size]), body[size:]
-	t := d.traceBody(0)
-	if d.corrupt || d.record != "" {
+	c.record, c.data = string(body[:size]), body[size:]
+	t := new(tree.Trace)
+	c.trace(t)
+	if c.corrupt || c.record != "" {
 		return nil, errCorrupt
 	}
 	return t, nil
 }
 
-func (d *decoder) traceBody(depth int) *tree.Trace {
-	if d.bool() {
-		d.last = d.known.unpack(d.string())
+func (c *codec) fail() { c.record, c.corrupt = "", true }
+
+// take removes n bytes from the record that is being read.
+func (c *codec) take(n int) (taken string) {
+	if n < 0 || n > len(c.record) {
+		c.fail()
+		return ""
 	}
-	t := &tree.Trace{Source: d.last.source, Origin: tree.Origin{Log: d.last.log, File: d.last.file}}
-	d.bytes(t.ID[:])
-	t.Emitter = tree.Emitter(d.int())
-	t.Origin.Line = int(d.int())
-	t.Origin.Start = d.int()
-	t.Origin.End = t.Origin.Start + d.int()
-	t.Origin.Zone, t.Origin.Node, t.Origin.SameAs = time.Duration(d.int()), d.string(), d.string()
-	t.ZoneAssumed, t.YearAssumed = d.bool(), d.bool()
-	d.bytes(t.Parent[:])
-	t.Evidence, t.Tally = d.string(), d.string()
-	t.Aligned = time.Duration(d.int())
-	if d.bool() {
-		t.Event = new(d.event())
-	}
-	t.Repeated = list(d, func() (id tree.SpanID) {
-		d.bytes(id[:])
-		return id
-	})
-	t.Lines = list(d, func() tree.Line { return tree.Line{Number: int(d.int()), Text: d.string()} })
-	t.During = list(d, d.event)
-	if d.bool() {
-		t.Explanation = &tree.Explanation{Cause: d.string(), Subject: d.string(), Inferred: d.bool(), Sentence: d.string()}
-	}
-	t.Request, t.Coverage = d.request(), d.coverage()
-	t.Root = d.span(0, depth)
-	t.Joined = list(d, func() *tree.Trace { return d.traceBody(depth + 1) })
-	return t
+	taken, c.record = c.record[:n], c.record[n:]
+	return taken
 }
 
-func (d *decoder) span(base int64, depth int) *tree.Span {
-	if depth > maxDepth {
-		d.fail()
+// varint is binary.Varint for a string.
+func (c *codec) varint() int64 {
+	var u uint64
+	for i := 0; i < len(c.record) && i < binary.MaxVarintLen64; i++ {
+		u |= uint64(c.record[i]&0x7f) << (7 * i)
+		if c.record[i] < 0x80 {
+			c.record = c.record[i+1:]
+			return int64(u>>1) ^ -int64(u&1)
+		}
 	}
-	s := &tree.Span{}
-	d.bytes(s.ID[:])
-	s.Kind, s.Role = tree.Kind(d.int()), tree.Role(d.int())
-	s.Incomplete, s.Ambiguous = d.bool(), d.bool()
-	s.Operation, s.Number = d.string(), d.string()
-	s.Start = d.time(base)
-	s.End = d.time(s.Start.At)
-	s.Error = d.string()
-	s.Fields = list(d, func() tree.Field { return tree.Field{Key: d.string(), Value: d.string()} })
-	s.Links = list(d, func() (l tree.Link) {
-		d.bytes(l.Trace[:])
-		d.bytes(l.Span[:])
-		l.Reason = d.string()
-		return l
-	})
-	s.Call = d.call()
-	s.Children = list(d, func() *tree.Span { return d.span(s.Start.At, depth+1) })
-	return s
+	c.fail()
+	return 0
 }
 
-func list[T any](d *decoder, item func() T) []T {
-	n := d.count()
-	if n == 0 {
-		return nil
+// offset codes n as its difference from base, which is shorter if the two are close.
+func offset[T ~int | ~int64 | ~uint8](c *codec, n *T, base int64) {
+	if c.reading {
+		*n = T(base + c.varint())
+	} else {
+		c.data = binary.AppendVarint(c.data, int64(*n)-base)
 	}
-	items := make([]T, 0, min(n, 32))
-	for ; n > 0 && !d.corrupt; n-- {
-		items = append(items, item())
+}
+
+func numbers[T ~int | ~int64 | ~uint8](c *codec, all ...*T) {
+	for _, n := range all {
+		offset(c, n, 0)
 	}
-	return items
+}
+
+func (c *codec) bools(all ...*bool) {
+	for _, b := range all {
+		switch {
+		case c.reading:
+			*b = c.varint() != 0
+		case *b:
+			c.data = append(c.data, 1)
+		default:
+			c.data = append(c.data, 0)
+		}
+	}
+}
+
+func (c *codec) strings(all ...*string) {
+	for _, s := range all {
+		if c.reading {
+			*s = c.take(int(c.varint()))
+		} else {
+			c.data = append(binary.AppendVarint(c.data, int64(len(*s))), *s...)
+		}
+	}
+}
+
+// id codes bytes whose number is fixed.
+func (c *codec) id(b []byte) {
+	if c.reading {
+		copy(b, c.take(len(b)))
+	} else {
+		c.data = append(c.data, b...)
+	}
+}
+
+// required codes the fields of a value that is always there.
+func required[T any](c *codec, p **T, fields func(*T)) {
+	if c.reading {
+		*p = new(T)
+	}
+	fields(*p)
+}
+
+// optional codes whether a pointer is set, and then the fields of its value.
+func optional[T any](c *codec, p **T, fields func(*T)) {
+	isSet := *p != nil
+	c.bools(&isSet)
+	if isSet {
+		required(c, p, fields)
+	}
+}
+
+// list codes a slice's length, and then each item. Its limits keep a corrupt record
+// from exhausting the memory or the stack. The parser allows far less nesting.
+func list[T any](c *codec, items *[]T, item func(*T)) {
+	const maxReserved, maxDepth = 32, 10_000
+	n := len(*items)
+	numbers(c, &n)
+	if c.reading && n > 0 {
+		*items = make([]T, 0, min(n, maxReserved))
+	}
+	c.depth++
+	if c.reading && c.depth > maxDepth {
+		c.fail()
+	}
+	for i := 0; i < n && !c.corrupt; i++ {
+		if c.reading {
+			*items = append(*items, *new(T))
+		}
+		item(&(*items)[i])
+	}
+	c.depth--
 }

@@ -1,7 +1,6 @@
 package spool
 
 import (
-	"container/heap"
 	"context"
 	"fmt"
 	"slices"
@@ -31,29 +30,31 @@ func (s *Store) Merge(ctx context.Context, runs []Run, yield func(*tree.Trace) e
 }
 
 func (s *Store) merge(ctx context.Context, runs []Run, yield func(*tree.Trace) error) error {
-	var open cursors
-	known := provenances{}
-	for _, r := range runs {
-		c := &cursor{store: s, segments: r.segments, decoder: decoder{known: known}}
-		if err := c.advance(ctx); err != nil {
-			return err
+	var open []*cursor // the one with the earliest head is last
+	advance := func(c *cursor) error {
+		if len(c.codec.data) == 0 && len(c.segments) == 0 {
+			return nil
 		}
-		if c.head != nil {
-			open = append(open, c)
+		if err := c.next(s); err != nil {
+			return fmt.Errorf("reading traces back from the temporary file: %w", err)
+		}
+		at, _ := slices.BinarySearchFunc(open, c, func(a, b *cursor) int { return engine.Compare(b.head, a.head) })
+		open = slices.Insert(open, at, c)
+		return ctx.Err()
+	}
+	for _, r := range runs {
+		if err := advance(&cursor{segments: r.segments}); err != nil {
+			return err
 		}
 	}
-	for heap.Init(&open); len(open) > 0; {
-		c := open[0]
-		if err := yield(c.head); err != nil {
+	for len(open) > 0 {
+		earliest := open[len(open)-1]
+		open = open[:len(open)-1]
+		if err := yield(earliest.head); err != nil {
 			return err
 		}
-		if err := c.advance(ctx); err != nil {
+		if err := advance(earliest); err != nil {
 			return err
-		}
-		if c.head == nil {
-			heap.Pop(&open)
-		} else {
-			heap.Fix(&open, 0)
 		}
 	}
 	return nil
@@ -61,55 +62,20 @@ func (s *Store) merge(ctx context.Context, runs []Run, yield func(*tree.Trace) e
 
 // A cursor reads one run.
 type cursor struct {
-	store    *Store
-	segments []segment
+	head     *tree.Trace
+	codec    codec
+	segments []segment // after the one that codec reads
 	buf      []byte
-	decoder  decoder
-	head     *tree.Trace // nil at the end
 }
 
-func (c *cursor) advance(ctx context.Context) (err error) {
-	c.head = nil
-	if len(c.decoder.rest) == 0 {
-		if len(c.segments) == 0 || ctx.Err() != nil {
-			return ctx.Err()
+func (c *cursor) next(s *Store) (err error) {
+	if len(c.codec.data) == 0 {
+		c.codec = codec{reading: true}
+		if c.codec.data, err = s.get(c.segments[0], &c.buf); err != nil {
+			return err
 		}
-		err = c.load()
+		c.segments = c.segments[1:]
 	}
-	if err == nil {
-		c.head, err = c.decoder.trace()
-	}
-	if err != nil {
-		return fmt.Errorf("reading traces back from the temporary file: %w", err)
-	}
-	return nil
-}
-
-func (c *cursor) load() error {
-	seg := c.segments[0]
-	c.segments = c.segments[1:]
-	c.decoder = (decoder{rest: seg.data, known: c.decoder.known})
-	if seg.data != nil {
-		return nil
-	}
-	c.buf = slices.Grow(c.buf[:0], seg.size)[:seg.size]
-	c.decoder.rest = c.buf
-	c.store.mu.Lock()
-	file := c.store.file
-	c.store.mu.Unlock()
-	_, err := file.ReadAt(c.buf, seg.offset)
+	c.head, err = c.codec.read()
 	return err
-}
-
-type cursors []*cursor
-
-func (h cursors) Len() int           { return len(h) }
-func (h cursors) Less(i, j int) bool { return engine.Compare(h[i].head, h[j].head) < 0 }
-func (h cursors) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *cursors) Push(x any)        { *h = append(*h, x.(*cursor)) }
-
-func (h *cursors) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

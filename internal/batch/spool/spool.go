@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -23,14 +24,10 @@ type segment struct {
 }
 
 // A Run is a sorted sequence of traces in a [Store].
-type Run struct{ segments []segment }
-
-// Size returns the number of bytes that the run takes.
-func (r Run) Size() (n int) {
-	for _, s := range r.segments {
-		n += s.size
-	}
-	return n
+type Run struct {
+	// Size is the number of bytes that it takes.
+	Size     int
+	segments []segment
 }
 
 // A Store holds runs. It is safe for concurrent use.
@@ -65,30 +62,31 @@ func (s *Store) Write(traces []*tree.Trace) (Run, error) {
 }
 
 type runWriter struct {
-	store   *Store
-	encoder encoder
-	run     Run
+	store *Store
+	codec codec
+	run   Run
 }
 
 func (w *runWriter) add(t *tree.Trace) error {
-	w.encoder.trace(t)
-	if len(w.encoder.buf) < segmentSize {
+	w.codec.write(t)
+	if len(w.codec.data) < segmentSize {
 		return nil
 	}
 	return w.flush()
 }
 
 func (w *runWriter) flush() error {
-	if len(w.encoder.buf) == 0 {
+	if len(w.codec.data) == 0 {
 		return nil
 	}
-	seg, err := w.store.put(w.encoder.buf)
+	seg, err := w.store.put(w.codec.data)
 	if err != nil {
 		return fmt.Errorf("these logs need a temporary file to be put in order of time: %w "+
 			"(set %s to a folder with free space)", err, TempVariable)
 	}
 	w.run.segments = append(w.run.segments, seg)
-	w.encoder = encoder{buf: w.encoder.buf[:0]}
+	w.run.Size += seg.size
+	w.codec = codec{data: w.codec.data[:0]}
 	return nil
 }
 
@@ -110,4 +108,14 @@ func (s *Store) put(data []byte) (segment, error) {
 	s.size += int64(len(data))
 	_, err := s.file.WriteAt(data, seg.offset)
 	return seg, err
+}
+
+// get returns a segment's bytes. If they are in the file, it reads them into buf.
+func (s *Store) get(seg segment, buf *[]byte) ([]byte, error) {
+	if seg.data != nil {
+		return seg.data, nil
+	}
+	*buf = slices.Grow((*buf)[:0], seg.size)[:seg.size]
+	_, err := s.file.ReadAt(*buf, seg.offset) // the file was set before the segment was made, and never changes
+	return *buf, err
 }

@@ -54,11 +54,11 @@ func fullTrace(t testing.TB, r *rand.Rand, depth int) (trace *tree.Trace) {
 }
 
 func encode(traces ...*tree.Trace) []byte {
-	var e encoder
+	var c codec
 	for _, t := range traces {
-		e.trace(t)
+		c.write(t)
 	}
-	return e.buf
+	return c.data
 }
 
 // A field that is added to the tree types fails this test until the codec carries it.
@@ -67,9 +67,9 @@ func TestCodecCarriesEveryField(t *testing.T) {
 	for range 10 {
 		full := fullTrace(t, r, 2)
 		traces := []*tree.Trace{full, {Root: &tree.Span{}}, full, {Root: full.Root, Source: full.Source, Origin: full.Origin}}
-		d := decoder{rest: encode(traces...)}
+		d := codec{reading: true, data: encode(traces...)}
 		for i, want := range traces {
-			if got, err := d.trace(); err != nil || !reflect.DeepEqual(got, want) {
+			if got, err := d.read(); err != nil || !reflect.DeepEqual(got, want) {
 				t.Fatalf("trace %d came back as %+v, %v\nwant %+v", i, got, err, want)
 			}
 		}
@@ -82,11 +82,11 @@ func FuzzCodec(f *testing.F) {
 	f.Add(encode(fullTrace(f, r, 1)))
 	f.Add(encode(&tree.Trace{Root: &tree.Span{}})[:20])
 	f.Fuzz(func(t *testing.T, data []byte) {
-		first, err := (&decoder{rest: data}).trace()
+		first, err := (&codec{reading: true, data: data}).read()
 		if err != nil {
 			return
 		}
-		if again, err := (&decoder{rest: encode(first)}).trace(); err != nil || !reflect.DeepEqual(first, again) {
+		if again, err := (&codec{reading: true, data: encode(first)}).read(); err != nil || !reflect.DeepEqual(first, again) {
 			t.Errorf("%+v came back as %+v, %v", first, again, err)
 		}
 	})
