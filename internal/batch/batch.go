@@ -2,8 +2,8 @@
 // goroutines of their own and sorted by the time their traces end, in memory
 // that does not grow with the input.
 //
-//	source -> parser -> orderer -> feed --+
-//	source -> parser -> spool ---> feed --+-> merger -> engine -> sink
+//	source -> parser -> orderer ----------> feed --+
+//	source -> parser -> orderer -> spool -> feed --+-> engine -> sink
 package batch
 
 import (

@@ -1,13 +1,10 @@
 package batch
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/batch/spool"
-	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/roster"
 )
 
@@ -58,25 +55,4 @@ func (r *run) awaitRoster(out *outlet[*tree.Trace]) (shifts bool) {
 	case <-r.ctx.Done():
 		return false
 	}
-}
-
-// fixZones puts traces in their zones, and sorts them again.
-func (r *run) fixZones(traces []*tree.Trace) {
-	for _, t := range traces {
-		r.catalog.roster.FixZone(t)
-	}
-	slices.SortFunc(traces, engine.Compare)
-}
-
-// respool is fixZones for traces in the spool.
-func (r *run) respool(runs []spool.Run) []spool.Run {
-	o := orderer{run: r}
-	r.unspool(runs, func(t *tree.Trace) {
-		r.catalog.roster.FixZone(t)
-		if o.held = append(o.held, t); len(o.held) >= r.budget.run {
-			o.spill()
-		}
-	})
-	o.spill()
-	return o.runs
 }

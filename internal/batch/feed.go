@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/batch/spool"
 )
 
 // batchSize traces cross from one goroutine to another at once.
@@ -78,7 +78,7 @@ func (o *outlet[T]) signal() {
 // startFeeds starts reading. Each pipe and each of the largest files has a
 // feed to itself, and the other files share one through the spool. The choice
 // depends on the inputs alone, so the output does not depend on timing.
-func (r *run) startFeeds(inputs []*input, wake chan<- struct{}) []*feed {
+func (r *run) startFeeds(inputs []*input, wake chan<- struct{}) (feeds []*feed) {
 	var own, shared []*input
 	files := 0
 	for _, in := range slices.SortedStableFunc(slices.Values(inputs), func(a, b *input) int { return cmp.Compare(b.Size, a.Size) }) {
@@ -91,21 +91,19 @@ func (r *run) startFeeds(inputs []*input, wake chan<- struct{}) []*feed {
 			shared = append(shared, in)
 		}
 	}
-	var feeds []*feed
-	start := func(inputs []*input) *outlet[*tree.Trace] {
-		out := newOutlet[*tree.Trace](r.ctx, wake)
-		feeds = append(feeds, newFeed(out, inputs[0]))
-		return out
-	}
 	for _, in := range own {
-		in.out, in.lookahead = start([]*input{in}), max(r.budget.run, r.budget.lookahead/len(own))
-		r.stages.Go(func() { r.fill(in.out, []*input{in}) })
+		in.out, in.lookahead = newOutlet[*tree.Trace](r.ctx, wake), max(r.budget.run, r.budget.lookahead/len(own))
+		feeds = append(feeds, r.startFeed(in.out, in))
 	}
 	if len(shared) > 0 {
-		out := start(shared)
-		r.stages.Go(func() { r.fill(out, shared) })
+		feeds = append(feeds, r.startFeed(newOutlet[*tree.Trace](r.ctx, wake), shared...))
 	}
 	return feeds
+}
+
+func (r *run) startFeed(out *outlet[*tree.Trace], inputs ...*input) *feed {
+	r.stages.Go(func() { r.fill(out, inputs) })
+	return &feed{from: out, first: inputs[0], heard: time.Now()}
 }
 
 // maxWorkers bounds the files of the shared feed that are open at once.
@@ -124,28 +122,13 @@ func (r *run) fill(out *outlet[*tree.Trace], inputs []*input) {
 		})
 	}
 	workers.Wait()
-	var runs []spool.Run
+	all := orderer{run: r, out: out}
 	for _, in := range inputs {
 		for _, l := range in.logs {
 			if !l.dropped {
-				runs = append(runs, l.runs...)
+				all.runs = append(all.runs, l.runs...)
 			}
 		}
 	}
-	if r.awaitRoster(out) {
-		runs = r.respool(runs)
-	}
-	settled := settler{pairing: r.pairing, out: out.add}
-	r.unspool(runs, settled.add)
-	settled.close()
-}
-
-func (r *run) unspool(runs []spool.Run, add func(*tree.Trace)) {
-	err := r.store.Merge(r.ctx, runs, func(t *tree.Trace) error {
-		add(t)
-		return nil
-	})
-	if err != nil {
-		r.fail(err)
-	}
+	all.sendSpooled()
 }

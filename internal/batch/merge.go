@@ -17,29 +17,19 @@ const silentIntervals = 5
 type feed struct {
 	from   *outlet[*tree.Trace]
 	stream *engine.Stream // nil once it has ended
-	pipe   *input         // nil for files
+	first  *input         // a pipe is the only input of its feed
 	pace   pace
 	heard  time.Time // when it last gave a trace
 }
 
-func newFeed(from *outlet[*tree.Trace], first *input) *feed {
-	f := &feed{from: from, heard: time.Now()}
-	if first.Pipe {
-		f.pipe = first
-	}
-	return f
-}
-
-// resting reports whether the other feeds should go on without this one.
+// resting reports whether this is a pipe that the other feeds should not wait for.
 func (f *feed) resting(patience time.Duration) bool {
-	if f.pipe == nil || f.pace == quiet {
-		return f.pipe != nil
-	}
-	read, _ := f.pipe.Progress()
-	return (f.pace == trickling || read == 0) && time.Since(f.heard) > patience
+	read, _ := f.first.Progress()
+	slow := (f.pace == trickling || read == 0) && time.Since(f.heard) > patience
+	return f.first.Pipe && (f.pace == quiet || slow)
 }
 
-// A merger feeds the engine, on a goroutine of its own.
+// A merger passes the traces of all feeds to the engine, which merges them. It has a goroutine of its own.
 type merger struct {
 	run    *run
 	feeds  []*feed
@@ -74,7 +64,7 @@ func (m *merger) clusterOf(t *tree.Trace) string {
 	return m.run.catalog.roster.Place(t)
 }
 
-// settleIfReady settles the roster once no feed has more to show before it sends.
+// settleIfReady settles the roster once every feed is waiting for that, or is a resting pipe.
 func (m *merger) settleIfReady() {
 	ready := func(f *feed) bool { return f.from.ready.Load() }
 	busy := func(f *feed) bool { return !ready(f) && !f.resting(silentIntervals*m.run.Quiet) }

@@ -13,23 +13,23 @@ import (
 	"github.com/log2span/log2span/internal/engine"
 )
 
-// slack is disorder that the joiner does not notice.
+// slack is how far out of order traces can be without harm to the join.
 const slack = time.Second
 
 // traceBytes is about the room that a trace takes. A batch of requests can take that of ten.
 const traceBytes = 1500
 
-// An orderer puts the traces of one log in order. It begins by holding them
-// and sorting them into the spool, which is right for any log. If the log has
-// a feed and its start is in order, it goes on to stream them through a small
-// buffer instead, so that the later stages need not wait for its end.
+// An orderer sorts traces for one stream of the engine, which only merges streams. A file can
+// be in any order, so it writes sorted runs to the spool, and merges those when the log has
+// been read. If the log has a feed to itself and its start is in order, the orderer streams
+// it through a small buffer instead, so that the later stages need not wait for its end.
 type orderer struct {
 	run *run
 	out *outlet[*tree.Trace] // nil if the log may not stream
 	// lookahead is how many traces are held at once.
 	lookahead int
-	// patience is how many bytes are spooled before it streams. A pipe has
-	// some, since it is often several logs one after another.
+	// patience is how many more bytes are spooled before it may stream. It is 0 except for
+	// a pipe, which cannot be sampled and is often several logs one after another.
 	patience int
 	// goesBack looks for disorder in the part that has not been read.
 	goesBack func() bool
@@ -38,14 +38,14 @@ type orderer struct {
 	weight    int           // of those, in traces, until it streams
 	runs      []spool.Run
 	streaming bool
-	awaited   bool // the roster
+	hasRoster bool // it has waited for the roster to be settled
 
-	// Until then: peaks[n%len] is the latest end among the first n+1 traces.
+	// Before it streams: peaks[n%len] is the latest end among the first n+1 traces.
 	peaks      []int64
 	seen       int
 	disordered bool
 
-	// Afterwards: the latest end sent, and the first trace that came far too late.
+	// While it streams: the latest end sent, and the first trace that came far too late.
 	peak int64
 	late *tree.Origin
 }
@@ -104,14 +104,55 @@ func (o *orderer) spill() {
 
 // awaitRoster must be called before any trace is sent.
 func (o *orderer) awaitRoster() {
-	if o.awaited || len(o.held)+len(o.runs) == 0 {
+	if o.hasRoster || len(o.held)+len(o.runs) == 0 {
 		return
 	}
-	o.awaited = true
+	o.hasRoster = true
 	if o.run.awaitRoster(o.out) {
-		o.run.fixZones(o.held)
-		o.runs = o.run.respool(o.runs)
+		o.fixZones()
 	}
+}
+
+// fixZones moves the traces to the zones that the roster has found, and sorts them again.
+func (o *orderer) fixZones() {
+	roster, fixed := o.run.catalog.roster, orderer{run: o.run}
+	o.unspool(func(t *tree.Trace) {
+		roster.FixZone(t)
+		fixed.held = append(fixed.held, t)
+		if len(fixed.held) >= o.run.budget.run {
+			fixed.spill()
+		}
+	})
+	fixed.spill()
+	o.runs = fixed.runs
+	for _, t := range o.held {
+		roster.FixZone(t)
+	}
+	slices.SortFunc(o.held, engine.Compare)
+}
+
+// unspool takes the traces out of the runs, in order.
+func (o *orderer) unspool(take func(*tree.Trace)) {
+	err := o.run.store.Merge(o.run.ctx, o.runs, func(t *tree.Trace) error {
+		take(t)
+		return nil
+	})
+	if err != nil {
+		o.run.fail(err)
+	}
+	o.runs = nil
+}
+
+// sendSpooled sends the runs of logs that have been read to their end.
+func (o *orderer) sendSpooled() {
+	if o.run.awaitRoster(o.out) {
+		o.fixZones()
+	}
+	o.unspool(func(t *tree.Trace) {
+		if o.run.pairing.keeps(t) {
+			o.out.add(t)
+		}
+	})
 }
 
 func (o *orderer) startStreaming() {
@@ -122,8 +163,7 @@ func (o *orderer) startStreaming() {
 		return
 	}
 	o.spill()
-	o.run.unspool(o.runs, o.stream)
-	o.runs = nil
+	o.unspool(o.stream)
 }
 
 func (o *orderer) stream(t *tree.Trace) {

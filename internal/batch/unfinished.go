@@ -1,8 +1,6 @@
 package batch
 
 import (
-	"cmp"
-	"slices"
 	"sync"
 
 	"github.com/log2span/log2span/converter"
@@ -10,11 +8,11 @@ import (
 	"github.com/log2span/log2span/internal/engine"
 )
 
-// Whether a request never ended is known only when all audit logs have been read,
-// and yet it must be merged in its turn. So a log that has the stage
-// RequestReceived goes through the spool, and is settled on its way out.
+// A request that has the audit stage RequestReceived and no end may still end in another
+// audit log. That is known only when all logs have been read. So such a log goes through
+// the spool, and its unfinished requests are checked as they are read back.
 
-// A pairing is what the logs of a run share to that end.
+// A pairing is what the logs of a run share, to pair the stages of their requests.
 type pairing struct {
 	logs *converter.AuditLogs
 
@@ -44,8 +42,11 @@ func (p *pairing) take(l *logReader, t *tree.Trace) bool {
 	return true
 }
 
-// keeps reports whether a request that leaves the spool is unfinished after all.
+// keeps is false for an unfinished request from the spool whose end has turned up in another log.
 func (p *pairing) keeps(t *tree.Trace) bool {
+	if !t.Unfinished() {
+		return true
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	l := p.spooled[t.Origin.Log]
@@ -63,40 +64,4 @@ func (p *pairing) settle(l *logResult, t *tree.Trace) bool {
 		l.warnings = append(l.warnings, converter.Problem{File: t.Origin.File, Line: t.Origin.Line, Cause: notice}.Error())
 	}
 	return keep
-}
-
-// A settler passes on the traces of a feed, without the requests that turn out
-// to have ended. It must not be used before every file has been read, or streams.
-type settler struct {
-	pairing *pairing
-	out     func(*tree.Trace)
-	// held are unfinished requests that wait for their turn, which settling can put off.
-	held []dueTrace
-}
-
-type dueTrace struct {
-	*tree.Trace
-	due int64
-}
-
-func (s *settler) add(t *tree.Trace) {
-	for len(s.held) > 0 && s.held[0].due < t.Root.End.At {
-		s.out(s.held[0].Trace)
-		s.held = s.held[1:]
-	}
-	if !t.Unfinished() {
-		s.out(t)
-	} else if s.pairing.keeps(t) {
-		next := dueTrace{t, engine.Due(t)}
-		at, _ := slices.BinarySearchFunc(s.held, next, func(a, b dueTrace) int {
-			return cmp.Or(cmp.Compare(a.due, b.due), engine.Compare(a.Trace, b.Trace))
-		})
-		s.held = slices.Insert(s.held, at, next)
-	}
-}
-
-func (s *settler) close() {
-	for _, t := range s.held {
-		s.out(t.Trace)
-	}
 }

@@ -1,7 +1,7 @@
-// Package engine makes one stream of requests from many streams of traces. It is
-// the only place that orders them, ages what is held, joins, filters, redacts and explains.
-// It does no I/O and reads no clock: batch, follow and the connector feed it,
-// and tell it the time.
+// Package engine makes one stream of requests from many streams of traces, each of which
+// is about in order of time. It is the only place that merges streams, joins, filters, redacts
+// and explains. It does no I/O and reads no clock: batch, follow and the connector feed it,
+// and tell it the time. A file that is far out of order is sorted by batch beforehand.
 //
 //	stream -+
 //	stream -+-> queue -> a joiner for each cluster -> filter -> redact -> explain -> Emit
@@ -107,9 +107,9 @@ type Engine struct {
 
 	clusters []*cluster
 	byName   map[string]*cluster
-	// newest is the latest trace that a joiner holds or, with no trace, held.
+	// newest is the latest trace that went to a joiner. Its trace is nil once the joiner has let it go.
 	newest queued
-	// previous is where the last trace went. Its copy from another folder comes next.
+	// previous is the last trace and its cluster. A copy of it from another folder would come next.
 	previous struct {
 		id tree.SpanID
 		in *cluster
@@ -145,10 +145,13 @@ func (e *Engine) pass() *Stream {
 	q := e.queue[0]
 	heap.Pop(&e.queue)
 	if len(e.queue) == 0 && cap(e.queue) > allAhead {
-		e.queue = nil // a burst's worth of room
+		e.queue = nil // frees the memory that a burst took
 	}
 	q.stream.queued--
-	// Once the newest trace is out, a wrong date in it no longer counts.
+	if q.postponed {
+		q.stream.postponed--
+	}
+	// A trace with a wrong date in the future counts as the newest only while a joiner holds it.
 	if e.newest.trace == nil || q.end > e.newest.end {
 		e.newest = q
 	}
@@ -353,8 +356,8 @@ func (e *Engine) Flush() {
 	e.FlushJoined()
 }
 
-// Shed lets traces go early until at most that many spans are held. Events go
-// first, and the few that stay, since their order matters, push no trace out.
+// Shed lets traces go early until at most that many spans are held. Events go first.
+// The few that must stay, since their order matters, do not count against the limit.
 func (e *Engine) Shed(spans int) {
 	if e.spans > spans && e.events > 0 {
 		e.passEvents()

@@ -38,7 +38,8 @@ type Stream struct {
 
 	engine *Engine
 	order  Order
-	queued int
+	// queued counts its traces in the queue, and postponed those of them whose turn is after their end.
+	queued, postponed int
 }
 
 // Open adds a stream. Traces of the others wait for it until it is closed.
@@ -61,8 +62,13 @@ func (s *Stream) Add(t *tree.Trace, arrived time.Time) {
 	if t.Root.Kind == tree.KindEvent {
 		s.engine.events++
 	}
+	q := queued{trace: t, end: due(t), spans: spans, arrived: arrived, stream: s}
+	if q.end > t.Root.End.At {
+		q.postponed = true
+		s.postponed++
+	}
 	// heap.Push would allocate, to put it in an interface.
-	s.engine.queue = append(s.engine.queue, queued{t, Due(t), spans, arrived, s})
+	s.engine.queue = append(s.engine.queue, q)
 	heap.Fix(&s.engine.queue, len(s.engine.queue)-1)
 }
 
@@ -70,7 +76,7 @@ func (s *Stream) Add(t *tree.Trace, arrived time.Time) {
 func (s *Stream) Queued() int { return s.queued }
 
 // Full reports whether the driver should stop reading this stream for now.
-func (s *Stream) Full() bool { return s.queued > 2*s.disorder() }
+func (s *Stream) Full() bool { return s.queued-s.postponed > 2*s.disorder() }
 
 // disorder returns how many traces must be queued for the first to be in its place.
 func (s *Stream) disorder() int {
@@ -84,7 +90,8 @@ func (s *Stream) disorder() int {
 }
 
 // mayBeEarlier reports whether the stream can still add a trace before those that are queued.
-func (s *Stream) mayBeEarlier() bool { return s.queued <= s.disorder() }
+// A postponed trace does not show how far the stream has got.
+func (s *Stream) mayBeEarlier() bool { return s.queued-s.postponed <= s.disorder() }
 
 var never = time.Unix(1<<60, 0)
 
@@ -114,7 +121,7 @@ func (e *Engine) Advance() (moved bool) {
 			limit = earlier(limit, s.Watermark)
 		}
 	}
-	for due := e.overdue(); len(e.queue) > 0 && (e.queue[0].end <= due || !e.queue[0].arrived.After(limit)); moved = true {
+	for overdue := e.overdue(); len(e.queue) > 0 && (e.queue[0].end <= overdue || !e.queue[0].arrived.After(limit)); moved = true {
 		s := e.pass()
 		if s.mayBeEarlier() && s.Watermark.Before(limit) && slices.Contains(e.streams, s) {
 			limit = s.Watermark
@@ -126,17 +133,17 @@ func (e *Engine) Advance() (moved bool) {
 // overdue returns the latest end among the traces that have waited too long.
 // Logs whose clocks disagree must not keep a trace behind newer ones for ever.
 func (e *Engine) overdue() int64 {
-	due, watermark := int64(math.MinInt64), e.Watermark(never)
+	latest, watermark := int64(math.MinInt64), e.Watermark(never)
 	if watermark.IsZero() {
-		return due
+		return latest
 	}
 	watermark = watermark.Add(-e.cfg.Overdue)
 	for i := range e.queue {
-		if q := &e.queue[i]; q.end > due && !q.arrived.After(watermark) {
-			due = q.end
+		if q := &e.queue[i]; q.end > latest && !q.arrived.After(watermark) {
+			latest = q.end
 		}
 	}
-	return due
+	return latest
 }
 
 // Compare orders traces by their end. Ties are broken by content and then by
@@ -164,11 +171,12 @@ func placeOfEvent(t *tree.Trace) int64 {
 }
 
 type queued struct {
-	trace   *tree.Trace
-	end     int64
-	spans   int
-	arrived time.Time
-	stream  *Stream
+	trace     *tree.Trace
+	end       int64
+	spans     int
+	arrived   time.Time
+	stream    *Stream
+	postponed bool
 }
 
 // A queue is a heap of traces, the first by Compare on top.

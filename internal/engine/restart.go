@@ -13,9 +13,9 @@ const maxRestarts = 256
 // restarts has the latest starts of a cluster's API servers, in the order of time.
 type restarts []*tree.Trace
 
-// Due returns the time at which a trace takes its turn, which is its end. An unfinished
+// due returns the time at which a trace takes its turn, which is its end. An unfinished
 // request whose log was silent then waits for the silence to end, as a start may lie in it.
-func Due(t *tree.Trace) int64 {
+func due(t *tree.Trace) int64 {
 	if t.Unfinished() {
 		if silence := t.Request.Audit.Silence; silence.Holds(t.Root.End.At) {
 			return silence.Until
@@ -44,7 +44,7 @@ func (r restarts) bound(request *tree.Trace) {
 		}
 		end.At, end.Max = min(end.At, at.At), min(end.Max, at.Max)
 		if silence.Holds(at.At) {
-			end.At = min(end.At, silence.From) // the last sign of life
+			end.At = min(end.At, silence.From) // the last event before the server died
 		}
 		return
 	}
