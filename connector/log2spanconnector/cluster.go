@@ -205,9 +205,7 @@ func (c *cluster) close() {
 		c.drop(s)
 	}
 	c.merger.engine.Flush()
-	for _, live := range c.merger.live {
-		live.Flush()
-	}
+	c.merger.engine.FlushTotals()
 	c.merger.publish()
 	c.closed = true
 }

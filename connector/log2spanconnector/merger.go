@@ -11,17 +11,14 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/diagnosis"
-	"github.com/log2span/log2span/internal/diagnosis/model"
-	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/roster"
 )
 
-// A merger feeds one cluster's engine, and counts what that does. Its streams
-// are one to the engine: a trace goes on once it has waited MaxLag, and that alone
-// holds back a stream that is ahead, since for as long as a lagging one keeps
-// sending, the earliest trace is a recent arrival.
+// A merger feeds one cluster's engine, and counts what that does. All of the cluster's
+// streams are one stream to the engine, in which a trace goes on once it is the earliest
+// and has waited MaxLag. So a stream that is ahead waits for as long as a lagging one
+// keeps sending, since the earliest trace is then always one that has just arrived.
 type merger struct {
 	*environment
 	key    clusterKey
@@ -39,8 +36,6 @@ type merger struct {
 	// While the write-ahead log is read again, nothing is counted or handed on.
 	replaying bool
 	past      past
-	// live keeps the metrics of events and slow time, for each etcd of the cluster. It stays empty if the cluster is not known.
-	live []*totals.Live
 
 	// What the metrics have been told.
 	told                  converter.JoinReport
@@ -55,19 +50,15 @@ func newMerger(env *environment, key clusterKey, memory []engine.Remembered, fin
 	cfg := engine.Config{Options: options, Overdue: env.cfg.overdue() - env.cfg.MaxLag, Memory: memory, Emit: m.emit, Warn: m.warn}
 	if key.known { // the events of unknown clusters would be taken for one's
 		m.roster = roster.NewLive("", true)
-		cfg.ClusterOf = m.roster.Place
-		cfg.Observe = func(_ string, c *model.Cluster) diagnosis.Observer {
-			m.live = append(m.live, totals.NewLive(c, m))
-			return m.live[len(m.live)-1]
-		}
+		cfg.ClusterOf, cfg.Totals = m.roster.Place, m
 	}
 	m.engine = engine.New(cfg)
 	m.stream = m.engine.Open(engine.Unsorted)
 	return m
 }
 
-// clock returns the connector's time, as the engine takes it.
-func (m *merger) clock() time.Time { return time.Unix(0, 0).Add(m.now) }
+// engineTime returns a reading of the connector's clock as the engine takes it.
+func engineTime(elapsed time.Duration) time.Time { return time.Unix(0, int64(elapsed)) }
 
 func (m *merger) add(t *tree.Trace, from *origin, entry uint64) {
 	if m.parts == nil {
@@ -77,7 +68,7 @@ func (m *merger) add(t *tree.Trace, from *origin, entry uint64) {
 	if m.roster != nil {
 		m.engine.Introduce(m.roster, t)
 	}
-	m.stream.Add(t, m.clock())
+	m.stream.Add(t, engineTime(m.now))
 }
 
 func (m *merger) take(t *tree.Trace) part {
@@ -119,12 +110,10 @@ func (m *merger) dropPast(from int) {
 
 // age passes on the traces that have waited long enough.
 func (m *merger) age() {
-	m.stream.Watermark = m.clock().Add(-m.cfg.MaxLag - 1)
+	m.stream.Watermark = engineTime(m.now).Add(-m.cfg.MaxLag - 1)
 	m.engine.Advance()
 	m.engine.Age(m.stream.Watermark)
-	for _, live := range m.live {
-		live.Age(m.clock())
-	}
+	m.engine.AgeTotals(engineTime(m.now))
 }
 
 // CountEvent implements totals.Counter.

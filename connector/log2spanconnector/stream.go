@@ -15,6 +15,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/engine"
 )
 
 // A streamKey tells apart the logs of one cluster.
@@ -37,11 +38,9 @@ type stream struct {
 	file    string
 	traced  bool // it has given a trace
 
-	lastUse uint64
-	heard   time.Duration
-	// What came before the offset mark had come at the time marked.
-	mark   int64
-	marked time.Duration
+	lastUse  uint64
+	heard    time.Duration
+	arrivals engine.Arrivals
 
 	// unsettled has the entries of the write-ahead log from which the parser may yet emit, or else the last.
 	unsettled []entryStart
@@ -67,7 +66,7 @@ func newStream(c *cluster, key streamKey, group plog.ResourceLogs, file string) 
 	} else if c.key.name != "" { // the rest may name hosts and pods
 		from.resource.Attributes().PutStr(c.cfg.ClusterAttribute, c.key.name)
 	}
-	s := &stream{cluster: c, key: key, file: file, marked: c.now()}
+	s := &stream{cluster: c, key: key, file: file}
 	cfg := converter.Config{
 		File: key.log(), Source: sourceOf(group.Resource().Attributes(), file), Location: c.location, Warn: s.warn,
 	}
@@ -108,6 +107,7 @@ func (s *stream) write(record plog.LogRecord) {
 	s.records++
 	s.line = cmp.Or(numberOf(record), s.line)
 	s.parser.WriteRecord(textOf(record), timeOf(record))
+	s.arrivals.Add(engine.Arrival{Offset: s.parser.Offset(), At: engineTime(s.cluster.now())})
 }
 
 // pending reports whether the parser holds lines.
@@ -117,14 +117,9 @@ func (s *stream) useful() bool { return s.traced || s.pending() }
 
 // flush lets go of the traces that have waited long enough for other lines.
 func (s *stream) flush(now time.Duration) {
-	// At fixed times, so that a replay flushes where the first reading did.
-	if wait := s.cluster.cfg.companionWait(); now/wait == s.marked/wait {
-		return
-	}
-	if s.parser.Pending() < s.mark {
-		s.parser.Flush(s.mark)
-	}
-	s.mark, s.marked = s.parser.Offset(), now
+	// The time moves in fixed steps, so that a replay flushes where the first reading did.
+	wait := s.cluster.cfg.companionWait()
+	s.arrivals.Flush(s.parser, engineTime(now.Truncate(wait)-wait-time.Nanosecond))
 }
 
 func (s *stream) warn(p converter.Problem) {

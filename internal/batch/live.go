@@ -5,28 +5,29 @@ import (
 	"io"
 	"time"
 
+	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/source/readahead"
 )
 
-// trickleBytes is how little a pipe delivers, while the reader waits for one
-// quiet interval in all, for it to count as a live tail. A decompressor or a
-// download is faster.
+// A pipe that delivers less than trickleBytes while the reader's waits add up to one
+// quiet interval is taken for a live tail. A decompressor or a download is faster.
 const trickleBytes = 512 << 10
 
 // follow reads a pipe, and passes on what is held whenever the pipe pauses.
 func (l *logReader) follow(r io.Reader) error {
 	p := &pacer{ahead: readahead.New(l.run.ctx, r, true), quiet: l.run.Quiet}
 	defer p.ahead.Close()
-	for complete := int64(0); ; {
+	var arrivals engine.Arrivals
+	for {
 		if _, err := l.parser.ReadFrom(p); !errors.Is(err, errPaused) {
 			return err
 		}
-		// On a trickle the newest lines may still be waiting for their companions.
-		if p.pace == quiet {
-			complete = l.parser.Offset()
+		complete := time.Now()
+		arrivals.Add(engine.Arrival{Offset: l.parser.Offset(), At: complete})
+		if p.pace == trickling { // more lines of the newest traces may still come
+			complete = complete.Add(-p.quiet)
 		}
-		l.parser.Flush(complete)
-		complete = l.parser.Offset()
+		arrivals.Flush(l.parser, complete)
 		l.order.release()
 		for _, w := range l.warnings {
 			l.run.printer.Printf("%s", w)

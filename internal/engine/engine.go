@@ -19,6 +19,7 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/guard"
 	"github.com/log2span/log2span/internal/redact"
 	"github.com/log2span/log2span/internal/tally"
@@ -74,6 +75,8 @@ type Config struct {
 	Replayed func(*tree.Trace) bool
 	// Memory is what [Engine.Memory] returned in an earlier run.
 	Memory []Remembered
+	// Totals, if set, is told of each cluster's events, requests and slow time. It takes the place of Observe.
+	Totals totals.Counter
 	// Emit takes each request. Every trace that was added comes out once: here or, as a copy, in Join.Duplicate.
 	Emit func(Request)
 	// Warn is told of each trace that a bug has kept from being converted whole.
@@ -107,6 +110,7 @@ type Engine struct {
 
 	clusters []*cluster
 	byName   map[string]*cluster
+	totals   []*totals.Live
 	// newest is the latest trace that went to a joiner. Its trace is nil once the joiner has let it go.
 	newest queued
 	// previous is the last trace and its cluster. A copy of it from another folder would come next.
@@ -257,7 +261,13 @@ func (e *Engine) newDiagnoser(c *cluster) *diagnosis.Diagnoser {
 	if e.redactor != nil {
 		cfg.Hide = e.redactor.Trace
 	}
-	if e.cfg.Observe != nil {
+	if e.cfg.Totals != nil {
+		cfg.Observe = func(m *model.Cluster) diagnosis.Observer {
+			live := totals.NewLive(m, e.cfg.Totals)
+			e.totals = append(e.totals, live)
+			return live
+		}
+	} else if e.cfg.Observe != nil {
 		cfg.Observe = func(m *model.Cluster) diagnosis.Observer { return e.cfg.Observe(e.shownName(c), m) }
 	}
 	return diagnosis.New(cfg)
@@ -337,6 +347,20 @@ func (e *Engine) advanceJoiners(logTime int64) {
 		if c.joiner.Held() > 0 {
 			c.joiner.Advance(time.Unix(0, logTime))
 		}
+	}
+}
+
+// AgeTotals tells Config.Totals of the slow time that no later request is likely to overlap.
+func (e *Engine) AgeTotals(now time.Time) {
+	for _, live := range e.totals {
+		live.Age(now)
+	}
+}
+
+// FlushTotals tells Config.Totals of all slow time, at the end of a run.
+func (e *Engine) FlushTotals() {
+	for _, live := range e.totals {
+		live.Flush()
 	}
 }
 

@@ -27,7 +27,7 @@ func (f *follower) checkpoint() *state.State {
 }
 
 // save writes the state. If that fails, as on a full disk, forwarding goes on:
-// to stop would lose to rotation what a stale state only sends twice.
+// a stale state only makes a restart send spans twice, while stopping would lose logs to rotation.
 func (f *follower) save() {
 	copied := f.journalStream()
 	f.saveErr = nil

@@ -13,7 +13,7 @@ const (
 	scanEvery = time.Second
 	// A log whose files are gone, or whose container has been restarted, is
 	// over once it has been silent this long.
-	lastWords = 3 * time.Second
+	finalSilence = 3 * time.Second
 )
 
 // restore takes up the stored logs. One that the patterns no longer cover keeps
@@ -40,11 +40,11 @@ func (f *follower) discover(fromEnd bool) {
 	f.unmatched, f.faults = scan.Unmatched, scan.Faults
 	followed := map[string]*stream{}
 	for _, s := range f.streams {
-		followed[s.log.Path], s.adrift = s, s.via != "" && !f.Finder.Matches(s.log.Path)
+		followed[s.log.Path], s.unlinked = s, s.via != "" && !f.Finder.Matches(s.log.Path)
 	}
 	for _, found := range scan.Logs {
 		if s := followed[found.Path]; s != nil {
-			s.superseded, s.adrift = found.Superseded, false
+			s.superseded, s.unlinked = found.Superseded, false
 		} else if !slices.ContainsFunc(f.streams, func(s *stream) bool { return s.log.Claims(found.Path) }) {
 			s := f.newStream(f.placeOf(found, fromEnd))
 			s.superseded, f.streams, f.unsaved = found.Superseded, append(f.streams, s), true
@@ -55,7 +55,7 @@ func (f *follower) discover(fromEnd bool) {
 		f.sortIntoClusters()
 	}
 	if len(f.dormant) > 0 {
-		// One a scan, in turn, since each costs a listing.
+		// Checking one costs a listing of its folder, so each scan checks only one.
 		log := f.dormant[f.scans%len(f.dormant)]
 		f.scans++
 		if !tail.Exists(log.Path) {
@@ -96,8 +96,8 @@ func (f *follower) placeOf(found tail.Found, fromEnd bool) state.Log {
 // retire ends the logs that are over, and closes those with nothing left to do.
 func (f *follower) retire(now time.Time) {
 	f.streams = slices.DeleteFunc(f.streams, func(s *stream) bool {
-		over := s.superseded || s.adrift || s.log.Gone()
-		if !over || !s.atEnd || s.fault != nil || now.Sub(s.written) < lastWords {
+		over := s.superseded || s.unlinked || s.log.Gone()
+		if !over || !s.atEnd || s.fault != nil || now.Sub(s.written) < finalSilence {
 			return false
 		}
 		s.finish()
@@ -105,7 +105,7 @@ func (f *follower) retire(now time.Time) {
 		case open > 0 || s.queue.Queued() > 0 || len(s.late) > 0:
 			return false
 		case s.log.Gone():
-		case s.adrift && len(s.ledger.entries) == 0:
+		case s.unlinked && len(s.ledger.entries) == 0:
 			f.dormant = append(f.dormant, s.checkpoint(&state.State{}, window{}))
 		default:
 			return false

@@ -7,15 +7,16 @@ import (
 	"github.com/log2span/log2span/internal/follow/tail"
 )
 
-// drain sends what the logs hold now, without waiting for partners. With a
-// backlog it sends only what is decided, since the partners are in that backlog.
+// drain sends what the logs hold now, without waiting for partners. If they cannot be read
+// to their end in time, it sends only finished requests: the next run will find the others' partners.
 func (f *follower) drain(ctx context.Context) error {
 	began := f.now()
+	f.draining = true
 	f.scannedAt, f.lateAt = time.Time{}, time.Time{}
 	for _, pause := range []time.Duration{tail.Linger, leastCompanionWait, 0} {
 		for more := true; more; {
 			if f.now().Sub(began) > drainFor {
-				return f.send(ctx, never)
+				return f.send(ctx)
 			}
 			var err error
 			if more, err = f.step(ctx); err != nil {
@@ -25,12 +26,12 @@ func (f *follower) drain(ctx context.Context) error {
 		}
 		time.Sleep(pause)
 	}
-	// The last lines may be waiting for companions, and are the next run's.
+	// The newest traces may still get more lines, so they are left for the next run.
 	for _, s := range f.streams {
 		s.flushBefore(f.now().Add(-leastCompanionWait))
 	}
 	f.engine.Flush()
-	return f.send(ctx, never)
+	return f.send(ctx)
 }
 
 // unblock stops the logs that are at their end from holding up one that is

@@ -19,7 +19,6 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow/journal"
@@ -79,8 +78,7 @@ type follower struct {
 
 	engine *engine.Engine
 	roster *roster.Roster
-	live   []*totals.Live // one for each cluster
-	waits  bool           // see joining
+	waits  bool // see joining
 	held   map[*tree.Trace]*entry
 	copies map[state.SpanID][]*entry
 	batch  delivery
@@ -88,7 +86,7 @@ type follower struct {
 	// stopped is the time spent waiting for the receiver; see now.
 	stopped                                               time.Duration
 	started, scannedAt, lateAt, sentAt, savedAt, shrunkAt time.Time
-	running, unsaved, stalled                             bool
+	running, draining, unsaved, stalled                   bool
 	saveErr                                               error
 	status                                                metrics.Status
 }
@@ -122,9 +120,7 @@ func Run(ctx context.Context, cfg Config) (metrics.Status, error) {
 	if err == nil {
 		err = f.drain(sending)
 	}
-	for _, a := range f.live {
-		a.Flush()
-	}
+	f.engine.FlushTotals()
 	f.save()
 	f.notes.flush(true)
 	f.publish()
@@ -134,7 +130,7 @@ func Run(ctx context.Context, cfg Config) (metrics.Status, error) {
 	return f.status, err
 }
 
-func start(cfg Config) (*follower, error) {
+func start(cfg Config) (_ *follower, err error) {
 	store, err := state.Open(cfg.StateDir)
 	if err != nil {
 		return nil, err
@@ -143,16 +139,19 @@ func start(cfg Config) (*follower, error) {
 		Config: cfg, store: store, notes: notes{print: cfg.Note}, buf: make([]byte, 64<<10),
 		held: map[*tree.Trace]*entry{}, copies: map[state.SpanID][]*entry{}, started: time.Now(),
 	}
+	defer func() {
+		if err != nil {
+			f.close()
+		}
+	}()
 	f.status.CaughtUp = f.started
 	f.Join.Wait, f.Join.Duplicate = cmp.Or(f.Join.Wait, converter.DefaultWait), f.drop
 	if f.Redact && f.RedactKey == "" { // a replay must give the hashes that were sent before
 		if f.RedactKey, err = store.RedactKey(); err != nil {
-			f.close()
 			return nil, err
 		}
 	}
 	f.roster = roster.NewLive(f.Cluster, f.Cluster != "")
-	f.Observe = f.observe
 
 	saved, err := store.Load()
 	fromEnd := f.FromEnd && saved == nil && err == nil
@@ -160,15 +159,16 @@ func start(cfg Config) (*follower, error) {
 		f.status.StateErrors++
 		f.Note(err.Error() + "; the logs are read again from their start")
 	} else if err != nil {
-		f.close()
 		return nil, err
 	}
 	if err := f.openJournal(fromEnd); err != nil {
-		f.close()
 		return nil, err
 	}
 	saved = cmp.Or(saved, &state.State{})
-	f.engine = engine.New(engine.Config{ClusterOf: f.roster.Place, Options: f.Options, Memory: saved.Memory, Replayed: f.replayed, Emit: f.take, Warn: f.warn})
+	f.engine = engine.New(engine.Config{
+		Options: f.Options, Memory: saved.Memory, Totals: f.Metrics,
+		ClusterOf: f.roster.Place, Replayed: f.replayed, Emit: f.take, Warn: f.warn,
+	})
 	f.past = pastOf(saved)
 	f.restore(saved.Logs)
 	for _, s := range f.streams {
@@ -181,7 +181,6 @@ func start(cfg Config) (*follower, error) {
 	}
 	f.save()
 	if f.saveErr != nil && !state.IsDiskFault(f.saveErr) {
-		f.close()
 		return nil, f.saveErr
 	}
 	f.running = true
@@ -198,8 +197,8 @@ func (f *follower) close() {
 	_ = f.store.Close() // the lock ends with the process anyway
 }
 
-// now is a clock that stands still while the receiver is waited for. A log that
-// is not being read has not been found silent.
+// now is a clock that stands still while the receiver is waited for. No log is
+// read during that wait, so it must not count as a time in which the logs were silent.
 func (f *follower) now() time.Time { return time.Now().Add(-f.stopped) }
 
 // step does a bounded amount of work, and reports whether more is ready.
@@ -223,15 +222,13 @@ func (f *follower) step(ctx context.Context) (more bool, err error) {
 	if !more {
 		f.release()
 	}
-	// A joined trace has waited long already, and each batch costs a sync.
+	// Each batch costs a sync. Traces that have waited for the join anyway are sent only once a second.
 	if len(f.batch.traces) >= batchTraces || (!more && (!f.waits || time.Since(f.sentAt) >= saveEvery)) {
-		if err := f.send(ctx, f.needsAnotherTrace); err != nil {
+		if err := f.send(ctx); err != nil {
 			return false, err
 		}
 	}
-	for _, a := range f.live {
-		a.Age(now)
-	}
+	f.engine.AgeTotals(now)
 	f.noteCaughtUp()
 	if since := time.Since(f.savedAt); since >= saveIdleEvery || (f.unsaved && since >= saveEvery) {
 		f.save()
@@ -276,7 +273,7 @@ func (f *follower) noteCaughtUp() {
 	if !f.stalled {
 		f.status.CaughtUp = time.Now()
 	}
-	// Whatever the past holds that has not come up again by now never will.
+	// A trace of an earlier run that has not been read again by now is no longer in the logs.
 	if len(f.past) > 0 && len(f.faults) == 0 && f.watermark().After(f.started.Add(2*scanEvery)) {
 		f.past = nil
 	}

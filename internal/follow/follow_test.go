@@ -259,7 +259,7 @@ func TestDamageIsReportedOnceWithItsLine(t *testing.T) {
 	r.start()
 	r.pass(time.Hour)
 	r.start()
-	etcd.Write(reads(5, 1, time.Second) + reads(6, 1, time.Second)[:200] + "\n" + reads(7, 2*named, time.Second))
+	etcd.Write(reads(5, 1, time.Second) + reads(6, 1, time.Second)[:200] + "\n" + reads(7, 2*storedByID, time.Second))
 	r.pass(time.Second)
 	r.start()
 	r.pass(time.Second)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/log2span/log2span/internal/follow/journal"
-	"github.com/log2span/log2span/internal/follow/tail"
+	"github.com/log2span/log2span/internal/source"
 )
 
 func (f *follower) openJournal(fromEnd bool) (err error) {
@@ -23,7 +23,7 @@ func (f *follower) journalStream() *stream {
 	if f.journal == nil {
 		return nil
 	}
-	path := journal.Path(tail.Resolve(f.StateDir))
+	path := journal.Path(source.Resolve(f.StateDir))
 	if i := slices.IndexFunc(f.streams, func(s *stream) bool { return s.log.Path == path }); i >= 0 {
 		return f.streams[i]
 	}

@@ -12,10 +12,10 @@ import (
 const (
 	// maxContext bounds the delivered traces of one log that are kept within reach.
 	maxContext = 16 << 10
-	// named is how many traces before the first open one are stored by their
-	// IDs rather than by position. An etcd line that came late was a trace of
-	// its own; read again it joins an earlier one, which must be known then.
-	named = 32
+	// storedByID is how many traces before the first open one are stored by their IDs rather
+	// than by position. An etcd line that came late was sent as a trace of its own. When the log
+	// is read again it becomes part of an earlier trace, and only the IDs show that both were sent.
+	storedByID = 32
 )
 
 // An entry follows one trace from the parser to the acknowledgement.
@@ -87,11 +87,11 @@ func (l *ledger) cut(pending int64, context window) (resume, sent int64) {
 	for needed < open && (l.entries[needed].end < context.from || l.entries[needed].end > context.to) {
 		needed++
 	}
-	l.sent = max(l.sent, l.before(max(needed, open-named), pending))
+	l.sent = max(l.sent, l.before(max(needed, open-storedByID), pending))
 	l.resume = max(l.resume, l.before(needed, pending))
 	l.entries = slices.DeleteFunc(l.entries, func(e *entry) bool { return e.done && e.to <= l.resume })
 	if len(l.entries) == 0 {
-		l.entries = nil // a storm's worth of room
+		l.entries = nil // frees the memory that a burst took
 	}
 	return l.resume, l.sent
 }

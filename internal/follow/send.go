@@ -7,9 +7,6 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/diagnosis"
-	"github.com/log2span/log2span/internal/diagnosis/model"
-	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/engine"
 )
 
@@ -17,6 +14,8 @@ const (
 	// batchTraces is how many traces are written ahead and sent at once, and so
 	// about the most that a crash makes a later run send again.
 	batchTraces = 1024
+	// fewTraces are enough for the exporter to tell one bad trace from an outage.
+	fewTraces = 16
 	// watchEvery is how often the files are looked at while the receiver is waited for.
 	watchEvery = 500 * time.Millisecond
 	// A receiver that has been silent for this long makes the follower unready.
@@ -55,12 +54,6 @@ func (f *follower) take(request engine.Request) {
 	}
 }
 
-// observe returns the observer that keeps a cluster's metrics.
-func (f *follower) observe(_ string, c *model.Cluster) diagnosis.Observer {
-	f.live = append(f.live, totals.NewLive(c, f.Metrics))
-	return f.live[len(f.live)-1]
-}
-
 func (f *follower) replayed(t *tree.Trace) bool { return f.held[t].done }
 
 // leave returns the entry of a trace that the joiner is done with.
@@ -95,22 +88,12 @@ func (f *follower) acknowledge(e *entry) {
 	}
 }
 
-// errReadOn ends a wait for the receiver, and leaves the batch open.
+// errReadOn ends a wait for the receiver, and leaves the batch open for more traces.
 var errReadOn = errors.New("more traces are needed")
 
-// needsAnotherTrace reports whether reading must go on though the receiver fails.
-// The exporter tells a trace that always fails from an outage by whether others
-// are taken, so until one has been, it needs a few to try.
-func (f *follower) needsAnotherTrace() bool {
-	const few = 16
-	return f.stalled && len(f.batch.traces) < few && f.Exporter.Stats().Delivered == 0
-}
-
-func never() bool { return false }
-
-// send delivers the batch, however long that takes, unless readOn says to stop
-// waiting. Nothing is read meanwhile: the log is the buffer. It fails only when ctx ends.
-func (f *follower) send(ctx context.Context, readOn func() bool) error {
+// send delivers the batch, however long that takes. Nothing is read meanwhile:
+// the log is the buffer. It fails only when ctx ends.
+func (f *follower) send(ctx context.Context) error {
 	b := &f.batch
 	if len(b.traces) == 0 {
 		return nil
@@ -122,12 +105,14 @@ func (f *follower) send(ctx context.Context, readOn func() bool) error {
 	if b.added == 0 {
 		b.began, b.failures = waitingSince, f.Exporter.Stats().Failures
 	}
-	for ; b.added < len(b.traces); b.added++ {
-		if err := f.await(ctx, never, func(ctx context.Context) error { return f.export(ctx, b.traces[b.added]) }); err != nil {
-			return err
-		}
+	var err error
+	for ; err == nil && b.added < len(b.traces); b.added++ {
+		err = f.await(ctx, func(ctx context.Context) error { return f.export(ctx, b.traces[b.added]) })
 	}
-	if err := f.await(ctx, readOn, f.Exporter.Flush); errors.Is(err, errReadOn) {
+	if err == nil {
+		err = f.await(ctx, f.Exporter.Flush)
+	}
+	if errors.Is(err, errReadOn) {
 		return nil
 	} else if err != nil {
 		return err
@@ -159,7 +144,7 @@ func (f *follower) export(ctx context.Context, t *tree.Trace) (err error) {
 }
 
 // await calls a step of the exporter, and watches the files for as long as that blocks.
-func (f *follower) await(ctx context.Context, readOn func() bool, step func(context.Context) error) error {
+func (f *follower) await(ctx context.Context, step func(context.Context) error) error {
 	for {
 		slice, cancel := context.WithTimeout(ctx, watchEvery)
 		err := step(slice)
@@ -169,14 +154,16 @@ func (f *follower) await(ctx context.Context, readOn func() bool, step func(cont
 		}
 		f.stalled = f.Exporter.Stats().Failures > f.batch.failures || time.Since(f.batch.began) > slowReceiver
 		f.watch()
-		if readOn() {
+		// The exporter gives a trace up only if the receiver takes others. Until it has
+		// taken any, a first trace that always fails would block the logs for good.
+		if !f.draining && f.stalled && len(f.batch.traces) < fewTraces && f.Exporter.Stats().Delivered == 0 {
 			return errReadOn
 		}
 		step = f.Exporter.Flush // Add has taken its trace
 	}
 }
 
-// watch keeps an eye on the files while none is read.
+// watch notes new and rotated files while none is read.
 func (f *follower) watch() {
 	f.discover(false)
 	for _, s := range f.streams {

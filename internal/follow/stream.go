@@ -47,8 +47,8 @@ type stream struct {
 	// resume is the offset from which the last checkpoint would read again.
 	resume int64
 
-	marks []mark
-	// flushed is the time of the last mark that the parser was flushed to.
+	arrivals engine.Arrivals
+	// flushed is the time of the last arrival that the parser was flushed to.
 	flushed time.Time
 	written time.Time // of the last bytes
 	atEnd   bool
@@ -59,15 +59,8 @@ type stream struct {
 	ledger ledger
 	late   []*lateWrite
 	// Nothing writes to a log that is superseded, as by a container's restart,
-	// or to one that is adrift: the link that led to it now leads elsewhere.
-	superseded, adrift bool
-}
-
-// A mark says that the stream from the last mark up to an offset was written
-// between two times.
-type mark struct {
-	offset         int64
-	since, written time.Time
+	// or to one that is unlinked: the link that led to it now leads elsewhere.
+	superseded, unlinked bool
 }
 
 // A piece is what messages need to know of a file. The parser knows it by a
@@ -77,8 +70,8 @@ type piece struct {
 	name    string
 	start   int64
 	skipped int // lines before the first that the parser saw
-	// known is the last of the parser's lines whose faults are no news: an
-	// earlier run reported them, or starting in mid-block caused them.
+	// Problems up to the parser's line known are not reported: an earlier
+	// run has reported them, or starting in mid-block caused them.
 	known int
 }
 
@@ -147,11 +140,7 @@ func (s *stream) read(now time.Time) bool {
 	case tail.Fresh:
 		s.f.status.Bytes += int64(len(c.Data))
 	}
-	if n := len(s.marks); n > 0 && !s.marks[n-1].written.Before(c.Written) {
-		s.marks[n-1].offset = s.offset
-	} else {
-		s.marks = append(s.marks, mark{s.offset, s.endSeen, c.Written})
-	}
+	s.arrivals.Add(engine.Arrival{Offset: s.offset - s.base, At: c.Written, After: s.endSeen})
 	s.last.add(c.Data)
 	_, _ = s.parser.Write(c.Data) // it never fails
 	s.parser.Flush(s.offset - s.base - companionReach)
@@ -217,11 +206,11 @@ func (s *stream) emit(t *tree.Trace) {
 	// An earlier run may have sent it before its last line had a newline.
 	done := from < s.replayed && to <= s.replayed+int64(len("\r\n"))
 	written := s.flushed
-	if i := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].offset >= to }); i < len(s.marks) {
-		written = s.marks[i].written
+	if i := sort.Search(len(s.arrivals), func(i int) bool { return s.arrivals[i].Offset >= t.Origin.End }); i < len(s.arrivals) {
+		written = s.arrivals[i].At
 	}
-	// The runs of a flood overlap without end. Each holds the position at its
-	// first line until it is done, and the position may then lie within it.
+	// In a flood, events that stand for many repeated lines overlap without end, and the stored
+	// position could never lie between two. So each counts as if it were only its first byte.
 	if t.Event != nil && t.Event.Repeats > 0 {
 		to = from + 1
 	}
@@ -244,27 +233,25 @@ func (s *stream) enqueue(t *tree.Trace, l *ledger, place entry) {
 // flushBefore has the parser give up waiting for the companions of what was written
 // before a time. It needs the log to have been read to its end since.
 func (s *stream) flushBefore(before time.Time) {
-	n := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].written.After(before) })
+	n := s.arrivals.By(before)
 	if !s.atEnd {
-		if n > 1 {
-			s.marks[n-1].since = s.marks[0].since
-			s.marks = slices.Delete(s.marks, 0, n-1)
+		if n > 1 { // they will all be flushed together, so one entry will do
+			s.arrivals[n-1].After = s.arrivals[0].After
+			s.arrivals = slices.Delete(s.arrivals, 0, n-1)
 		}
 		return
 	}
 	if n > 0 {
-		last := s.marks[n-1]
-		if last.offset == s.offset && s.last.whole() {
+		if n == len(s.arrivals) && s.last.whole() {
 			s.beginPiece()
 		}
-		if s.parser != nil {
-			s.parser.Flush(last.offset - s.base)
-		}
-		s.flushed, s.marks = last.written, slices.Delete(s.marks, 0, n)
+		flushed := s.arrivals[n-1].At
+		s.arrivals.Flush(s.parser, before)
+		s.flushed = flushed
 	}
 	// What the parser still holds may be much older than the time it was found at.
-	if len(s.marks) > 0 && s.marks[0].since.Before(before) && s.pending() < s.offset {
-		before = s.marks[0].since
+	if len(s.arrivals) > 0 && s.arrivals[0].After.Before(before) && s.pending() < s.offset {
+		before = s.arrivals[0].After
 	}
 	if before.After(s.queue.Watermark) {
 		s.queue.Watermark = before
@@ -276,7 +263,7 @@ func (s *stream) flushBefore(before time.Time) {
 func (s *stream) finish() {
 	if s.parser != nil {
 		_ = s.parser.Close() // it never fails
-		s.parser = nil
+		s.parser, s.arrivals = nil, nil
 		s.beginPiece()
 	}
 }

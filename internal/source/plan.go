@@ -108,11 +108,7 @@ func (p *planner) follow(name, bundle string) {
 	if err != nil {
 		abs = name
 	}
-	resolved, err := filepath.EvalSymlinks(abs)
-	if err != nil {
-		resolved = abs // as for /dev/fd/63, which leads to "pipe:[1234]"
-	}
-	p.add(entry{name: name, real: resolved, aliases: []string{abs}, info: info}, bundle)
+	p.add(entry{name: name, real: Resolve(abs), aliases: []string{abs}, info: info}, bundle)
 }
 
 func (p *planner) add(e entry, bundle string) {
@@ -238,6 +234,17 @@ func (p *planner) inputs() []*Input {
 		inputs = append(inputs, in)
 	}
 	return inputs
+}
+
+// Resolve returns the absolute path without links, as far as it exists.
+func Resolve(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	return path
 }
 
 // IsPipe reports whether a path can be read only once.

@@ -21,14 +21,12 @@ import (
 type Finder struct {
 	patterns []string // absolute
 	exclude  string
-	// names spares the regular expressions of rotation for names seen before.
-	names map[string]string
 }
 
 // NewFinder returns a Finder for globs, files and folders, none of which need
 // exist yet. It finds nothing in the folder exclude.
 func NewFinder(patterns []string, exclude string) (*Finder, error) {
-	f := &Finder{exclude: Resolve(exclude), names: map[string]string{}}
+	f := &Finder{exclude: source.Resolve(exclude)}
 	for _, pattern := range patterns {
 		abs, err := filepath.Abs(pattern)
 		if err != nil {
@@ -46,17 +44,6 @@ func NewFinder(patterns []string, exclude string) (*Finder, error) {
 }
 
 var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
-
-// Resolve returns an absolute path without links, as far as it exists.
-func Resolve(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	return path
-}
 
 // A Found is one log.
 type Found struct {
@@ -82,9 +69,6 @@ type Scan struct {
 // Scan looks for logs.
 func (f *Finder) Scan() Scan {
 	var s Scan
-	if len(f.names) > 4096 {
-		clear(f.names)
-	}
 	for _, pattern := range f.patterns {
 		before, dangling := len(s.Logs), len(s.Dangling)
 		f.glob(&s, pattern)
@@ -131,7 +115,7 @@ func (f *Finder) glob(s *Scan, pattern string) {
 	}
 	for _, path := range paths {
 		named := doublestar.PathMatchUnvalidated(pattern, path)
-		if strings.HasSuffix(path, ".tmp") || (!named && !doublestar.PathMatchUnvalidated(pattern, f.live(path))) {
+		if strings.HasSuffix(path, ".tmp") || (!named && !doublestar.PathMatchUnvalidated(pattern, livePath(path))) {
 			continue // the kubelet compresses into a .tmp
 		}
 		switch info, err := os.Stat(path); {
@@ -159,21 +143,17 @@ func (f *Finder) add(s *Scan, path string) {
 	if err != nil || filepath.Dir(real) == f.exclude && !strings.Contains(filepath.Base(real), ".log") {
 		return
 	}
-	log := Found{Path: f.live(real)}
+	log := Found{Path: livePath(real)}
 	if real != path {
-		log.Via = f.live(path)
+		log.Via = livePath(path)
 	}
 	s.Logs = append(s.Logs, log)
 }
 
-func (f *Finder) live(path string) string {
+// livePath returns the path of the live file of the log that path is a piece of.
+func livePath(path string) string {
 	dir, name := filepath.Split(path)
-	live, ok := f.names[name]
-	if !ok {
-		live = rotation.LiveName(name)
-		f.names[name] = live
-	}
-	return dir + live
+	return dir + rotation.LiveName(name)
 }
 
 // Matches reports whether a pattern covers path, whether or not it exists.
@@ -190,9 +170,9 @@ func (f *Finder) Reaches(path string) bool {
 	if err != nil {
 		return false
 	}
-	throughFolder := filepath.Join(Resolve(filepath.Dir(abs)), filepath.Base(abs))
-	for _, name := range []string{abs, throughFolder, Resolve(abs)} {
-		if f.Matches(name) || f.Matches(f.live(name)) {
+	throughFolder := filepath.Join(source.Resolve(filepath.Dir(abs)), filepath.Base(abs))
+	for _, name := range []string{abs, throughFolder, source.Resolve(abs)} {
+		if f.Matches(name) || f.Matches(livePath(name)) {
 			return true
 		}
 	}

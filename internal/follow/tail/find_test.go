@@ -14,7 +14,7 @@ import (
 )
 
 func TestScan(t *testing.T) {
-	dir := Resolve(t.TempDir())
+	dir := source.Resolve(t.TempDir())
 	at := func(name string) string { return filepath.Join(dir, name) }
 	for _, name := range []string{
 		"pods/etcd/0.log.20260101-000000.gz", "pods/etcd/1.log", "pods/etcd/1.log.20260101-000001.tmp",

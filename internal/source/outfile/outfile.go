@@ -32,17 +32,6 @@ func overlap(ctx context.Context, path string, inputs []string, stdin io.Reader)
 	return source.Reaches(ctx, inputs, out)
 }
 
-// resolve returns the absolute path without links, as far as it can be told.
-func resolve(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	return path
-}
-
 func replaceable(path, ours string) bool {
 	f, err := os.Open(path)
 	if err != nil {
@@ -72,7 +61,7 @@ func New(ctx context.Context, path string, inputs []string, stdin io.Reader, our
 		return nil, fmt.Errorf("%s %w", path, ErrIsInput)
 	}
 	if reached {
-		if err := os.Remove(resolve(path)); err != nil {
+		if err := os.Remove(source.Resolve(path)); err != nil {
 			return nil, err
 		}
 	}
