@@ -107,21 +107,40 @@ func (m *machine) log(letters string) {
 	}
 }
 
-// follow copies until it is following this boot and the copy has as many entries as want, which they must spell.
-func (m *machine) follow(fromEnd bool, want string) {
-	m.t.Helper()
+// save shows the journal as it is now to each journalctl that starts from here on.
+func (m *machine) save() {
 	text, err := json.Marshal(m)
 	m.must(errors.Join(err, os.WriteFile(filepath.Join(m.dir, "machine"), text, 0o600)))
+}
+
+func (m *machine) open(fromEnd bool) *Copy {
+	m.t.Helper()
+	m.save()
 	c, err := Open(m.dir, []string{"k3s"}, fromEnd, func(string) { m.gaps++ })
 	m.must(err)
+	return c
+}
+
+// follow is one run of follow: see pump.
+func (m *machine) follow(fromEnd bool, want string) {
+	m.t.Helper()
+	c := m.open(fromEnd)
 	defer c.Close()
+	m.pump(c, want)
+}
+
+const patience = 20 * time.Second
+
+// pump copies until it is following this boot and the copy has as many entries as want, which they must spell.
+func (m *machine) pump(c *Copy, want string) {
+	m.t.Helper()
 	for began := time.Now(); ; time.Sleep(time.Millisecond) {
 		if _, err := c.Pump(); m.Damaged == "" {
 			m.must(err)
 		}
 		c.reader.started = time.Time{} // so that another attempt need not wait
 		got := m.copied()
-		if len(got) >= len(want) && !c.reader.inEarlierBoots || time.Since(began) > 20*time.Second {
+		if len(got) >= len(want) && !c.reader.inEarlierBoots || time.Since(began) > patience {
 			if got != want {
 				m.t.Fatalf("the copy has %q, want %q", got, want)
 			}
