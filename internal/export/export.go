@@ -4,16 +4,15 @@
 package export
 
 import (
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
-
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/mapping"
@@ -68,8 +67,9 @@ type Exporter struct {
 	open   batch
 	closed []*request // waiting for their turn
 
-	writer io.Writer // either this,
-	sender *sender   // or this
+	// One of these is set.
+	writer io.Writer
+	sender *sender
 
 	tokens chan struct{} // holds a token for each request in flight
 	rate   int
@@ -83,9 +83,6 @@ type Exporter struct {
 }
 
 type counters struct{ added, delivered, rejected, failures atomic.Int64 }
-
-// requests lets the collector take the buffers of an idle Exporter.
-var requests = sync.Pool{New: func() any { return new(request) }}
 
 var errClosed = errors.New("the exporter is closed")
 
@@ -209,15 +206,14 @@ func (e *Exporter) closeBatch() {
 	if e.open.spans == 0 {
 		return
 	}
-	r, _ := requests.Get().(*request)
 	const framing = 64 // bytes a group, beyond its resource and spans
-	*r = request{body: slices.Grow(r.body[:0], e.open.size()+framing*len(e.open.groups)), ends: r.ends[:0], spans: e.open.spans}
+	r := &request{body: make([]byte, 0, e.open.size()+framing*len(e.open.groups)), spans: e.open.spans}
 	e.enc.assemble(r, &e.open)
 	e.open.reset()
 	e.closed = append(e.closed, r)
 }
 
-// dispatch sets every closed batch on its way.
+// dispatch writes every closed batch, or starts to send it.
 func (e *Exporter) dispatch(ctx context.Context) error {
 	for len(e.closed) > 0 && e.life.Err() == nil {
 		r := e.closed[0]
@@ -235,7 +231,6 @@ func (e *Exporter) dispatch(ctx context.Context) error {
 }
 
 func (e *Exporter) write(r *request) {
-	defer requests.Put(r)
 	if _, err := e.writer.Write(r.body); err != nil {
 		e.counters.failures.Add(1)
 		e.end(fmt.Errorf("writing the output: %w", err))
@@ -258,7 +253,6 @@ func (e *Exporter) send(ctx context.Context, r *request) error {
 		if err := e.sender.deliver(e.life, parcelOf(r)); err != nil {
 			e.end(err)
 		}
-		requests.Put(r)
 		<-tokens
 	}(e.tokens)
 	return nil

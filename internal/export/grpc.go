@@ -6,10 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
 	coltracepb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
@@ -21,12 +19,7 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-type grpcTransport struct {
-	conn   *grpc.ClientConn
-	client otlptrace.Client
-}
-
-func newGRPCTransport(ctx context.Context, t *Target) (*grpcTransport, error) {
+func grpcTransport(t *Target) (transport, error) {
 	creds := insecure.NewCredentials()
 	if t.tls != nil {
 		creds = credentials.NewTLS(t.tls)
@@ -48,33 +41,19 @@ func newGRPCTransport(ctx context.Context, t *Target) (*grpcTransport, error) {
 	if t.gzip {
 		dial = append(dial, grpc.WithDefaultCallOptions(grpc.UseCompressor(gzip.Name)))
 	}
-	// With a connection of ours, the client's own reading of the environment
-	// has no say. "passthrough" looks the host up anew at each reconnection.
+	// Given a connection, the client ignores the address and certificates in the
+	// environment. "passthrough" looks the host up anew at each reconnection.
 	conn, err := grpc.NewClient(cmp.Or(t.resolver, "passthrough:///")+t.host, dial...)
 	if err != nil {
-		return nil, err
+		return transport{}, err
 	}
-	g := &grpcTransport{conn: conn, client: otlptracegrpc.NewClient(
+	client := otlptracegrpc.NewClient(
 		otlptracegrpc.WithGRPCConn(conn),
 		otlptracegrpc.WithHeaders(t.headers),
 		otlptracegrpc.WithTimeout(0),
 		otlptracegrpc.WithRetry(otlptracegrpc.RetryConfig{Enabled: false}),
-	)}
-	if err := g.client.Start(ctx); err != nil {
-		_ = conn.Close() // nothing was sent on it
-		return nil, err
-	}
-	return g, nil
-}
-
-func (g *grpcTransport) upload(ctx context.Context, spans []*tracepb.ResourceSpans) outcome {
-	return observe(ctx, g.client, spans)
-}
-
-func (g *grpcTransport) close() {
-	// Every request has had its answer or been abandoned, so errors say nothing.
-	_ = g.client.Stop(context.Background())
-	_ = g.conn.Close()
+	)
+	return transport{client: client, disconnect: func() { _ = conn.Close() }}, nil
 }
 
 func interceptGRPC(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
@@ -87,8 +66,8 @@ func interceptGRPC(ctx context.Context, method string, req, reply any, cc *grpc.
 	return err
 }
 
-// grpcFailure judges a status. Unlike the table of the OTLP specification it
-// takes none as final but that which calls the data bad: see docs/export.md.
+// grpcFailure judges a status. The OTLP specification makes most codes final, but receivers
+// also use those in outages. So spans are given up only for the code that calls them bad.
 func grpcFailure(s *status.Status) outcome {
 	out := outcome{verdict: transient, message: s.Code().String() + ": " + s.Message()}
 	if cause, ok := strings.CutPrefix(s.Message(), "connection error: desc = "); ok {

@@ -2,7 +2,6 @@ package export
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,10 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	coltracepb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	statuspb "google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -26,13 +23,8 @@ const (
 	notOTLP     = "not an OTLP answer"
 )
 
-type httpTransport struct {
-	base   *http.Transport
-	client otlptrace.Client
-}
-
-func newHTTPTransport(ctx context.Context, t *Target) (*httpTransport, error) {
-	h := &httpTransport{base: &http.Transport{
+func httpTransport(t *Target) transport {
+	base := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		TLSClientConfig:     t.tls.Clone(),
 		TLSHandshakeTimeout: DefaultTimeout,
@@ -40,16 +32,15 @@ func newHTTPTransport(ctx context.Context, t *Target) (*httpTransport, error) {
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute},
 		MaxIdleConnsPerHost: inFlight,
 		IdleConnTimeout:     90 * time.Second,
-	}}
+	}
 	compression := otlptracehttp.NoCompression
 	if t.gzip {
 		compression = otlptracehttp.GzipCompression
 	}
-	// Every setting is given, so that the client's own reading of the
-	// environment has no say.
-	h.client = otlptracehttp.NewClient(
+	// Every setting is given, since the client would take a missing one from the environment.
+	client := otlptracehttp.NewClient(
 		otlptracehttp.WithHTTPClient(&http.Client{
-			Transport: h,
+			Transport: httpInterceptor{base},
 			// A redirect would take the headers elsewhere, and most turn the
 			// POST into a GET that succeeds and delivers nothing.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -61,20 +52,13 @@ func newHTTPTransport(ctx context.Context, t *Target) (*httpTransport, error) {
 		otlptracehttp.WithCompression(compression),
 		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{Enabled: false}),
 	)
-	return h, h.client.Start(ctx)
+	return transport{client: client, disconnect: base.CloseIdleConnections}
 }
 
-func (h *httpTransport) upload(ctx context.Context, spans []*tracepb.ResourceSpans) outcome {
-	return observe(ctx, h.client, spans)
-}
+// An httpInterceptor records how each exchange ended.
+type httpInterceptor struct{ base *http.Transport }
 
-func (h *httpTransport) close() {
-	_ = h.client.Stop(context.Background()) // fails only with its context
-	h.base.CloseIdleConnections()
-}
-
-// RoundTrip records how the exchange ended.
-func (h *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+func (h httpInterceptor) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := h.base.RoundTrip(req)
 	var body []byte
 	if err == nil {

@@ -140,11 +140,6 @@ func appendFlags(b []byte, field protowire.Number) []byte {
 }
 
 func appendProtoAttr(b []byte, tag byte, a *mapping.Attr) []byte {
-	// Most are short texts, in which every length takes one byte.
-	if pair := len(a.Key) + len(a.Str) + 6; a.Type == mapping.String && pair < 0x80 {
-		b = append(append(b, tag, byte(pair), tagKey, byte(len(a.Key))), a.Key...)
-		return append(append(b, tagValue, byte(2+len(a.Str)), tagString, byte(len(a.Str))), a.Str...)
-	}
 	value, pair := attrSizes(a)
 	b = appendHeader(b, tag, pair)
 	b = append(appendHeader(b, tagKey, len(a.Key)), a.Key...)

@@ -37,12 +37,6 @@ const (
 	confirmations = 16
 )
 
-// A transport makes one attempt at a time to deliver a request.
-type transport interface {
-	upload(ctx context.Context, spans []*tracepb.ResourceSpans) outcome
-	close()
-}
-
 // An outcome is how one attempt ended.
 type outcome struct {
 	verdict verdict
@@ -96,12 +90,7 @@ func newSender(ctx context.Context, target *Target, opts Options, c *counters) (
 	}
 	s.suspectAfter = min(suspectAfter, s.patience/2)
 	var err error
-	if target.protocol == HTTP {
-		s.transport, err = newHTTPTransport(ctx, target)
-	} else {
-		s.transport, err = newGRPCTransport(ctx, target)
-	}
-	if err != nil {
+	if s.transport, err = newTransport(ctx, target); err != nil {
 		return nil, fmt.Errorf("setting up the connection to %s: %w", target, err)
 	}
 	return s, nil
