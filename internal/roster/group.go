@@ -66,7 +66,7 @@ func (g *group) merge(other *group) {
 	if a == b {
 		return
 	}
-	if len(a.logs) < len(b.logs) { // keeps the way to the final group short
+	if len(a.logs) < len(b.logs) { // keeps the chain that final follows short
 		a, b = b, a
 	}
 	for !isBelow(b.folder, a.folder) && path.Dir(a.folder) != a.folder {
@@ -128,8 +128,8 @@ func (g *group) adopt(other *group) bool {
 	return false
 }
 
-// gather merges logs that names put together, as far as their etcds allow. Where
-// those are several, a log goes with the etcd that is named like it, or else with the main one.
+// gather merges logs that their names suggest are of one cluster, unless their etcds differ.
+// If there are several etcds, a log goes with the etcd that is named like it, or else with the main one.
 func gather(logs []*log) {
 	groups := groupsOf(logs)
 	rank := func(g *group) int {

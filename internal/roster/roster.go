@@ -1,11 +1,12 @@
-// Package roster settles who is who among the logs of a run: the cluster, node
-// and process of each, and the zone of those that print none. What the logs say
+// Package roster finds the cluster, node and process of each log of a run,
+// and the zone of those that print none. What the logs say
 // comes first: cluster and member IDs, revisions, and requests that two logs
 // both show. The names of folders and files decide the rest.
 package roster
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -24,17 +25,16 @@ const (
 
 const maxRemarks = 20
 
-// A Roster takes notes on traces, is settled, and then answers for them. It is
-// not safe for concurrent use, except that answering changes nothing.
+// A Roster is first shown traces with Note, and then decides with Settle. Place and FixZone
+// apply the decision to a trace. Only those two are safe for concurrent use.
 type Roster struct {
 	cluster string
-	// oneCluster is the user's word that folders do not tell clusters apart.
+	// oneCluster is true if the user has named the cluster, so that folders do not tell clusters apart.
 	oneCluster bool
 	live       bool
 
 	logs map[key]*log
-	last *log // spares most traces the map
-	// noted counts traces, and news what they have shown since Settle.
+	// noted counts traces, and news those since Settle that could change its result.
 	noted, news int
 
 	// byFile has the cluster of a stream that turns up later in a known file.
@@ -48,7 +48,7 @@ func New(cluster string) *Roster {
 	return &Roster{cluster: cluster, oneCluster: cluster != "", logs: map[key]*log{}}
 }
 
-// NewLive returns a Roster for logs that go on. With oneCluster, only what the logs say can part them.
+// NewLive returns a Roster for logs that go on. With oneCluster, only their content can put them in different clusters.
 func NewLive(cluster string, oneCluster bool) *Roster {
 	return &Roster{cluster: cluster, oneCluster: oneCluster, live: true, logs: map[key]*log{}}
 }
@@ -103,7 +103,8 @@ type answer struct {
 	zone          zone
 }
 
-// counts is false for a log without any trace. Only a report learns of those, and every command must find the same clusters.
+// counts is false for a log without any trace. Only report is told of such logs, so they
+// must not affect the clusters, which have to be the same in every command.
 func (l *log) counts() bool { return l.expected || l.first != tree.SpanID{} }
 
 func (l *log) isEtcd() bool      { return l.service == kube.Etcd && l.counts() }
@@ -127,11 +128,8 @@ func (r *Roster) Expect(path string, source tree.Source) {
 
 func (r *Roster) logOf(t *tree.Trace) *log {
 	k := keyOf(t)
-	if r.last != nil && r.last.key == k {
-		return r.last
-	}
-	if r.last = r.logs[k]; r.last != nil {
-		return r.last
+	if l := r.logs[k]; l != nil {
+		return l
 	}
 	if len(r.logs) >= maxLogs || r.live && len(r.logs) >= maxLiveLogs {
 		byAge := slices.SortedFunc(maps.Values(r.logs), func(a, b *log) int { return cmp.Or(a.lastNoted-b.lastNoted, a.compare(b.key)) })
@@ -149,10 +147,10 @@ func (r *Roster) logOf(t *tree.Trace) *log {
 	if pods, _, found := strings.Cut("/"+folder, "/"+k.namespace+"_"); found && k.namespace != "" {
 		folder = path.Join(pods[min(1, len(pods)):], k.namespace)
 	}
-	r.last = &log{key: k, names: names{folder, stem, strings.Clone(t.Node()), strings.Clone(t.Server())}}
-	r.logs[k] = r.last
+	l := &log{key: k, names: names{folder, stem, strings.Clone(t.Node()), strings.Clone(t.Server())}}
+	r.logs[k] = l
 	r.news++
-	return r.last
+	return l
 }
 
 // Stale reports whether enough has been learned to settle again. That takes
@@ -179,7 +177,7 @@ func (r *Roster) Settle() {
 }
 
 // filesOf yields a log's name, and then each part of it that may be the file before a stream's name.
-func filesOf(log string) func(func(string) bool) {
+func filesOf(log string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		const drive = len("C")
 		for end := len(log); end > drive && yield(log[:end]); {

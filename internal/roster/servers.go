@@ -14,7 +14,7 @@ import (
 func settleServers(clusters [][]*log, ties []tie) {
 	for _, logs := range clusters {
 		nameNodes(logs)
-		partServers(logs)
+		splitServers(logs)
 	}
 	// partners has, for each server, when it shares audit-ids with each other one.
 	partners := map[server]map[server]period{}
@@ -116,9 +116,9 @@ func loneAuditLog(logs []*log) (audit, own server, found bool) {
 
 func (l *log) isNamedAudit() bool { return strings.Contains(path.Base(l.log), "audit") }
 
-// partServers tells apart the apiservers in a folder that is only named like a node, as
+// splitServers tells apart the apiservers in a folder that is only named like a node, as
 // master-logs is: those whose logs have different names and are written at the same time.
-func partServers(logs []*log) {
+func splitServers(logs []*log) {
 	byPath := slices.DeleteFunc(slices.Clone(logs), func(l *log) bool { return l.service != kube.APIServer || l.node == "" || l.host != "" })
 	for _, node := range bucket(byPath, func(l *log) string { return l.node }) {
 		concurrent := slices.ContainsFunc(node, func(a *log) bool {

@@ -22,7 +22,7 @@ type shown struct {
 	// printedZone is the offset in its own timestamps.
 	printedZone time.Duration
 	sightings   sightings
-	changes     int // to its samples
+	changes     int // counts the samples that were kept
 
 	// Of an etcd only. members has its own ID and those of its peers.
 	clusterIDs, members []string
@@ -65,7 +65,7 @@ func (s *shown) note(t *tree.Trace, live bool) (news bool) {
 	if !sampled {
 		return news
 	}
-	// Each of the first samples can decide something. Later it takes many to.
+	// Any of the first samples can change the result. Later, only many together can.
 	s.changes++
 	return news || s.changes <= 16 || s.changes%64 == 0
 }
