@@ -318,10 +318,9 @@ func TestReceiverDown(t *testing.T) {
 	etcd.Write(reads(0, 4*batchTraces, time.Second))
 	r.receiver.Stop()
 	r.start()
-	send := func(ctx context.Context) error { return r.send(ctx, never) }
 	// stall runs the follower until it has looked at the files while it waits.
 	stall := func(run func(context.Context) error) {
-		for r.status.NotReady = ""; r.status.NotReady == ""; run = send {
+		for r.status.NotReady = ""; r.status.NotReady == ""; run = r.send {
 			ctx, cancel := context.WithTimeout(t.Context(), 2*watchEvery)
 			err := run(ctx)
 			cancel()

@@ -15,8 +15,6 @@ type leaf struct {
 	// name it is unique.
 	id       string
 	rotation rotation.Piece
-	// held is its text, compressed, or nil: see [copies].
-	held []byte
 }
 
 func rotationOfLeaf(l leaf) rotation.Piece { return l.rotation }
@@ -70,14 +68,13 @@ func (w *walker) scan(name, id string, archive *content, v visitor) bool {
 	return more
 }
 
-// readArchive reads a sequential archive and closes c. Nobody can know that a
-// member has older pieces further on, so the first pass takes each as it
-// comes. Only logs that it finds to be out of order, and has kept no copy of,
-// cost further passes.
+// readArchive reads an archive from start to end, and closes c. A member may have older
+// pieces further on, which cannot be known yet, so the first pass delivers each as it comes.
+// A log that turns out to be out of order is delivered again, from the stash or by further passes.
 func (w *walker) readArchive(f file, c *content, raw *rawFile) {
 	first := firstPass{w: w, logs: map[rotation.LogKey]*archivedLog{}, claims: rotation.Claims{}}
 	if compressed := c.depth > f.depth+1; compressed {
-		first.copies = &copies{limit: w.limits.stash}
+		first.stash = newStash(w.limits.stash)
 	}
 	before := w.in.read.Load()
 	w.scan(f.name, "", c, &first)
@@ -85,12 +82,8 @@ func (w *walker) readArchive(f file, c *content, raw *rawFile) {
 	_ = c.Close()
 
 	scattered := slices.DeleteFunc(first.rotated, (*archivedLog).readInOrder)
-	scattered = slices.DeleteFunc(scattered, w.redeliver)
-	for _, log := range first.logs {
-		for i := range log.pieces {
-			log.pieces[i].held = nil // further passes need the room
-		}
-	}
+	scattered = slices.DeleteFunc(scattered, first.redeliverStashed)
+	first.stash = nil // further passes need the memory
 	if len(scattered) > 0 && w.ctx.Err() == nil {
 		w.reorder(f, raw, scattered, w.in.read.Load()-before)
 	}
@@ -101,17 +94,32 @@ type archivedLog struct {
 	pieces []leaf
 	// parts are what the first pass delivered the pieces as.
 	parts []Log
+	// whole is the log that is being delivered again, and next the piece whose turn it is.
+	whole Log
+	next  int
 }
 
 // readInOrder sorts the pieces and reports whether they came that way, as one log.
 func (a *archivedLog) readInOrder() bool { return inOrder(a.pieces) && len(a.parts) == 1 }
 
-// replaceParts closes the log that has had all the pieces in order, and takes the parts back.
-func (a *archivedLog) replaceParts(whole Log) {
-	whole.Close()
-	for _, part := range a.parts {
-		part.Drop()
+// redeliver gives a log its next piece, which r is, and the following ones that are in the stash.
+// After the last piece it takes back the parts of the first pass, and reports that it is done.
+func (w *walker) redeliver(a *archivedLog, r io.Reader, s *stash) (done bool) {
+	if a.whole == nil {
+		a.whole = w.open(a.pieces[0].file)
 	}
+	for ; r != nil; r = s.take(a.pieces[a.next].id) {
+		_ = a.whole.Piece(a.pieces[a.next].name, r) // the first pass has reported any fault
+		a.next++
+		if a.next == len(a.pieces) {
+			a.whole.Close()
+			for _, part := range a.parts {
+				part.Drop()
+			}
+			return true
+		}
+	}
+	return false
 }
 
 // inOrder sorts pieces and reports whether they already were.
@@ -127,7 +135,10 @@ type firstPass struct {
 	claims  rotation.Claims
 	rotated []*archivedLog // those with several pieces
 	open    *archivedLog   // its last part may go on in the next member
-	copies  *copies        // nil if another pass costs little
+	// The pieces of a log usually lie close together, so the latest are stashed. That spares
+	// decompressing the archive again. stash is nil if the archive is not compressed.
+	stash     *stash
+	evictable []*archivedLog // in order of arrival
 }
 
 func (p *firstPass) enter(archive, _ string) (open, more bool) {
@@ -153,12 +164,35 @@ func (p *firstPass) text(l leaf, r io.Reader) {
 	if len(log.pieces) == 2 {
 		p.rotated = append(p.rotated, log)
 	}
-	feed := func(r io.Reader) { p.w.feed(log.parts[len(log.parts)-1], l.name, r) }
-	if p.copies != nil {
-		p.copies.tee(log, r, feed)
-	} else {
-		feed(r)
+	part := log.parts[len(log.parts)-1]
+	if p.stash == nil {
+		p.w.feed(part, l.name, r)
+		return
 	}
+	stashing := p.stash.reader(r, p.evictOldest)
+	p.w.feed(part, l.name, stashing)
+	stashing.keep(l.id)
+	p.evictable = append(p.evictable, log)
+}
+
+// evictOldest gives up the earliest log in the stash, unless that has turned out to have several pieces.
+func (p *firstPass) evictOldest() bool {
+	if len(p.evictable) == 0 {
+		return false
+	}
+	if pieces := p.evictable[0].pieces; len(pieces) == 1 {
+		p.stash.take(pieces[0].id)
+	}
+	p.evictable = p.evictable[1:]
+	return true
+}
+
+// redeliverStashed delivers a log again if all its pieces are in the stash, and reports whether it did.
+func (p *firstPass) redeliverStashed(a *archivedLog) bool {
+	if p.stash == nil || slices.ContainsFunc(a.pieces, func(l leaf) bool { return !p.stash.has(l.id) }) {
+		return false
+	}
+	return p.w.redeliver(a, p.stash.take(a.pieces[0].id), p.stash)
 }
 
 func (p *firstPass) closeOpen() {

@@ -12,13 +12,13 @@ import (
 	"github.com/mikelolasagasti/xz"
 )
 
-// A decoder opens one layer of compression.
-type decoder func(*bufio.Reader) (io.ReadCloser, error)
+// A Decoder opens one layer of compression.
+type Decoder func(*bufio.Reader) (io.ReadCloser, error)
 
 const gzipMagic = "\x1f\x8b"
 
-// decoderFor returns the decoder of the data that head begins, or nil.
-func decoderFor(head []byte) decoder {
+// DecoderFor returns the decoder of the data that head begins, or nil if it is not compressed.
+func DecoderFor(head []byte) Decoder {
 	has := func(at int, magic string) bool { return len(head) > at && bytes.HasPrefix(head[at:], []byte(magic)) }
 	switch {
 	case has(0, gzipMagic):
@@ -78,7 +78,3 @@ func openXZ(r *bufio.Reader) (io.ReadCloser, error) {
 }
 
 func openBzip2(r *bufio.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
-
-// Decompressor returns the decoder of the data that head begins, or nil if it
-// is not compressed.
-func Decompressor(head []byte) func(*bufio.Reader) (io.ReadCloser, error) { return decoderFor(head) }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -86,73 +87,42 @@ func redirected(r io.Reader) *io.SectionReader {
 	return io.NewSectionReader(h, at, info.Size()-at)
 }
 
-// A lazyFile is opened by its first read. Opening a FIFO blocks until it has
-// a writer, and only a read is done where it can be given up on.
-type lazyFile struct {
-	name   string
-	mu     sync.Mutex
-	file   *os.File
-	closed bool
-}
-
-func openLazily(name string) io.ReadCloser { return &lazyFile{name: name} }
-
-func (l *lazyFile) Read(p []byte) (int, error) {
-	if l.file == nil {
-		h, err := os.Open(l.name)
+// openLazily returns a file that is opened by its first Read. Opening a FIFO blocks until
+// it has a writer, and only reads run on a goroutine that a cancelled run need not wait for.
+func openLazily(name string) io.ReadCloser {
+	open := sync.OnceValues(func() (*os.File, error) { return os.Open(name) })
+	read := func(p []byte) (int, error) {
+		file, err := open()
 		if err != nil {
 			return 0, err
 		}
-		l.mu.Lock()
-		l.file = h
-		if l.closed {
-			_ = h.Close()
-		}
-		l.mu.Unlock()
+		return file.Read(p)
 	}
-	return l.file.Read(p)
-}
-
-func (l *lazyFile) Close() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.closed = true
-	if l.file == nil {
+	return struct {
+		io.Reader
+		io.Closer
+	}{readerFunc(read), closerFunc(func() error {
+		go func() {
+			if file, err := open(); err == nil {
+				_ = file.Close() // it was only read
+			}
+		}()
 		return nil
-	}
-	return l.file.Close()
+	})}
 }
 
-// A recorder keeps the start of a pipe, so that a small archive can be read
-// again. It is written on a decoder's goroutine.
+// A recorder keeps the start of a pipe, so that a small archive can be read again.
 type recorder struct {
-	mu      sync.Mutex
-	limit   int
-	data    []byte
-	stopped bool
+	// room is how much more it keeps. It is negative once the recorder has given up. Only it is safe for concurrent use.
+	room atomic.Int64
+	data []byte
 }
 
 func (r *recorder) Write(p []byte) (int, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.stopped = r.stopped || len(r.data)+len(p) > r.limit
-	if r.stopped {
+	if r.room.Add(-int64(len(p))) < 0 {
 		r.data = nil
 	} else {
 		r.data = append(r.data, p...)
 	}
 	return len(p), nil
-}
-
-func (r *recorder) stop() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.data, r.stopped = nil, true
-}
-
-// recorded returns all that was written, or nil if that was too much.
-func (r *recorder) recorded() []byte {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.data
 }

@@ -35,12 +35,8 @@ var defaultLimits = limits{
 // maxWindow is what `zstd --long` and `zstd --ultra -22` need, and twice what `xz -9` does.
 const maxWindow = 128 << 20
 
-// A refusal is the error of an item that is past a limit.
-type refusal struct{ cause string }
-
-func (r *refusal) Error() string { return "refused: " + r.cause }
-
-func refusef(format string, args ...any) error { return &refusal{fmt.Sprintf(format, args...)} }
+// refusef returns the error of an item that is past a limit.
+func refusef(format string, args ...any) error { return fmt.Errorf("refused: "+format, args...) }
 
 // readerFunc adapts a function to io.Reader.
 type readerFunc func([]byte) (int, error)

@@ -90,7 +90,7 @@ func (w *walker) identify(c *content, r io.Reader, f file) error {
 			}
 			return nil
 		}
-		decode := decoderFor(head)
+		decode := DecoderFor(head)
 		switch {
 		case isTar(head):
 			c.members = tarMembers

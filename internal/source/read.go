@@ -21,8 +21,8 @@ type walker struct {
 	expanded     atomic.Int64
 	members      int
 	errExpansion error
-	// reported is the last failure, until reading has moved on. One cut ends
-	// a member and every archive around it, and is told once.
+	// reported is the last failure, until reading has moved on. A truncation
+	// fails a member and every archive around it, and is reported only once.
 	reported error
 }
 
@@ -124,7 +124,7 @@ func (w *walker) readFile(f file, text func(io.Reader)) error {
 		return nil
 	}
 	defer c.Close()
-	raw.recorder.stop()
+	raw.recorder.room.Store(-1) // only an archive is read again
 	switch {
 	case c.skip != nil:
 		w.consumer.PassOver(f.name, *c.skip)
@@ -204,16 +204,16 @@ func (w *walker) openRaw(f file) (*rawFile, error) {
 	case f.depth > 0:
 		raw.Reader = w.meterLayer(stream)
 	case w.in.Pipe:
-		// Read on another goroutine, a silent pipe does not hold up cancellation.
+		// A silent pipe must not hold up cancellation, so it is read on another goroutine.
 		ahead := readahead.New(w.ctx, w.counted(stream), true)
-		raw.recorder.limit = w.limits.replay
+		raw.recorder.room.Store(int64(w.limits.replay))
 		raw.Reader = io.TeeReader(ahead, &raw.recorder)
 		raw.Closer = closerFunc(func() error {
 			ahead.Stop()
 			return stream.Close()
 		})
 		raw.rewind = func() (*rawFile, error) {
-			data := raw.recorder.recorded()
+			data := raw.recorder.data
 			if data == nil {
 				return nil, nil
 			}

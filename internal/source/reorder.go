@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,11 +15,13 @@ const maxPasses = 64
 // archive in another order. A piece that comes before its turn waits in
 // memory, compressed, or if there is no room, for the next pass.
 func (w *walker) reorder(f file, raw *rawFile, logs []*archivedLog, passCost int64) {
-	p := laterPass{w: w}
+	p := laterPass{w: w, logs: logs, stash: newStash(w.limits.stash), places: map[string]place{}}
 	for _, l := range logs {
-		p.logs = append(p.logs, &reordered{archivedLog: l})
+		for i, piece := range l.pieces {
+			p.places[piece.id] = place{l, i}
+		}
 	}
-	// The first pass has kept to the limit, and each of these repeats it.
+	// Each pass expands the same data again, so each gets the whole limit on expansion.
 	defer w.expanded.Store(w.expanded.Load())
 	why := fmt.Sprintf("%d passes over the archive did not put them in order", maxPasses)
 	for pass := 0; len(p.logs) > 0 && pass < maxPasses && w.ctx.Err() == nil; pass++ {
@@ -32,9 +33,9 @@ func (w *walker) reorder(f file, raw *rawFile, logs []*archivedLog, passCost int
 		}
 	}
 	for _, l := range p.logs {
-		if l.log != nil {
-			l.log.Close()
-			l.log.Drop()
+		if l.whole != nil {
+			l.whole.Close()
+			l.whole.Drop()
 		}
 		if w.ctx.Err() == nil {
 			w.consumer.Notice(l.pieces[0].name, fmt.Sprintf("the %d rotated pieces of this log were read apart, "+
@@ -43,16 +44,9 @@ func (w *walker) reorder(f file, raw *rawFile, logs []*archivedLog, passCost int
 	}
 }
 
-// A reordered is a log that is being delivered again.
-type reordered struct {
-	*archivedLog
-	log  Log
-	next int // the piece whose turn it is
-}
-
 // A place is one piece of a log.
 type place struct {
-	log   *reordered
+	log   *archivedLog
 	index int
 }
 
@@ -60,14 +54,15 @@ type place struct {
 func (p place) wait() int { return p.index - p.log.next }
 
 type laterPass struct {
-	w    *walker
-	logs []*reordered // not yet finished
-	open int
+	w      *walker
+	logs   []*archivedLog   // not yet finished
+	open   int              // of those, the ones that have been begun
+	places map[string]place // by ID
+	stash  *stash
 
-	wanted   map[string]place // by id: still to come in this pass
-	archives map[string]bool  // ids of the archives around them
-	stash    map[place][]byte
-	stashed  int
+	// These are of the current pass.
+	wanted   map[string]bool // IDs of the pieces that are still to come
+	archives map[string]bool // IDs of the archives around them
 	moved    bool
 }
 
@@ -85,22 +80,20 @@ func (p *laterPass) run(f file, first *rawFile) error {
 	}
 	defer c.Close()
 
-	p.wanted, p.archives, p.moved = map[string]place{}, map[string]bool{}, false
-	for _, l := range p.logs {
-		for i := l.next; i < len(l.pieces); i++ {
-			id := l.pieces[i].id
-			if _, held := p.stash[place{l, i}]; !held {
-				p.wanted[id] = place{l, i}
-			}
-			for ; id != ""; id = id[:strings.LastIndexByte(id[:len(id)-1], '/')+1] {
-				p.archives[id] = true
-			}
+	p.wanted, p.archives, p.moved = map[string]bool{}, map[string]bool{}, false
+	for id, at := range p.places {
+		if at.wait() < 0 || p.stash.has(id) {
+			continue
+		}
+		p.wanted[id] = true
+		for ; id != ""; id = id[:strings.LastIndexByte(id[:len(id)-1], '/')+1] {
+			p.archives[id] = true
 		}
 	}
 	if c.members != nil {
 		p.w.scan(f.name, "", c, p)
 	}
-	p.logs = slices.DeleteFunc(p.logs, func(l *reordered) bool { return l.next == len(l.pieces) })
+	p.logs = slices.DeleteFunc(p.logs, func(l *archivedLog) bool { return l.next == len(l.pieces) })
 	if !p.moved {
 		return errors.New("the archive changed while it was read")
 	}
@@ -117,78 +110,39 @@ func (p *laterPass) passOver(string, Reason) {}
 func (p *laterPass) fail(string, error)      {}
 
 func (p *laterPass) text(l leaf, r io.Reader) {
-	at, ok := p.wanted[l.id]
-	if !ok {
+	if !p.wanted[l.id] {
 		return
 	}
 	delete(p.wanted, l.id)
 	r = p.w.meterLog(r)
+	at := p.places[l.id]
 	if at.wait() > 0 {
-		p.hold(at, r)
+		stashing := p.stash.reader(r, func() bool { return p.evictLaterThan(at) })
+		for stashing.fits && !stashing.ended {
+			_, _ = io.CopyN(io.Discard, stashing, stashBlock)
+		}
+		stashing.keep(l.id)
 		return
 	}
-	log := at.log
-	if log.log == nil {
+	if at.log.whole == nil {
 		if p.open == p.w.limits.openLogs {
 			return
 		}
-		log.log = p.w.open(l.file)
 		p.open++
 	}
-	for p.moved = true; r != nil; r = p.take(place{log, log.next}) {
-		_ = log.log.Piece(log.pieces[log.next].name, r)
-		log.next++
-	}
-	if log.next == len(log.pieces) {
-		log.replaceParts(log.log)
+	p.moved = true
+	if done := p.w.redeliver(at.log, r, p.stash); done {
 		p.open--
 	}
 }
 
-// hold keeps a piece in memory if it fits, if need be in the place of pieces
-// that have longer to wait.
-func (p *laterPass) hold(at place, r io.Reader) {
-	var held bytes.Buffer
-	z := newHeldWriter(&held)
-	for {
-		_, err := io.CopyN(struct{ io.Writer }{z}, r, heldBlock)
-		if err != nil {
-			_ = z.Close() // a bytes.Buffer does not fail
-		}
-		for p.stashed+held.Len() > p.w.limits.stash {
-			if !p.evict(at) {
-				return
-			}
-		}
-		if err != nil {
-			break
+// evictLaterThan gives up the stashed piece with the longest wait, if that is longer than at's.
+func (p *laterPass) evictLaterThan(at place) bool {
+	victim, longest := "", at.wait()
+	for id := range p.stash.pieces {
+		if wait := p.places[id].wait(); wait > longest {
+			victim, longest = id, wait
 		}
 	}
-	if p.stash == nil {
-		p.stash = map[place][]byte{}
-	}
-	p.stash[at] = bytes.Clone(held.Bytes())
-	p.stashed += held.Len()
-}
-
-// evict gives up the piece with the longest wait, if that is longer than at's.
-func (p *laterPass) evict(at place) bool {
-	last := at
-	for held := range p.stash {
-		if held.wait() > last.wait() {
-			last = held
-		}
-	}
-	return p.take(last) != nil
-}
-
-// take removes a piece from memory and returns its text, or nil.
-func (p *laterPass) take(at place) io.Reader {
-	held, ok := p.stash[at]
-	if !ok {
-		return nil
-	}
-	delete(p.stash, at)
-	p.stashed -= len(held)
-	return newHeldReader(held)
+	return p.stash.take(victim) != nil
 }

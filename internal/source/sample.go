@@ -38,7 +38,7 @@ func sample(f file, gap int64, buf []byte, yield func([]byte) bool) bool {
 		text := buf[:n]
 		if at > 0 {
 			_, text, _ = bytes.Cut(text, []byte("\n"))
-		} else if decoderFor(text) != nil || isTar(text) || isZip(text) {
+		} else if DecoderFor(text) != nil || isTar(text) || isZip(text) {
 			break
 		}
 		if !yield(text[:bytes.LastIndexByte(text, '\n')+1]) {

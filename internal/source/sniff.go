@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -83,12 +84,8 @@ func notLog(r *bufio.Reader, head []byte, name string, named bool) *Reason {
 	var why *Reason
 	if isBinary(head) && !hasUTF16Mark(head) {
 		why = &Reason{Text: "binary data, not a log"}
-	} else if ext := strings.ToLower(path.Ext(name)); !named {
-		for _, other := range otherText {
-			if ext == other {
-				why = &Reason{Text: "a " + ext + " file, not a log"}
-			}
-		}
+	} else if ext := strings.ToLower(path.Ext(name)); !named && slices.Contains(otherText, ext) {
+		why = &Reason{Text: "a " + ext + " file, not a log"}
 	}
 	if why == nil {
 		return nil

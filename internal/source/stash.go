@@ -7,84 +7,71 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// heldBlock is the unit in which a piece is compressed to be held in memory.
-const heldBlock = 256 << 10
+// stashBlock is the unit in which a piece is compressed.
+const stashBlock = 256 << 10
 
-func newHeldWriter(to io.Writer) *s2.Writer {
-	return s2.NewWriter(to, s2.WriterConcurrency(1), s2.WriterBlockSize(heldBlock))
-}
-
-func newHeldReader(held []byte) *s2.Reader {
-	return s2.NewReader(bytes.NewReader(held), s2.ReaderMaxBlockSize(heldBlock), s2.ReaderAllocBlock(sniffSize))
-}
-
-// copies keeps the pieces that the first pass over a compressed archive has
-// read lately. Those of one log lie close together as a rule, newest first, so
-// this spares decompressing the archive again to put them in order.
-type copies struct {
-	limit, size int
-	// logs are those with a copy that may be given up, oldest first.
-	logs   []*archivedLog
+// A stash holds rotated pieces in memory, compressed, until the older pieces of their log have been read.
+type stash struct {
+	pieces map[string][]byte // by the ID of their leaf
+	free   int
 	writer *s2.Writer
-	// text is the piece being read, or nil if it does not fit.
-	text []byte
 }
 
-// tee calls read with the latest piece of a log, and keeps what it reads if that is the whole piece.
-func (c *copies) tee(log *archivedLog, r io.Reader, read func(io.Reader)) {
-	if c.writer == nil {
-		c.writer = newHeldWriter(nil)
-	}
-	c.text = []byte{}
-	c.writer.Reset(c)
-	whole := false
-	read(readerFunc(func(p []byte) (int, error) {
-		n, err := r.Read(p)
-		if c.text != nil {
-			_, _ = c.writer.Write(p[:n]) // c.Write does not fail
-		}
-		whole = err == io.EOF // a wrapped EOF is a failure
-		return n, err
-	}))
-	_ = c.writer.Close()
-	if whole && c.text != nil {
-		log.pieces[len(log.pieces)-1].held = bytes.Clone(c.text)
-		c.size += len(c.text)
-		c.logs = append(c.logs, log)
-	}
+func newStash(size int) *stash {
+	return &stash{pieces: map[string][]byte{}, free: size, writer: s2.NewWriter(nil, s2.WriterConcurrency(1), s2.WriterBlockSize(stashBlock))}
 }
 
-// Write takes the compressed piece. To make room it gives up the oldest copies
-// of logs that are still in one piece.
-func (c *copies) Write(p []byte) (int, error) {
-	if c.text == nil {
-		return len(p), nil
-	}
-	c.text = append(c.text, p...)
-	for c.size+len(c.text) > c.limit && len(c.logs) > 0 {
-		if pieces := c.logs[0].pieces; len(pieces) == 1 {
-			c.size -= len(pieces[0].held)
-			pieces[0].held = nil
-		}
-		c.logs = c.logs[1:]
-	}
-	if c.size+len(c.text) > c.limit {
-		c.text = nil
-	}
-	return len(p), nil
+func (s *stash) has(id string) bool {
+	_, ok := s.pieces[id]
+	return ok
 }
 
-// redeliver delivers a log again from its copies, and reports false if it lacks one.
-func (w *walker) redeliver(a *archivedLog) bool {
-	for _, piece := range a.pieces {
-		if piece.held == nil {
-			return false
+// take removes a piece and returns its text, or nil.
+func (s *stash) take(id string) io.Reader {
+	packed, ok := s.pieces[id]
+	if !ok {
+		return nil
+	}
+	delete(s.pieces, id)
+	s.free += len(packed)
+	return s2.NewReader(bytes.NewReader(packed), s2.ReaderMaxBlockSize(stashBlock), s2.ReaderAllocBlock(sniffSize))
+}
+
+// A stashingReader reads a piece, and keeps a copy for as long as that fits.
+type stashingReader struct {
+	stash *stash
+	r     io.Reader
+	// makeRoom may take another piece out of the stash. It is false if there is none left to give up.
+	makeRoom    func() bool
+	packed      bytes.Buffer
+	fits, ended bool
+}
+
+// reader returns a reader of r. Only one can be in use at a time.
+func (s *stash) reader(r io.Reader, makeRoom func() bool) *stashingReader {
+	c := &stashingReader{stash: s, r: r, makeRoom: makeRoom, fits: true}
+	s.writer.Reset(&c.packed)
+	return c
+}
+
+func (c *stashingReader) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	if c.fits && !c.ended {
+		_, _ = c.stash.writer.Write(p[:n]) // a bytes.Buffer does not fail
+		if c.ended = err != nil; c.ended {
+			_ = c.stash.writer.Close()
 		}
 	}
-	log := w.open(a.pieces[0].file)
-	for _, piece := range a.pieces {
-		_ = log.Piece(piece.name, newHeldReader(piece.held)) // it was read whole before
+	for c.fits && c.packed.Len() > c.stash.free {
+		c.fits = c.makeRoom()
 	}
-	a.replaceParts(log)
-	return true
+	return n, err
+}
+
+// keep puts the piece in the stash, if it was read to its end and fits.
+func (c *stashingReader) keep(id string) {
+	if c.fits && c.ended {
+		c.stash.pieces[id] = bytes.Clone(c.packed.Bytes())
+		c.stash.free -= c.packed.Len()
+	}
 }

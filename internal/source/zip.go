@@ -28,7 +28,7 @@ const (
 	zipHeaderSize = 30
 )
 
-var zipMethods = map[uint16]decoder{
+var zipMethods = map[uint16]Decoder{
 	zip.Store:   func(r *bufio.Reader) (io.ReadCloser, error) { return io.NopCloser(r), nil },
 	zip.Deflate: func(r *bufio.Reader) (io.ReadCloser, error) { return flate.NewReader(r), nil },
 	12:          openBzip2,

@@ -27,7 +27,7 @@ type file struct {
 	info os.FileInfo
 	head []byte // the first state.Window bytes, when it was opened
 	// unpack is nil for a plain file.
-	unpack func(*bufio.Reader) (io.ReadCloser, error)
+	unpack source.Decoder
 
 	stream io.ReadCloser // of a compressed file, at offset
 	offset int64
@@ -54,7 +54,7 @@ func (f *file) readHead() (err error) {
 	if f.head, err = f.window(0); err != nil {
 		return err
 	}
-	if f.unpack = source.Decompressor(f.head); f.unpack != nil {
+	if f.unpack = source.DecoderFor(f.head); f.unpack != nil {
 		// What a damaged stream gives before its fault is still worth reading.
 		if f.head, err = f.window(0); len(f.head) == 0 && err != nil {
 			return fmt.Errorf("%s %w: %w", f.Name(), errContent, err)

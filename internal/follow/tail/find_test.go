@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/log2span/log2span/internal/source"
+
 	"github.com/log2span/log2span/internal/dev/logtest"
 )
 

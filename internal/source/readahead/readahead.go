@@ -60,14 +60,7 @@ func (r *Reader) pump(src io.Reader, eager bool) {
 }
 
 // Wait reports whether, within d, Read has become able to return at once.
-func (r *Reader) Wait(d time.Duration) bool {
-	if len(r.chunks) > 0 {
-		return r.next(nil)
-	}
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	return r.next(timer.C)
-}
+func (r *Reader) Wait(d time.Duration) bool { return r.next(time.After(d)) }
 
 func (r *Reader) next(timeout <-chan time.Time) bool {
 	if len(r.current.data) > 0 || r.current.err != nil {
