@@ -33,10 +33,9 @@ type environment struct {
 	// requests are those of all clusters.
 	requests totals.ByClient
 
-	// elapsed is the clock of every wait. It is wall time, less the time in
-	// which the next component held up the logs: then a silent stream is not
-	// idle, and a lagging one has no chance to catch up. For the same reason
-	// it goes on after a restart from where it stood.
+	// elapsed is the clock of every wait. It follows wall time, but stands still while
+	// the connector is down or the next component holds up the logs. No stream can
+	// send during that time, so none must be taken for idle or for too far behind.
 	elapsed atomic.Int64
 	// held counts the spans in all clusters, and holders the clusters with any.
 	held, holders atomic.Int64

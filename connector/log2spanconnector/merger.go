@@ -37,9 +37,9 @@ type merger struct {
 	replaying bool
 	past      past
 
-	// What the metrics have been told.
-	told                  converter.JoinReport
-	toldSpans, toldEvents int
+	// The counts as they were last published.
+	published                       converter.JoinReport
+	publishedSpans, publishedEvents int
 }
 
 func newMerger(env *environment, key clusterKey, memory []engine.Remembered, finished func([][]part)) *merger {
@@ -140,9 +140,9 @@ func (m *merger) CountFailureTime(cause string, d time.Duration) {
 // shed keeps the connector within MaxHeldSpans. Only clusters that hold more
 // than an equal share give way, so a storm in one costs the others no join.
 func (m *merger) shed() {
-	others := int(m.held.Load()) - m.toldSpans
+	others := int(m.held.Load()) - m.publishedSpans
 	holders := int(m.holders.Load())
-	if m.toldSpans == 0 {
+	if m.publishedSpans == 0 {
 		holders++
 	}
 	m.engine.Shed(max(m.cfg.MaxHeldSpans-others, m.cfg.MaxHeldSpans/holders))
@@ -151,20 +151,20 @@ func (m *merger) shed() {
 // publish hands what is ready to the outbox, and brings the counts up to date.
 func (m *merger) publish() {
 	spans := m.engine.Spans()
-	if spans == 0 && m.toldSpans == 0 && len(m.ready) == 0 {
+	if spans == 0 && m.publishedSpans == 0 && len(m.ready) == 0 {
 		return
 	}
 	if len(m.ready) > 0 && !m.replaying {
 		m.finished(m.ready)
 		m.ready = nil
 	}
-	m.held.Add(int64(spans - m.toldSpans))
-	m.holders.Add(int64(min(spans, 1) - min(m.toldSpans, 1)))
+	m.held.Add(int64(spans - m.publishedSpans))
+	m.holders.Add(int64(min(spans, 1) - min(m.publishedSpans, 1)))
 	events := m.engine.Events()
-	if change := spans - events - (m.toldSpans - m.toldEvents); change != 0 {
+	if change := spans - events - (m.publishedSpans - m.publishedEvents); change != 0 {
 		m.metrics.ConnectorLog2spanSpansHeld.Add(context.Background(), int64(change))
 	}
-	m.toldSpans, m.toldEvents = spans, events
+	m.publishedSpans, m.publishedEvents = spans, events
 	m.count()
 }
 
@@ -176,16 +176,16 @@ func (m *merger) count() {
 		}
 	}
 	r := m.engine.Report().JoinReport
-	add(m.metrics.ConnectorLog2spanTracesJoined, r.Joined-m.told.Joined)
-	add(m.metrics.ConnectorLog2spanTracesAmbiguous, r.Ambiguous-m.told.Ambiguous)
-	add(m.metrics.ConnectorLog2spanTracesDuplicate, r.Duplicates-m.told.Duplicates)
-	add(m.metrics.ConnectorLog2spanTracesEarly, r.Early-m.told.Early)
+	add(m.metrics.ConnectorLog2spanTracesJoined, r.Joined-m.published.Joined)
+	add(m.metrics.ConnectorLog2spanTracesAmbiguous, r.Ambiguous-m.published.Ambiguous)
+	add(m.metrics.ConnectorLog2spanTracesDuplicate, r.Duplicates-m.published.Duplicates)
+	add(m.metrics.ConnectorLog2spanTracesEarly, r.Early-m.published.Early)
 	if m.key.known { // logs of unknown clusters have no order to keep
-		add(m.metrics.ConnectorLog2spanTracesLate, r.Late-m.told.Late)
+		add(m.metrics.ConnectorLog2spanTracesLate, r.Late-m.published.Late)
 	}
-	if r.ZoneShift != 0 && m.told.ZoneShift == 0 {
+	if r.ZoneShift != 0 && m.published.ZoneShift == 0 {
 		m.log.Warn("The logs of a cluster match only a zone apart, so they are not joined. Set timezone, or give records their time.",
 			zap.String("cluster", m.key.name), zap.Duration("apiserver_east_by", r.ZoneShift))
 	}
-	m.told = r
+	m.published = r
 }

@@ -158,7 +158,7 @@ func (o *outbox) send(ctx context.Context) (permanent error) {
 	return permanent
 }
 
-// begin takes the next batch from the queue, unless that begins with a request from the ID before on.
+// begin takes the next batch from the queue, if the ID of its first request is less than before.
 func (o *outbox) begin(before uint64) []request {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -105,8 +105,8 @@ func (w *wal) trim(now, keep time.Duration, settled uint64, current members) {
 	if moved {
 		h.Settled, h.Checkpoints = settled, append(h.Checkpoints, checkpoint{now, settled, w.next()})
 	}
-	// A cut can leave the last lines of a trace, which read alone may make
-	// another. They lie before the checkpoint's Next, and so must be settled too.
+	// Deleting entries can leave the last lines of a trace, which a replay could take for
+	// a new trace. So all entries up to the checkpoint's Next must be settled first.
 	first := h.First
 	for len(h.Checkpoints) > 0 && now-h.Checkpoints[0].At >= keep && h.Checkpoints[0].Next <= h.Settled {
 		first, h.Checkpoints = h.Checkpoints[0].Settled, h.Checkpoints[1:]

@@ -14,8 +14,8 @@ import (
 	"github.com/log2span/log2span/internal/text"
 )
 
-// An input parses the logs that a source.Input holds, and keeps what there is
-// to say of them until that can be printed in a fixed order.
+// An input parses the logs that a source.Input holds. It keeps their messages
+// until the end of the run, so that those are printed in a fixed order.
 type input struct {
 	*source.Input
 	run       *run
@@ -225,8 +225,8 @@ func (l *logReader) Close() {
 	if l.traces == l.unfinished {
 		l.verdict = diagnose.Explain(l.head)
 	}
-	// An archive keeps each of its logs, in case it must drop it.
 	l.runs = l.order.runs
+	// An archive keeps a reference to each of its logs until its end, so the parser's memory is freed here.
 	*l = logReader{logResult: l.logResult}
 }
 

@@ -45,7 +45,7 @@ func (r *report) withoutTraces(inputs []*input) {
 	found := slices.ContainsFunc(inputs, func(in *input) bool { return slices.ContainsFunc(in.logs, hasTraces) })
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		a := args[name]
-		// One node's folder among several need not have any, and a report says what each log shows.
+		// If other inputs have traces, a folder without any needs no explanation. Nor does a log whose events a report shows.
 		if found && len(a.logs) > 0 && (a.logs[0].name != name || r.run.Observe != nil && a.logs[0].events > 0) {
 			continue
 		}

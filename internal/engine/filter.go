@@ -125,7 +125,7 @@ func (f *filter) keeps(t *tree.Trace) bool {
 	})
 }
 
-// keepsCounted reports whether a request of a tally passes. One without a duration is as short as can be.
+// keepsCounted reports whether a request of a tally passes. One without a duration counts as taking no time.
 func (f *filter) keepsCounted(r *tally.Request) bool {
 	took := max(0, r.Took())
 	return f.inPeriod(r.At-int64(took), r.At) && took >= f.MinDuration && f.allows(func(facet *Facet) []string {
@@ -145,7 +145,7 @@ func (f *filter) keepsEvent(t *tree.Trace) bool {
 	return f.overlaps(t.Root.Start.At, t.Root.End.At)
 }
 
-// inPeriod is overlaps for a request, the first of which tells the day.
+// inPeriod is overlaps for a request. If Since and Until are times of day, the first request sets their date.
 func (f *filter) inPeriod(start, end int64) bool {
 	if f.onDay != nil {
 		f.Since, f.Until = f.onDay(time.Unix(0, end).UTC())

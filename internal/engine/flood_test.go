@@ -15,7 +15,7 @@ func event(kind string, n int, at time.Time) *tree.Trace {
 	instant := tree.Time{At: at.UnixNano(), Min: at.UnixNano(), Max: at.UnixNano()}
 	root := &tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: kind, Start: instant, End: instant}
 	binary.BigEndian.PutUint64(root.ID[:], uint64(n+1))
-	return &tree.Trace{Root: root, Emitter: tree.Kubernetes, Event: &tree.Event{Kind: kind, Subject: fmt.Sprint(n)}}
+	return &tree.Trace{Root: root, Emitter: tree.Kubernetes, Request: &tree.Request{}, Event: &tree.Event{Kind: kind, Subject: fmt.Sprint(n)}}
 }
 
 func TestEventsPushNoTraceOut(t *testing.T) {

@@ -340,17 +340,17 @@ func TestReceiverDown(t *testing.T) {
 	doomed := reads(1e6, 3, time.Second)
 	etcd.Rotate()
 	etcd.Write(doomed)
-	stall(send)
+	stall(r.send)
 	etcd.Rotate()
 	etcd.Rotate()
 	etcd.Write(reads(2e6, 1, time.Second))
-	stall(send)
+	stall(r.send)
 	if r.status.Gaps != 1 || r.status.LostBytes != int64(len(doomed)) || r.saidCount("deleted before it could be read") != 1 {
 		t.Errorf("%d gaps of %d bytes; said %q", r.status.Gaps, r.status.LostBytes, r.said)
 	}
 
 	r.receiver.Restart()
-	r.must(send(t.Context()))
+	r.must(r.send(t.Context()))
 	r.pass(time.Second)
 	r.wantOnePlaceEach(2 * (4*batchTraces + 1))
 }

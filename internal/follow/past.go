@@ -31,8 +31,8 @@ func pastOf(saved *state.State) past {
 	return p
 }
 
-// regroup takes an etcd call and its child apart if they were sent apart, as
-// when the call's line came late.
+// regroup splits an etcd call from its child if an earlier run sent them as two
+// traces, which happens when the call's line comes late.
 func (p past) regroup(t *tree.Trace) []*tree.Trace {
 	h := headsOf(t)
 	call, child := p[h[0]], p[h[1]]

@@ -63,8 +63,8 @@ func (f *follower) leave(t *tree.Trace) *entry {
 	return e
 }
 
-// drop receives a copy of a trace that the joiner holds. A restart may keep
-// this copy and drop the other, so it stays open for as long as that one does.
+// drop receives a duplicate of a trace that the joiner holds. After a restart the joiner may
+// keep this one and drop the other, so it counts as delivered only once the other is.
 func (f *follower) drop(t *tree.Trace) {
 	e := f.leave(t)
 	if t.Root.Kind == tree.KindEvent { // nothing of it is sent, and the other copy may be gone already

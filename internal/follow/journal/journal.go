@@ -157,7 +157,7 @@ func (c *Copy) rotate() error {
 // Sync makes the copy outlast a loss of power. A stored position must not be ahead of it.
 func (c *Copy) Sync() error { return c.live.Sync() }
 
-// Prune removes the pieces that lie wholly before the last so many bytes, but for one.
+// Prune removes old pieces. It keeps those that hold the last needed bytes of the copy, and one more.
 func (c *Copy) Prune(needed int64) {
 	needed -= c.size
 	for _, path := range c.rotated() {

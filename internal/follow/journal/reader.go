@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	// A journalctl that has been left waiting for this long is started again, which shows whether its place has been vacuumed.
+	// A journalctl whose output has not been read for this long is started again.
+	// That shows whether the journal has meanwhile deleted entries that were still to be read.
 	stale      = 10 * time.Second
 	retryEvery = 5 * time.Second
-	// A file that a crash has damaged can fail at the same entry for ever. After so many attempts, this boot goes first.
+	// A file that a crash has damaged can fail at the same entry for ever. After so many attempts, earlier boots are skipped.
 	maxFailures = 3
 )
 

@@ -150,7 +150,7 @@ func (s *Store) replace(name string, data []byte) error {
 	if err := s.acquire(); err != nil {
 		return err
 	}
-	// The lock makes a fixed name safe, and crashes then leave no litter.
+	// The lock makes a fixed name safe, so crashes do not pile up temporary files.
 	path := filepath.Join(s.dir, name)
 	f, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {

@@ -74,7 +74,7 @@ func (f *Finder) Scan() Scan {
 		f.glob(&s, pattern)
 		if len(s.Logs) == before {
 			s.Unmatched = append(s.Unmatched, pattern)
-			// Links often outlive a pod for a while, but these are all that there is.
+			// A dangling link is usual just after a pod has ended. It is a fault only if the pattern finds nothing else.
 			s.Faults, s.Dangling = append(s.Faults, s.Dangling[dangling:]...), s.Dangling[:dangling]
 		}
 	}
@@ -104,7 +104,7 @@ func (f *Finder) glob(s *Scan, pattern string) {
 	if !strings.HasSuffix(pattern, "*") {
 		wider += "*"
 	}
-	// Below ** a link can lead back up.
+	// With **, a link to a parent folder would make the search endless.
 	var options []doublestar.GlobOption
 	if strings.Contains(pattern, "**") {
 		options = append(options, doublestar.WithNoFollow())

@@ -14,11 +14,11 @@ import (
 	"github.com/log2span/log2span/internal/source/rotation"
 )
 
-// errMoving reports a listing that a rotation overtook. The next will do.
+// errMoving means that the files were rotated during a listing, which must be tried again.
 var errMoving = errors.New("the files are being rotated")
 
-// An entry is a file of a log as a listing saw it. It holds no descriptor, so
-// that a follower that is behind pins no deleted file but the one it is reading.
+// An entry is a file of a log as a listing saw it. It holds no descriptor,
+// since that would keep a deleted file's space in use for as long as the follower is behind.
 type entry struct {
 	path string
 	live bool

@@ -1,6 +1,6 @@
 // Package tail finds growing logs and reads each as one stream, across renames,
-// compression, truncation and restarts. It knows a file by its content, and
-// uses an inode only while it holds the file open, when none can be reused.
+// compression, truncation and restarts. It knows a file by its content. It relies
+// on an inode only while it holds the file open, since a deleted file's inode can be reused.
 package tail
 
 import (
@@ -34,8 +34,9 @@ type Log struct {
 	begun        bool
 	created      time.Time
 
-	known   int64     // the size of file,
-	knownAt time.Time // which it had reached by this time
+	// known is a size that file had reached by the time knownAt.
+	known   int64
+	knownAt time.Time
 	listed  signature
 	empty   bool // the last listing found no file
 }
@@ -188,8 +189,8 @@ func (l *Log) Watch(now time.Time) {
 	}
 	if sig := l.signature(); !sig.covered(l.listed) {
 		ls := l.list()
-		anchor, found := l.anchor(ls)
-		if next := ls.after(anchor); ls.check() == nil {
+		last, found := l.newestRead(ls)
+		if next := ls.after(last); ls.check() == nil {
 			l.noteAhead(next, found)
 			l.listed = sig
 		}

@@ -40,7 +40,7 @@ func (l *Log) resume(ls *listing, now time.Time) error {
 		return err
 	}
 	if f == nil {
-		l.aim(0, -1, unlike)
+		l.setReplay(0, -1, unlike)
 		return nil
 	}
 	// Earlier ends with the files from Resume's on, which will be read again.
@@ -52,13 +52,13 @@ func (l *Log) resume(ls *listing, now time.Time) error {
 	if startIs == same && start < sent {
 		l.pieces[len(l.pieces)-1].id = l.saved.Resume.File
 	}
-	l.aim(start, sent, sentIs)
+	l.setReplay(start, sent, sentIs)
 	return nil
 }
 
-// aim says how much of the file just opened is a replay, given its index in a
+// setReplay says how much of the file just opened is a replay, given its index in a
 // listing and that of the file with the stored position.
-func (l *Log) aim(opened, sent int, sentIs likeness) {
+func (l *Log) setReplay(opened, sent int, sentIs likeness) {
 	at, unsent := l.saved.Sent, l.saved.Unsent
 	switch {
 	case opened < sent:
@@ -90,8 +90,8 @@ func (l *Log) readBefore() int64 {
 	return math.MaxInt64
 }
 
-// leave ends a replay that was to end within the open file, which is at its end.
-func (l *Log) leave() {
+// endReplay ends a replay that was to end within the open file, which is at its end.
+func (l *Log) endReplay() {
 	if l.begun && l.replay != math.MaxInt64 {
 		l.saved = nil
 	}
@@ -236,7 +236,7 @@ func (l *Log) claim(path string) (state.File, bool) {
 		current = finished[len(finished)-1]
 	}
 	if f.compare(current) == same {
-		// While the live file has that content too, this is a copy and may go its own way.
+		// While the live file has that content too, this is a copy, and is followed as a log of its own.
 		live, err := open(l.Path)
 		if err != nil {
 			return current, true

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// Linger is how long after its last write a renamed file is left for the new
-// one. The writer opens that on request, and may finish a line in the old.
+// Linger is how long a renamed file must be unchanged before reading goes on in the new one.
+// The writer opens the new file only when it is told to, and may first finish a line in the old.
 const Linger = 100 * time.Millisecond
 
 // A signature tells cheaply whether a listing would find anything new.
@@ -44,7 +44,7 @@ func (s signature) covered(by signature) bool {
 func (l *Log) advance(now time.Time) error {
 	if l.isLive() {
 		l.ahead, l.empty = nil, false
-		l.leave()
+		l.endReplay()
 		return ErrEnd
 	}
 	sig := l.signature()
@@ -55,11 +55,11 @@ func (l *Log) advance(now time.Time) error {
 	if !l.begun && l.saved != nil {
 		return l.resume(ls, now)
 	}
-	anchor, found := l.anchor(ls)
-	if found == same && l.replaces(ls.entries[anchor]) {
-		return l.continueIn(ls, ls.entries[anchor])
+	last, found := l.newestRead(ls)
+	if found == same && l.replaces(ls.entries[last]) {
+		return l.continueIn(ls, ls.entries[last])
 	}
-	next := ls.after(anchor)
+	next := ls.after(last)
 	first := slices.IndexFunc(next, func(e *entry) bool { return e.fault == nil })
 	var f *file
 	if first >= 0 {
@@ -100,11 +100,11 @@ func (l *Log) advance(now time.Time) error {
 	for _, e := range next[:first] {
 		l.Lost(fmt.Sprintf("%v; it was skipped", e.fault), e.info.Size())
 	}
-	l.leave()
+	l.endReplay()
 	l.enter(f, next[first], now)
 	l.ahead = next[first+1:]
 	if l.saved != nil {
-		l.aim(slices.Index(ls.entries, next[first]), sent, sentIs)
+		l.setReplay(slices.Index(ls.entries, next[first]), sent, sentIs)
 	}
 	return nil
 }
@@ -137,9 +137,9 @@ func (l *Log) enter(f *file, e *entry, now time.Time) {
 	}
 }
 
-// anchor returns the index of the newest file that has been read, or -1, and
-// how like the last piece it is.
-func (l *Log) anchor(ls *listing) (int, likeness) {
+// newestRead returns the index of the newest file that has been read, or -1, and
+// how well it matches the last piece.
+func (l *Log) newestRead(ls *listing) (int, likeness) {
 	if l.file != nil {
 		if i := slices.IndexFunc(ls.entries, func(e *entry) bool { return os.SameFile(e.info, l.file.info) }); i >= 0 {
 			return i, same
@@ -195,12 +195,12 @@ func (l *Log) findCopy() error {
 // noteAhead records the files that wait, and reports those that waited at the
 // last listing and are gone. found is how well the last piece was found.
 func (l *Log) noteAhead(next []*entry, found likeness) {
-	witnessed := found != unlike || l.file == nil
+	noGap := found != unlike || l.file == nil
 	for _, old := range l.ahead {
 		if old.fault != nil {
 			continue
 		}
-		witnessed = true
+		noGap = true
 		if i := slices.IndexFunc(next, func(e *entry) bool { return bytes.HasPrefix(e.head, old.head) }); i >= 0 {
 			next[i].size = max(next[i].size, old.size)
 		} else if l.saved != nil { // an earlier run may have delivered it
@@ -209,7 +209,7 @@ func (l *Log) noteAhead(next []*entry, found likeness) {
 			l.Lost(old.path+" was deleted before it could be read", old.size)
 		}
 	}
-	if !witnessed && len(next) > 0 && !next[0].live {
+	if !noGap && len(next) > 0 && !next[0].live {
 		l.Lost(fmt.Sprintf("%s was rotated away, and any files between it and %s are lost", l.pieces[len(l.pieces)-1].Name, next[0].path), 0)
 	}
 	l.ahead = next
