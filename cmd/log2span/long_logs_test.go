@@ -46,8 +46,8 @@ func TestEarlyOutagesOfALongLogKeepTheirCause(t *testing.T) {
 	for i := range 500 {
 		began := time.Duration(i) * 10 * time.Minute
 		requests = append(requests, audited{id: i, start: began + time.Second, took: 11 * time.Second})
-		for _, second := range []time.Duration{0, 1, 3, 6, 11} {
-			fmt.Fprintf(&own, refused, auditedFrom.Add(began+second*time.Second).Format("0102 15:04:05.000000"))
+		for _, second := range []int{0, 1, 3, 6, 11} {
+			fmt.Fprintf(&own, refused, auditedFrom.Add(began+time.Duration(second)*time.Second).Format("0102 15:04:05.000000"))
 		}
 	}
 	r := reportOf(t, folderOf(t, map[string]string{"audit.log": bare(inOrder(requests...)), "kube-apiserver.log": own.String()}))

@@ -156,9 +156,10 @@ func (c *client) attempt(ctx context.Context, path string, d download) (err erro
 		return explainTransport(err)
 	}
 	defer response.Body.Close()
+	received := response.Body
 	body := readerFunc(func(p []byte) (int, error) {
 		watchdog.Reset(c.timeout)
-		n, err := response.Body.Read(p)
+		n, err := received.Read(p)
 		c.received.Add(int64(n))
 		return n, err
 	})

@@ -188,8 +188,7 @@ func Join(parent, child *tree.Trace) *tree.Trace {
 	return parent
 }
 
-func last(t *tree.Trace) (s *tree.Span) {
-	for s = range t.Root.All() { //nolint:revive // the loop only finds the last
-	}
-	return s
+func last(t *tree.Trace) *tree.Span {
+	spans := slices.Collect(t.Root.All())
+	return spans[len(spans)-1]
 }

@@ -77,7 +77,8 @@ func (c *comparison) ownTime(v model.Interval) (sum int64) {
 // reading of something large. A request with no steps passes, since any part of it can have been the wait.
 func mostlyIn(times model.Track) func(*model.Wait) bool {
 	return func(w *model.Wait) bool {
-		return w.Place == model.InRequest || !(w.IsLargeRead() && w.Process.Stores()) && 2*times.Overlap(w.Interval) >= w.Length()
+		reading := w.IsLargeRead() && w.Process.Stores()
+		return w.Place == model.InRequest || !reading && 2*times.Overlap(w.Interval) >= w.Length()
 	}
 }
 
