@@ -59,6 +59,7 @@ func milliseconds(d int64) float64 { return float64(d) / float64(clock.Milli) }
 // score returns the log of the odds that w was called in s, against its being
 // some other call that fell there, and the evidence. ok is false if it cannot
 // have been. etcd's clock is ahead by offset.
+// The weights were chosen with the recordings of 1.30 and 1.34 in testdata/truth in view.
 func score(w *call, s *wait, offset int64, c crowd) (odds float64, evidence string, ok bool) {
 	if w.ops&s.ops == 0 || w.span.Start.Max-offset < s.start.Min-doubt(offset) || w.span.End.Min-offset > s.end.Max+maxOverrun {
 		return 0, "", false

@@ -51,6 +51,7 @@ func (z *zapEntry) trace() *event {
 }
 
 // interval returns the ends of a span from its printed start and exact duration.
+// etcd cuts the start short and never rounds it: to microseconds, or up to 3.4.23 and 3.5.7 to milliseconds.
 func interval(start, duration, precision int64) (from, to tree.Time) {
 	from = tree.Time{At: start + precision/2, Min: start, Max: start + precision}
 	return from, tree.Time{At: from.At + duration, Min: from.Min + duration, Max: from.Max + duration}
