@@ -24,7 +24,8 @@ type child struct {
 	listing *listing // of a folder
 }
 
-// list lists a folder on every core. It follows no link.
+// list lists a folder, and follows no link. It uses every core, since nothing else can run
+// meanwhile and listing takes over a tenth of the CPU time of an unpacked bundle.
 func list(ctx context.Context, folder string) *listing {
 	l := lister{ctx: ctx, spare: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	top := new(listing)

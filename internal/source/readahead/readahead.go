@@ -6,7 +6,6 @@ package readahead
 import (
 	"context"
 	"io"
-	"sync"
 	"time"
 )
 
@@ -15,10 +14,7 @@ const (
 	depth     = 3
 )
 
-var buffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
-
 type chunk struct {
-	buf  *[chunkSize]byte
 	data []byte
 	err  error
 }
@@ -42,12 +38,17 @@ func New(ctx context.Context, src io.Reader, eager bool) *Reader {
 
 func (r *Reader) pump(src io.Reader, eager bool) {
 	defer close(r.chunks)
-	for r.ctx.Err() == nil {
-		c := chunk{buf: buffers.Get().(*[chunkSize]byte)}
+	// At most depth chunks are queued and one is being read, so the next buffer is always free.
+	var buffers [depth + 2][]byte
+	for i := 0; r.ctx.Err() == nil; i = (i + 1) % len(buffers) {
+		if buffers[i] == nil {
+			buffers[i] = make([]byte, chunkSize)
+		}
+		var c chunk
 		for c.err == nil && len(c.data) < chunkSize && (!eager || len(c.data) == 0) {
 			var n int
-			n, c.err = src.Read(c.buf[len(c.data):])
-			c.data = c.buf[:len(c.data)+n]
+			n, c.err = src.Read(buffers[i][len(c.data):])
+			c.data = buffers[i][:len(c.data)+n]
 		}
 		select {
 		case r.chunks <- c:
@@ -88,10 +89,6 @@ func (r *Reader) Read(p []byte) (int, error) {
 	if len(c.data) > 0 {
 		return n, nil
 	}
-	if c.buf != nil {
-		buffers.Put(c.buf)
-		c.buf, c.data = nil, nil
-	}
 	return n, c.err
 }
 
@@ -102,8 +99,7 @@ func (r *Reader) Stop() { r.stop() }
 // Close ends the reading and returns once the source is no longer in use.
 func (r *Reader) Close() error {
 	r.stop()
-	for c := range r.chunks {
-		buffers.Put(c.buf)
+	for range r.chunks { // until pump has ended
 	}
 	return nil
 }
