@@ -92,7 +92,7 @@ func showsRequests(text []byte) bool {
 
 func timeOfLine(line string) lineTime {
 	stamp, _, ok := clock.Parse(line)
-	for _, key := range [...]string{`"stageTimestamp":"`, `"ts":"`, `"time":"`} {
+	for _, key := range [...]string{`"stageTimestamp":"`, `"ts":"`, `"time":"`, "INFO[", "INFO\x1b[0m["} {
 		if _, value, found := strings.Cut(line, key); found && !stamp.Zoned {
 			stamp, _, ok = clock.Parse(value)
 		}
@@ -147,6 +147,8 @@ func (p *Parser) silentProgram() []program {
 	switch {
 	case source.Container == kube.Etcd, source.Container == "" && strings.HasPrefix(file, "etcd") && strings.Contains(file, ".log"):
 		source.Service = kube.Etcd
+	case source.Container == kube.Kine, source.Container == "" && strings.HasPrefix(file, "kine.log"):
+		source.Service = kube.Kine
 	case failure.IsAPIServerLog(source, p.stream.Name, p.extent.ofServer && source.Container == ""), p.extent.requests && format.ServerOf(source) == kube.APIServer:
 		source.Service = kube.APIServer
 	default:

@@ -33,6 +33,16 @@ func Component(name string) string {
 	return ""
 }
 
+// EmbedsControlPlane reports whether a unit or a container is one of those that run a whole control plane.
+func EmbedsControlPlane(name string) bool {
+	for _, known := range [...]string{"k3s", "rke2", "k0s", "kubelite", "microshift"} {
+		if strings.Contains(name, known) {
+			return !strings.Contains(name, "agent")
+		}
+	}
+	return false
+}
+
 // NodeOfStaticPod returns the node of a static pod, which is named for its component and its node, or "".
 func NodeOfStaticPod(namespace, pod, container string) string {
 	switch container {

@@ -16,7 +16,7 @@ var (
 
 // url keeps the API group, the version, the resource and a known subresource.
 func (r *Redactor) url(path string) string {
-	if path == "/readyz" || path == "/livez" || path == "/healthz" {
+	if path == "/readyz" || path == "/livez" || path == "/healthz" || apiPrefix.MatchString(path) {
 		return path
 	}
 	if profile, ok := strings.CutPrefix(path, "/debug/pprof/"); ok { // which shows that it is long by design

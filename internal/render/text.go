@@ -52,8 +52,12 @@ func (d *Document) Text(s text.Screen, rows int) string {
 			l.errors--
 		case l.findings > 1:
 			l.findings--
+		case l.shares && l.beats <= 2*rows:
+			l.shares = false
 		case l.beats > rows:
 			l.beats--
+		case l.errors > 0 && len(d.Findings) > 0:
+			l.errors = 0
 		default:
 			return t.String()
 		}
@@ -166,7 +170,7 @@ func (t *terminal) writeAdvice(advice string) {
 
 func (t *terminal) writeErrors() {
 	groups := t.TellingErrors()
-	if len(groups) == 0 {
+	if len(groups) == 0 || t.errors == 0 {
 		return
 	}
 	folder, layout := t.Folder(), t.clock()

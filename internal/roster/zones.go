@@ -115,7 +115,9 @@ func zoneBeside(l *log, known []*log) (z zone) {
 			times = other.unzoned.shifted(-east)
 		}
 		// A program in a container keeps UTC on a host that does not, and its log then fits better as it is.
-		if len(z) > 0 && z[0].ahead != east || l.unzoned.shifted(-east).gap(times) > l.unzoned.gap(times) {
+		// The services in one host's journal all have its zone.
+		ofOneHost := l.host != "" && l.host == other.host && l.container+other.container == ""
+		if len(z) > 0 && z[0].ahead != east || !ofOneHost && l.unzoned.shifted(-east).gap(times) > l.unzoned.gap(times) {
 			return nil
 		}
 		z = zone{{log: l, other: other, ahead: east}}

@@ -22,7 +22,7 @@ var NoQuorum = &Rule{
 }
 
 const (
-	// minLeaderless is how long an apiserver must be told that there is no leader, if no log of etcd could show an election.
+	// minLeaderless is how long lines must say that there is no leader, if no log shows an election that ends.
 	minLeaderless = 2 * model.Second
 	// Watches are tried again within refusalGap, and a member that starts tries to publish itself within publishGap.
 	refusalGap = 10 * model.Second
@@ -59,7 +59,11 @@ func detectLostQuorum(c *model.Cluster) (found []Condition) {
 func campaigns(c *model.Cluster) (found []spell) {
 	for _, p := range c.Members() {
 		for _, l := range p.Leaderless {
-			if v := l.Shown(); v.Length() >= model.ElectionTime && v.Touches(c.Window) && !l.Rejoined {
+			least := model.ElectionTime
+			if l.End == model.Forever && len(c.Terms) == 0 { // an excerpt, in which no election ends
+				least = minLeaderless
+			}
+			if v := l.Shown(); v.Length() >= least && v.Touches(c.Window) && !l.Rejoined {
 				found = append(found, spell{Interval: v, lines: []*model.Event{l.First, l.Last}})
 			}
 		}
@@ -73,9 +77,9 @@ func refusals(c *model.Cluster) []spell {
 	if c.Logs(kube.Etcd) == 0 {
 		least = minLeaderless
 	}
-	lines := c.EventsOf(kube.NoLeader, kube.EtcdCallFailed, kube.WatchCacheFailed, kube.RequestFailed)
+	lines := c.EventsOf(kube.NoLeader, kube.EtcdCallFailed, kube.WatchCacheFailed, kube.RequestFailed, kube.LeaseRenewalFailed)
 	told := spells(c, lines, refusalGap, func(e *model.Event) (Subject, bool) {
-		return Subject{}, ofControlPlane(e.Process) && (e.Kind == kube.NoLeader || e.Reason == kube.ReasonNoLeader)
+		return Subject{}, (ofControlPlane(e.Process) || e.Kind == kube.LeaseRenewalFailed) && (e.Kind == kube.NoLeader || e.Reason == kube.ReasonNoLeader)
 	})
 	// A member also fails to publish while it has a leader, and is catching up with it.
 	for _, s := range spells(c, c.Events(kube.PublishFailed), publishGap, byProcess) {

@@ -37,7 +37,7 @@ const (
 
 func detectNoSpace(c *model.Cluster) []Condition {
 	found := []Condition{failedFor(kube.ReasonNoSpace)}
-	lines := c.EventsOf(kube.Alarm, kube.ApplyFailed, kube.RequestFailed)
+	lines := c.EventsOf(kube.Alarm, kube.ApplyFailed, kube.RequestFailed, kube.LeaseRenewalFailed, kube.FatalExit)
 	for _, s := range spells(c, lines, retryGap, func(e *model.Event) (Subject, bool) {
 		return Subject{}, e.Reason == kube.ReasonNoSpace || e.Kind == kube.Alarm && e.Subject == "NOSPACE"
 	}) {

@@ -17,6 +17,7 @@ import (
 // nobody is served more. The logs must show a calm time to compare with.
 var Overload = &Rule{
 	ID: "overload", Label: "overloaded by a client", Culprit: true, Detect: detectOverloads, Words: overloadWords,
+	Refine: func(w *Words, s *Summary) { w.Say("The logs show it %s.", s.When) },
 }
 
 var overloadWords = Words{

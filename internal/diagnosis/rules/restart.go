@@ -35,7 +35,8 @@ const (
 func detectRestarts(c *model.Cluster) (found []Condition) {
 	for _, e := range c.EventsOf(kube.FatalExit, kube.ProcessExited) {
 		ofController := strings.Contains(e.Subject, "scheduler") || strings.Contains(e.Subject, "controller")
-		if e.Touches(c.Window) && !e.Told && (ofControlPlane(e.Process) || e.Kind == kube.ProcessExited) && !ofController {
+		ofUnit := e.Kind == kube.ProcessExited || kube.EmbedsControlPlane(e.Process.Service)
+		if e.Touches(c.Window) && !e.Told && (ofControlPlane(e.Process) || ofUnit) && !ofController {
 			found = append(found, ended(e, instant(e), e.Start))
 		}
 	}
@@ -77,7 +78,7 @@ func ended(e *model.Event, v model.Interval, last int64) Condition {
 		LeadUp: model.Track{{Start: last - leadUp, End: last}},
 	}
 	if !ofControlPlane(e.Process) { // a unit such as k3s, which holds all of it
-		c.Subject, c.Process = Subject{Name: e.Subject}, nil
+		c.Subject, c.Process = Subject{Name: cmp.Or(e.Subject, e.Process.Service)}, nil
 	}
 	return c
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/log2span/log2span/internal/text"
 )
 
-// SlowSQL is a statement that kine printed as slow, a database that was locked, or a compaction that failed.
+// SlowSQL is a statement that kine printed as slow, a database that was locked or did not answer in time, or a compaction that failed.
 var SlowSQL = &Rule{
 	ID: "slow-sql", Label: "slow SQL", Culprit: true, Stalls: true, Subject: itsProcess, Detect: detectSlowSQL, Refine: refineSlowSQL,
 	Words: Words{Phrase: "a wait in the datastore's SQL database", Title: "kine's database was slow", Next: kineAdvice},
@@ -22,8 +22,8 @@ func isContention(reason string) bool {
 
 func detectSlowSQL(c *model.Cluster) []Condition {
 	found := append(append(in(model.InSQL), failedFor(kube.ReasonLocked)), waitsOfStores(c, model.InSQL, 0)...)
-	for _, s := range spells(c, c.Events(kube.DatastoreFailed), retryGap, func(e *model.Event) (Subject, bool) {
-		return Subject{}, e.Reason == kube.ReasonLocked
+	for _, s := range spells(c, c.EventsOf(kube.DatastoreFailed, kube.LeaseRenewalFailed), retryGap, func(e *model.Event) (Subject, bool) {
+		return Subject{}, e.Reason == kube.ReasonLocked || e.Reason == kube.ReasonNoAnswer && e.Kind == kube.DatastoreFailed
 	}) {
 		found = append(found, s.condition(s.count >= persistent), s.ending(failing, suffered))
 	}
@@ -38,8 +38,8 @@ func refineSlowSQL(w *Words, s *Summary) {
 		w.Title = "The datastore, dqlite, was slow"
 	}
 	w.Next = datastoreAdvice(s.Cluster)
-	if n := s.Count(kube.DatastoreFailed); n > 0 {
-		w.Say("%s failed since the database was locked.", text.Count(n, "call"))
+	if n := s.Count(kube.DatastoreFailed) + s.Count(kube.LeaseRenewalFailed); n > 0 {
+		w.Say("%s failed %s%s.", text.Count(n, "call"), s.When, s.Reasons(kube.DatastoreFailed, kube.LeaseRenewalFailed))
 	}
 	if n := s.Count(kube.CompactionFailed); n > 0 {
 		w.Title += ", and its compaction failed"

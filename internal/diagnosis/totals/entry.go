@@ -129,7 +129,8 @@ func (entry *Entry) isStart() bool {
 // finish fills in what depends on all of its lines, and on the names that processes have turned out to have.
 func (entry *Entry) finish() {
 	row, first := kinds[entry.Kind], entry.First
-	ofClient := !isControlPlane(first.Process) && entry.Kind != kube.ProcessExited
+	ofClient := !isControlPlane(first.Process) && entry.Kind != kube.ProcessExited && entry.Kind != kube.Alarm &&
+		(entry.Kind != kube.FatalExit || !kube.EmbedsControlPlane(first.Process.Service))
 	entry.Symptom = row.is(symptom) || ofClient || entry.Kind == kube.FatalExit && first.Reason == kube.ReasonLeaseLost
 	entry.Subject, entry.Weight = entry.About.String(), row.weight
 	switch holdsLease := entry.Subject == kube.Scheduler || entry.Subject == "kube-controller-manager"; {

@@ -91,8 +91,12 @@ func (f *Folder) health(period model.Interval) (health Health, reason string) {
 		return Degraded, "The control plane logs many errors, of kinds that log2span does not know."
 	}
 	health, reason = f.silence(period)
-	if worstSymptom != nil && worstSymptom.Weight >= Notable {
+	failure := slices.IndexFunc(r.Timeline, func(e Entry) bool { return IsTrouble(e.Kind) && e.harmful > 0 })
+	switch {
+	case worstSymptom != nil && worstSymptom.Weight >= Notable:
 		reason += " " + r.told(worstSymptom)
+	case health == Unknown && failure >= 0: // too few lines to judge by, but they are all there is
+		reason += " " + r.told(&r.Timeline[failure])
 	}
 	return health, reason
 }
@@ -124,6 +128,8 @@ func (f *Folder) silence(period model.Interval) (health Health, reason string) {
 		return Unknown, "These logs cannot show whether requests were slow."
 	case len(services) == 0:
 		return Unknown, "These logs cover too little time to show whether the control plane was well."
+	case len(services) == 1 && services[0] == kube.Etcd && len(f.cluster.APIServers()) > 0:
+		return Unknown, "etcd's logs show nothing that matters, but the apiserver's cannot show whether requests were slow."
 	case len(services) == 1 && services[0] == kube.Etcd:
 		return Healthy, "etcd's logs would show its stalls and failures, and show nothing that matters. They do not show the apiserver's."
 	}

@@ -116,6 +116,9 @@ var apiserverRows = []Row{
 		Example: `E wrap.go:54] timeout or abort while handling: method=GET URI="/api/v1/nodes/n1?timeout=10s" audit-ID="3f6b1c52"`,
 		Gives:   "subject=nodes detail=GET resource=nodes",
 	}, {
+		Begins: "Observed a panic", Holds: "because serving request timed out", Versions: "to 1.19", Kind: kube.RequestTimedOut,
+		Example: `E runtime.go:78] Observed a panic: &errors.errorString{s:"killing connection/stream because serving request timed out and response had been started"}`,
+	}, {
 		Begins: "Post-timeout activity", Versions: "from 1.31", Kind: kube.HandlerAborted, take: request,
 		Example: `E timeout.go:140] "Post-timeout activity" logger="UnhandledError" timeElapsed="4.1ms" method="GET" path="/api/v1/pods" result=null`,
 		Gives:   "subject=pods detail=GET resource=pods",
@@ -227,6 +230,11 @@ var controllerRows = []Row{
 		Program: Controller, Begins: "Failed to update lease", Versions: "1.37", Kind: kube.LeaseRenewalFailed, take: all(hasLock, withReason, lease),
 		Example: `E leaderelection.go:488] "Failed to update lease" err="context deadline exceeded" lock="shop/picker"`, Gives: "subject=shop/picker reason=no answer",
 	}, {
+		Program: Controller, Holds: "lease exists, will retry", Versions: "all", Kind: kube.LeaseRenewalFailed, take: all(withReason, lease), // a kubelet's
+		Example: `E controller.go:145] "Failed to ensure lease exists, will retry" ` +
+			`err="Get \"https://192.0.2.10:6443/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/n1?timeout=10s\": context deadline exceeded"`,
+		Gives: "subject=kube-node-lease/n1 reason=no answer",
+	}, {
 		Program: Controller, Holds: "lection lost", Versions: "all", Kind: kube.FatalExit, take: all(onlyFor(kube.ReasonLeaseLost), ownWords),
 		Example: `E server.go:319] "Leaderelection lost"`, Gives: "reason=lease lost detail=Leaderelection lost caller=server.go:319",
 	}, {
@@ -254,6 +262,9 @@ var otherKlogRows = []Row{
 		Program: ControlPlane, Versions: "all", Kind: kube.FatalExit, take: all(isFatal, ownWords),
 		Example: `F instance.go:226] Error creating leases: error creating storage factory: context deadline exceeded`,
 		Gives:   "reason=no answer detail=Error creating leases: error creating storage factory: context deadline exceeded caller=instance.go:226",
+	}, {
+		Program: Controller, Holds: "mvcc: database space exceeded", Versions: "all", Kind: kube.Alarm, take: alarm, // the apiserver passes etcd's error on
+		Example: `E controller.go:195] "Failed to update lease" err="etcdserver: mvcc: database space exceeded"`, Gives: "subject=NOSPACE",
 	}, {
 		Program: ControlPlane, Holds: "x509: ", Versions: "all", Kind: kube.CertificateRefused, take: refusedServer,
 		Example: `E reflector.go:150] Failed to watch *v1.Node: failed to list *v1.Node: Get "https://192.0.2.10:6443/api/v1/nodes?limit=500": ` +

@@ -56,8 +56,6 @@ func onlyFor(reasons ...string) taker {
 
 func withReason(_ *Line, e *tree.Event) bool { return e.Reason != "" }
 
-func aboutCertificate(_ *Line, e *tree.Event) bool { return kube.IsCertificate(e.Reason) }
-
 func isFatal(l *Line, _ *tree.Event) bool { return l.Level == Fatal }
 
 // ownWords takes the line's source and its template. Of etcd's lines only the message is
@@ -166,6 +164,8 @@ func failedDial(l *Line, e *tree.Event) bool {
 	switch e.Reason {
 	case kube.ReasonRefused, kube.ReasonIOTimeout, kube.ReasonNoRoute, kube.ReasonUnreachable, kube.ReasonNoHost, kube.ReasonNoFile:
 		e.Subject = dialedIn(l.Message)
+	case kube.ReasonNoAnswer, kube.ReasonBroken: // a member that has not joined its cluster listens, and answers no handshake
+		e.Subject = grpcAddress(l.Message)
 	default:
 		if !kube.IsCertificate(e.Reason) {
 			e.Kind = routine
@@ -383,9 +383,9 @@ func datastore(l *Line, e *tree.Event) bool {
 	return true
 }
 
-// failedQuery tells a database that cannot be reached from any other error of a query.
+// failedQuery tells a database that cannot be reached, or does not answer in time, from any other error of a query.
 func failedQuery(l *Line, e *tree.Event) bool {
-	if address := dialedIn(l.Message); address != "" && e.Reason != "" && e.Reason != kube.ReasonCanceled {
+	if address := dialedIn(l.Message); address != "" && e.Reason != "" && e.Reason != kube.ReasonCanceled || e.Reason == kube.ReasonNoAnswer {
 		e.Kind, e.Subject = kube.DatastoreFailed, address
 		return true
 	}

@@ -34,7 +34,7 @@ func newWriter(w *format.Writer, log string) writer {
 	isControlPlane := isServer || name == "" || isControlPlane(name)
 	return writer{
 		of: w, name: name, isServer: isServer, isControlPlane: isControlPlane,
-		isOther: !isServer && (kube.Component(name) != "" || w.Container != "" && !embedsAll(name)),
+		isOther: !isServer && (kube.Component(name) != "" || w.Container != "" && !kube.EmbedsControlPlane(name)),
 	}
 }
 
@@ -63,13 +63,8 @@ func programOfFile(path string) string {
 	return kube.Component(filepath.Base(path))
 }
 
-// embedsAll reports whether a unit or a container is one of those that run a whole control plane.
-func embedsAll(name string) bool {
-	return holdsAny(name, "k3s", "rke2", "k0s", "kubelite", "microshift") && !strings.Contains(name, "agent")
-}
-
 func isControlPlane(name string) bool {
-	return embedsAll(name) || name == kube.Etcd || name == kube.Kine ||
+	return kube.EmbedsControlPlane(name) || name == kube.Etcd || name == kube.Kine ||
 		holdsAny(name, "apiserver", kube.Scheduler, "kube-controller-manager", "dqlite", "daemon-etcd") && !strings.Contains(name, "operator")
 }
 

@@ -176,7 +176,7 @@ func (l *line) Add(at *format.Context) {
 		stream.Warn(at.Place, "an httplog line was skipped: its latency is missing or not valid")
 		return
 	}
-	if l.record != nil {
+	if l.record != nil && strings.HasSuffix(format.ServerOf(at.Writer.Source), "apiserver") { // an operator serves only its metrics and probes
 		stream.CountLine(l.record, at, l.unix == 0)
 	}
 	if !l.wanted {

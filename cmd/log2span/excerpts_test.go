@@ -1,0 +1,103 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// repeated returns a line n times, with each @ as a time of day that is so many seconds later.
+func repeated(n, every int, line string) (log string) {
+	for i := range n {
+		log += strings.ReplaceAll(line, "@", fmt.Sprintf("10:%02d:%02d", i*every/60, i*every%60)) + "\n"
+	}
+	return log
+}
+
+func TestExcerptsThatStateAFailure(t *testing.T) {
+	const (
+		klogError = "E0304 @.000000       1 "
+		lockError = klogError + "leaderelection.go:367] Failed to update lock: "
+	)
+	for name, c := range map[string]struct {
+		log, first, says string
+	}{
+		"a client is told that etcd is full": {
+			repeated(1, 0, klogError+`controller.go:195] "Failed to update lease" err="etcdserver: mvcc: database space exceeded"`), "no-space", "has the alarm nospace",
+		},
+		"a lease finds it full": {repeated(3, 2, lockError+"etcdserver: mvcc: database space exceeded"), "no-space", "health: outage"},
+		"or without a leader":   {repeated(3, 2, lockError+"etcdserver: no leader"), "no-quorum", "health: outage"},
+		"or locked":             {repeated(3, 2, lockError+"rpc error: code = Unknown desc = database is locked"), "slow-sql", "3 calls failed"},
+		"MicroK8s has dqlite": {
+			repeated(3, 2, "Mar 04 @ pine microk8s.daemon-kubelite[7]: "+klogError+
+				"status.go:71] apiserver received an error that is not an metav1.Status: exec (try: 500): database is locked"),
+			"slow-sql", "the datastore, dqlite, was slow",
+		},
+		"queries that time out": {
+			repeated(3, 10, `Mar 04 @ pine microk8s.daemon-k8s-dqlite[7]: time="2026-03-04T@Z" level=error msg="error in txn: query (try: 0): context deadline exceeded"`),
+			"slow-sql", "no answer",
+		},
+		"an election that does not end": {
+			repeated(3, 2, `{"level":"info","ts":"2026-03-04T@.000Z","logger":"raft","caller":"etcdserver/zap_raft.go:77","msg":"a1 is starting a new election at term 9"}`),
+			"no-quorum", "no leader",
+		},
+		"k3s exits, and systemd's lines are missing": {
+			repeated(1, 0, `Mar 04 @ pine k3s[7]: time="2026-03-04T@Z" level=fatal msg="starting kubernetes: preparing server: context deadline exceeded"`),
+			"restart", "health: outage. k3s exited with an error",
+		},
+		"etcd answers no handshake": {
+			repeated(3, 20, `W0304 @.000000       1 logging.go:55] [core] [Channel #1 SubChannel #2]grpc: addrConn.createTransport failed to connect to `+
+				`{Addr: "127.0.0.1:2379", ServerName: "127.0.0.1:2379", }. Err: connection error: desc = "transport: authentication handshake failed: context deadline exceeded"`),
+			"", "cannot connect to etcd at 127.0.0.1:2379: no answer",
+		},
+		"too few lines to judge by": {
+			repeated(1, 0, klogError+"status.go:71] apiserver received an error that is not an metav1.Status: etcdserver: request timed out"),
+			"", "were slow. at 10:00:00, calls to etcd fail",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			answer{First: strings.Fields(c.first), Mentions: [][]string{{c.says}}}.check(t, tempFile(t, "pasted.log", c.log))
+		})
+	}
+}
+
+func TestALongJournalHasTheZoneOfItsHost(t *testing.T) {
+	const journals = incidents + "dqlite-stopped/snap.microk8s.daemon-"
+	// Its traces end before the datastore's error, so by their times alone it would fit better in UTC.
+	kubelite := "Mar 03 22:00:00 pine microk8s.daemon-kubelite[77]: I0303 22:00:00.000000       1 server.go:153] Version: v1.28.3\n" +
+		"Mar 04 10:00:50 pine microk8s.daemon-kubelite[77]: E0304 10:00:50.000000       1 wrap.go:54] timeout or abort while handling: method=GET URI=\"/api/v1/nodes\"\n"
+	folder := folderOf(t, map[string]string{"kubelite.log": kubelite, "dqlite.log": readFile(t, journals+"k8s-dqlite/journal.log")})
+	answer{Mentions: [][]string{{"01:00:50"}}, Never: []string{"10:00:50"}}.check(t, folder)
+}
+
+func TestAQuietKineLogShowsTheDatastore(t *testing.T) {
+	folder := folderOf(t, map[string]string{
+		"kine.log":      "\x1b[36mINFO\x1b[0m[2026-03-04T10:00:00.486380742Z] Kine available at http://127.0.0.1:2379\n",
+		"apiserver.log": strings.ReplaceAll(readFile(t, incidents+"dqlite-stopped/snap.microk8s.daemon-kubelite/journal.log"), "sql: database is closed", "EOF"),
+	})
+	answer{Mentions: [][]string{{"kine's database"}}, Never: []string{"move etcd"}}.check(t, folder)
+}
+
+func TestEtcdCannotVouchForAnApiserverThatShowsNoRequests(t *testing.T) {
+	folder := folderOf(t, map[string]string{
+		"etcd.log":           repeated(2, 60, `{"level":"info","ts":"2026-03-04T@.000Z","caller":"mvcc/index.go:214","msg":"compact tree index","revision":9}`),
+		"kube-apiserver.log": repeated(1, 0, "I0304 @.000000       1 server.go:147] Version: v1.33.2"),
+	})
+	answer{Mentions: [][]string{{"health: unknown. etcd's logs show nothing that matters"}}}.check(t, folder)
+}
+
+func TestRedactionKeepsTheAPIOfADiscoveryRequest(t *testing.T) {
+	answer{Flags: []string{"--redact"}, First: []string{"aggregated-api"}, Never: []string{"no printed step"}}.check(t, cutScenarios+"aggregated-api-down")
+}
+
+func TestTopLeavesOutAnOperatorsOwnEndpoints(t *testing.T) {
+	line := repeated(1, 0, `2026-03-04T@.000000000Z stderr F I0304 @.000000       1 httplog.go:96] "HTTP" verb="GET" URI="/metrics" latency="2ms" `+
+		`userAgent="CLIENT/1" audit-ID="CLIENT" srcIP="10.0.0.7:40112" resp=200`)
+	folder := folderOf(t, map[string]string{
+		"pods/shop_shop-operator-1_0a1b/operator/0.log":                  strings.ReplaceAll(line, "CLIENT", "scraper"),
+		"pods/kube-system_kube-apiserver-cp-1_0a1c/kube-apiserver/0.log": strings.ReplaceAll(line, "CLIENT", "deployer"),
+	})
+	if out := execute(t, nil, "top", folder).want(t, exitOK).stdout; strings.Contains(out, "scraper") || !strings.Contains(out, "deployer") {
+		t.Error(out)
+	}
+}
