@@ -101,3 +101,12 @@ func TestTopLeavesOutAnOperatorsOwnEndpoints(t *testing.T) {
 		t.Error(out)
 	}
 }
+
+func TestMembersThatPublishToOneClusterAreNotKeptApart(t *testing.T) {
+	files := map[string]string{}
+	for i, host := range []string{"ash", "birch", "cedar"} {
+		files[host+"/var/log/etcd.log"] = readFile(t, incidents+"disks-stall-together/"+host+".log")
+		files[host+"/var/log/kube-apiserver.log"] = fmt.Sprintf("I0304 10:00:0%d.000000       1 server.go:147] Version: v1.30.2\n", i)
+	}
+	answer{Mentions: [][]string{{"storage that they share"}}, Never: []string{"kept apart"}}.check(t, folderOf(t, files))
+}

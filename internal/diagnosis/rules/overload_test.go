@@ -63,7 +63,7 @@ func TestOverloadTakesEtcdsWaitsUnlessALineExplainsThem(t *testing.T) {
 
 func TestOverloadGivesItsFigures(t *testing.T) {
 	f := first(slices.Concat(usual(30), flooding(nil))...)
-	for _, want := range []string{"bot went from 0 to 24 requests a second", `"list secrets"`, "typically took 30ms, up from 3.0ms"} {
+	for _, want := range []string{"bot went from 0 to 24 requests a second", `"list secrets"`, "typically took 30ms, up from 3.0ms", "10:00:20 to 10:00:40"} {
 		if !strings.Contains(f.Detail, want) {
 			t.Errorf("it lacks %q: %s", want, f.Detail)
 		}

@@ -53,7 +53,7 @@ func (z *zapEntry) untimed() *event {
 		return untimed(z.ts, kube.MemberDescribed, "name", z.text("name"), "version", z.text("etcd-version"),
 			"heartbeat-interval", z.text("heartbeat-interval"), "initial-cluster", z.text("initial-cluster"))
 	case "published local member to cluster through raft":
-		return published(z.ts, z.text("local-member-attributes"), z.text(self))
+		return published(z.ts, z.text("local-member-attributes"), z.text(self), z.text("cluster-id"))
 	case "added member":
 		return untimed(z.ts, kube.MemberDescribed, "member", z.text("added-peer-id"), "peer-address", address(z.text("added-peer-peer-urls")))
 	case "skipped leadership transfer for single voting member cluster":
@@ -97,7 +97,7 @@ func capnslogUntimed(ts clock.Stamp, l *failure.Line) *event {
 	case begins("etcd Version: "):
 		return untimed(ts, kube.MemberDescribed, "version", between(message, ": ", " "))
 	case begins("published {"):
-		return published(ts, message, "")
+		return published(ts, message, "", between(message, " to cluster ", " "))
 	}
 	if e := raftLine(ts, message); e != nil {
 		return e
@@ -106,8 +106,9 @@ func capnslogUntimed(ts clock.Stamp, l *failure.Line) *event {
 }
 
 // published reads "{Name:cp-1 ClientURLs:[https://10.0.0.1:2379]}".
-func published(ts clock.Stamp, attributes, member string) *event {
-	return untimed(ts, kube.MemberDescribed, "local-member-id", member, "name", between(attributes, "Name:", " "), "address", address(attributes))
+func published(ts clock.Stamp, attributes, member, cluster string) *event {
+	return untimed(ts, kube.MemberDescribed, "local-member-id", member, "cluster-id", cluster,
+		"name", between(attributes, "Name:", " "), "address", address(attributes))
 }
 
 // raftLine reads what raft prints, which is all in the message.
