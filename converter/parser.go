@@ -64,6 +64,8 @@ type Config struct {
 	Extent bool
 	// Tally adds events that carry all requests of audit events and httplog lines: see [tree.Trace.Tally].
 	Tally bool
+	// BriefTally lets those events lack users, addresses, names and queries, which takes less time.
+	BriefTally bool
 	// Quote fills in [tree.Trace.Lines].
 	Quote bool
 	// AuditLogs, if not nil, is shared with the Parsers of logs that may have the ends of this one's requests.
@@ -130,7 +132,7 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 		p.stream.Guard.Outside(func() { emit(t) })
 	}
 	p.stream = format.Stream{
-		Name: cfg.File, Location: cfg.Location, Quote: cfg.Quote,
+		Name: cfg.File, Location: cfg.Location, Quote: cfg.Quote, BriefTally: cfg.BriefTally,
 		Emit: func(t *tree.Trace) {
 			if t.Tally != "" {
 				p.folder.Emit(t)

@@ -107,6 +107,7 @@ func (in *input) Open(info source.LogInfo) source.Log {
 		}
 	}
 	cfg.AuditLogs = r.pairing.logs
+	cfg.BriefTally = r.Count == nil && r.Observe == nil // only the rules see the counts
 	l.parser = converter.NewParser(cfg, l.emit)
 	return l
 }

@@ -184,7 +184,7 @@ func (d *Diagnoser) observe(e *entry) {
 		}
 		if e.traffic == nil {
 			e.Observation = d.cluster.Observe(d.hide(t))
-		} else if len(e.traffic.Cells) > 0 {
+		} else if e.traffic.First != 0 {
 			e.Process = d.cluster.ProcessOf(d.hide(t))
 			e.Process.AddTraffic(e.traffic)
 		}

@@ -11,7 +11,7 @@ import (
 
 // A TrafficObserver is an [Observer] that is also told of all requests, fast ones too.
 type TrafficObserver interface {
-	// Traffic takes requests of one server that the filters keep.
+	// Traffic takes requests of one server. The cells have those that the filters keep.
 	Traffic(server *model.Process, s *tally.Slice)
 }
 
@@ -34,12 +34,11 @@ func (d *Diagnoser) AddLateTally(batch *tree.Trace, s *tally.Slice) {
 // tellTraffic tells the observer of an entry's requests.
 func (d *Diagnoser) tellTraffic(e *entry) {
 	observer, wants := d.observer.(TrafficObserver)
-	kept := e.traffic.Kept()
-	if !wants || len(kept.Cells) == 0 {
+	if !wants || len(e.traffic.Cells) == 0 {
 		return
 	}
 	// Operators print httplog lines too, for their own metrics and probes. Only an audit event names a user.
-	if e.Process.Service == kube.APIServer || slices.ContainsFunc(kept.Cells, func(c tally.Cell) bool { return c.User != "" }) {
-		observer.Traffic(e.Process, kept)
+	if e.Process.Service == kube.APIServer || slices.ContainsFunc(e.traffic.Cells, func(c tally.Cell) bool { return c.User != "" }) {
+		observer.Traffic(e.Process, e.traffic)
 	}
 }

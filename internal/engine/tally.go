@@ -11,10 +11,8 @@ type tallier struct {
 	engine  *Engine
 	counter *tally.Counter
 	// slice takes the requests that are counted, which come from one batch. shown is that as it may be shown.
-	slice       *tally.Slice
+	slice       tally.Slice
 	from, shown *tree.Trace
-	// cells is how many the last slice had.
-	cells int
 }
 
 func newTallier(e *Engine) *tallier {
@@ -32,20 +30,18 @@ func (t *tallier) add(c *cluster, batch *tree.Trace) {
 	if batch.Tally == "" {
 		return
 	}
-	t.slice = &tally.Slice{Cells: make([]tally.Cell, 0, min(t.cells, len(batch.Tally)/32))}
 	Try(batch, t.engine.cfg.Warn, func() { t.counter.Add(batch) })
-	t.cells = len(t.slice.Cells)
 	if !t.engine.cfg.OnlyCount {
-		c.diagnoser.AddTally(batch, t.slice)
+		c.diagnoser.AddTally(batch, t.slice.Take())
 	}
 	t.countOverdue(batch.Root.End.At)
 }
 
 // countOverdue counts the requests that have waited in vain for their end.
 func (t *tallier) countOverdue(now int64) {
-	for t.slice = new(tally.Slice); t.counter.Overdue(now); t.slice = new(tally.Slice) {
+	for t.counter.Overdue(now) {
 		if !t.engine.cfg.OnlyCount {
-			t.engine.byName[t.from.Source.Cluster].diagnoser.AddLateTally(t.from, t.slice)
+			t.engine.byName[t.from.Source.Cluster].diagnoser.AddLateTally(t.from, t.slice.Take())
 		}
 	}
 }
@@ -60,7 +56,10 @@ func (t *tallier) count(r *tally.Request) {
 	kept := t.engine.filter.keepsCounted(r)
 	if !cfg.OnlyCount {
 		t.slice.File = t.shown.Origin.File
-		t.slice.Add(r, !kept)
+		t.slice.Add(r)
+		if kept && cfg.Observe != nil {
+			t.slice.Keep(r)
+		}
 	}
 	switch {
 	case !kept || cfg.Count == nil:

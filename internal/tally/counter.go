@@ -37,8 +37,8 @@ type Kind struct {
 // A sharedClass is the one copy of a class that its kinds share, so that 5,000 nodes need one cell.
 type sharedClass struct {
 	Class
-	// cell is where a Slice last had it.
-	cell int
+	// load and cell are where a Slice last had it.
+	load, cell int
 }
 
 // A Request is one request, counted once.

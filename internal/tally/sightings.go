@@ -4,7 +4,8 @@ import "time"
 
 const (
 	// maxIDs is one generation of IDs. 5,000 nodes have about 150,000 watches open.
-	maxIDs = 256 << 10
+	maxIDs   = 256 << 10
+	minSlots = 64
 	// startSlack is how far two logs can disagree on when a request came.
 	startSlack = int64(time.Second)
 )
@@ -39,7 +40,7 @@ type slot struct {
 // slotOf returns where an ID is, or else where it belongs.
 func (g *generation) slotOf(id uint64) *slot {
 	if g.slots == nil {
-		g.slots = make([]slot, 64)
+		g.slots = make([]slot, minSlots)
 	}
 	mask := uint64(len(g.slots) - 1)
 	i := id & mask
@@ -63,7 +64,7 @@ func (s *sightings) add(id uint64, seen sighting) {
 		s.age()
 	}
 	if old := g.slots; 2*g.used >= len(old) {
-		g.slots = make([]slot, max(64, 2*len(old)))
+		g.slots = make([]slot, max(minSlots, 2*len(old)))
 		for _, kept := range old {
 			*g.slotOf(kept.id) = kept
 		}
@@ -79,7 +80,7 @@ func (s *sightings) remove(id uint64) {
 // age begins a generation, in the room of the oldest unless that is far too much.
 func (s *sightings) age() {
 	room := s.previous.slots
-	if clear(room); len(room) > 8*s.current.used {
+	if clear(room); len(room) > max(minSlots, 8*s.current.used) {
 		room = nil
 	}
 	s.current, s.previous = generation{slots: room}, s.current

@@ -22,10 +22,13 @@ const Step = int64(2 * time.Second)
 type Slice struct {
 	// Start is that of the step, in Unix nanoseconds.
 	Start int64
-	// First and Last are the times of its earliest and its latest request.
+	// First and Last are the times of its earliest and its latest request, or 0 if it has none.
 	First, Last int64
 	// File is the log's, as it may be shown.
-	File  string
+	File string
+	// Loads has the requests with a duration, for the rules, which the filters do not affect.
+	Loads []ClassLoad
+	// Cells has the requests that the filters keep, for reports and metrics.
 	Cells []Cell
 }
 
@@ -52,34 +55,40 @@ func (c *Class) Writes() bool {
 type Cell struct {
 	// Class is shared, and must not be changed. Compare its value, not the pointer.
 	*Class
-	// User and Line are those of the slowest. The line is in the slice's File, and names no user if it is an httplog line.
+	// User is that of the slowest. An httplog line names none.
 	User string
-	Line int
 	// Code is the HTTP status, or 0 if the log shows none.
 	Code int
-	// Filtered is true if the filters leave these requests out.
-	Filtered bool
 	Counts
 }
 
-// Add counts a request in its cell.
-func (s *Slice) Add(r *Request, filtered bool) {
-	if len(s.Cells) == 0 {
+// Add counts a request in the slice's times and Loads.
+func (s *Slice) Add(r *Request) {
+	if s.First == 0 {
 		s.Start, s.First, s.Last = StepOf(r.At), r.At, r.At
 	}
 	s.First, s.Last = min(s.First, r.At), max(s.Last, r.At)
-	cell, took := s.cellOf(r.shared, r.Code, filtered), r.Took()
+	k, took := r.shared, r.Took()
+	if took < 0 {
+		return
+	}
+	if k.load >= len(s.Loads) || s.Loads[k.load].Class != &k.Class {
+		k.load, s.Loads = len(s.Loads), append(s.Loads, ClassLoad{Class: &k.Class})
+	}
+	s.Loads[k.load].Add(r.Code, took, r.Line)
+}
+
+// Keep counts a request in its cell too.
+func (s *Slice) Keep(r *Request) {
+	cell, took := s.cellOf(r.shared, r.Code), r.Took()
 	if cell.Requests == 0 || took > cell.Max {
-		cell.User, cell.Line = r.Shown.User, r.Line
+		cell.User = r.Shown.User
 	}
 	cell.Add(r.Code, took)
 }
 
-func (s *Slice) cellOf(k *sharedClass, code int, filtered bool) *Cell {
-	fits := func(i int) bool {
-		c := &s.Cells[i]
-		return c.Class == &k.Class && c.Code == code && c.Filtered == filtered
-	}
+func (s *Slice) cellOf(k *sharedClass, code int) *Cell {
+	fits := func(i int) bool { return s.Cells[i].Class == &k.Class && s.Cells[i].Code == code }
 	if k.cell < len(s.Cells) && s.Cells[k.cell].Class == &k.Class { // else the class is new to this slice
 		if fits(k.cell) {
 			return &s.Cells[k.cell]
@@ -90,19 +99,16 @@ func (s *Slice) cellOf(k *sharedClass, code int, filtered bool) *Cell {
 			}
 		}
 	}
-	k.cell, s.Cells = len(s.Cells), append(s.Cells, Cell{Class: &k.Class, Code: code, Filtered: filtered})
+	k.cell, s.Cells = len(s.Cells), append(s.Cells, Cell{Class: &k.Class, Code: code})
 	return &s.Cells[k.cell]
 }
 
-// Kept returns the part of s that the filters keep.
-func (s *Slice) Kept() *Slice {
-	filtered := func(c Cell) bool { return c.Filtered }
-	if !slices.ContainsFunc(s.Cells, filtered) {
-		return s
-	}
-	kept := *s
-	kept.Cells = slices.DeleteFunc(slices.Clone(s.Cells), filtered)
-	return &kept
+// Take returns a copy of s that has no spare room, and empties s for the next requests.
+func (s *Slice) Take() *Slice {
+	taken := *s
+	taken.Loads, taken.Cells = slices.Clone(s.Loads), slices.Clone(s.Cells)
+	*s = Slice{Loads: s.Loads[:0], Cells: s.Cells[:0]}
+	return &taken
 }
 
 // Counts sums up any number of requests in bounded memory. Its zero value is

@@ -24,6 +24,8 @@ type Stream struct {
 	Quote bool
 	// Tally takes the records of all API requests. It is nil unless they are counted.
 	Tally *Batches
+	// BriefTally lets a record lack its user, address, names and query.
+	BriefTally bool
 	// APIMinDuration is the length from which an API request is emitted.
 	APIMinDuration int64
 	// Written tells about when the log was last written.

@@ -57,11 +57,15 @@ func counted(traces Traces) (all Traces, sums map[*tree.Trace]*tally.Slice) {
 		}
 		r, end := t.Request, t.Root.End.At
 		path, _ := kube.ParseAPIPath(r.Path)
-		cell := tally.Cell{Class: &tally.Class{Client: r.Client, Verb: r.Verb, Group: path.Group(), Resource: r.Resource}, Code: r.Status, Line: 1}
+		cell := tally.Cell{Class: &tally.Class{Client: r.Client, Verb: r.Verb, Group: path.Group(), Resource: r.Resource}, Code: r.Status}
 		cell.Add(r.Status, t.Root.Duration())
+		load := tally.ClassLoad{Class: cell.Class}
+		load.Add(r.Status, t.Root.Duration(), 1)
 		batch := ServerEvent(kube.RequestsCounted, "", (end-Epoch)/model.Millisecond)
 		batch.Origin, batch.Source.Host = t.Origin, t.Source.Host
-		all, sums[batch] = append(all, batch), &tally.Slice{Start: tally.StepOf(end), First: end, Last: end, File: trafficLog, Cells: []tally.Cell{cell}}
+		all, sums[batch] = append(all, batch), &tally.Slice{
+			Start: tally.StepOf(end), First: end, Last: end, File: trafficLog, Loads: []tally.ClassLoad{load}, Cells: []tally.Cell{cell},
+		}
 	}
 	return all, sums
 }

@@ -3,9 +3,7 @@ package model
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/tally"
@@ -19,63 +17,54 @@ const (
 	// a long flood is known. That is one in 62 s, which does not keep time with a job that runs every minute.
 	sampleEvery   = 31
 	trafficMemory = 240 * Minute
-	// logScale is the precision of a logarithm that is kept as an integer, so that the order of a sum does not matter.
-	logScale = 1 << 16
 )
-
-// A Load is requests that have ended, with their durations.
-type Load struct {
-	// Served counts those of the Requests that got no 5xx or 429. Busy is the sum of the durations.
-	Requests, Served, Busy int64
-	logSum                 int64
-}
-
-// Plus returns both loads together.
-func (l Load) Plus(o Load) Load {
-	return Load{l.Requests + o.Requests, l.Served + o.Served, l.Busy + o.Busy, l.logSum + o.logSum}
-}
-
-// Minus returns a load without a part of it.
-func (l Load) Minus(o Load) Load {
-	return Load{l.Requests - o.Requests, l.Served - o.Served, l.Busy - o.Busy, l.logSum - o.logSum}
-}
-
-// Typical is the geometric mean of the durations. Like a median it is hardly moved by a few slow requests.
-func (l Load) Typical() time.Duration {
-	if l.Requests == 0 {
-		return 0
-	}
-	return time.Duration(math.Exp(float64(l.logSum) / logScale / float64(l.Requests)))
-}
-
-func loadOf(cell *tally.Cell) Load {
-	l := Load{Requests: cell.Timed, Served: max(0, cell.Timed-cell.Failed-cell.Rejected), Busy: int64(cell.Busy)}
-	for took, times := range cell.All() {
-		l.logSum += times * int64(logScale*math.Log(float64(max(took, time.Microsecond))))
-	}
-	return l
-}
 
 // A TrafficStep is all requests that one apiserver ended in one [tally.Step], fast ones too. It has no streams.
 type TrafficStep struct {
 	Interval
-	All     Load
-	Clients map[string]Load
-	// Busiest is the client whose requests took the most time.
-	Busiest string
+	All tally.Load
 	// File is the first that had some of them.
 	File string
-	// Classes can have one several times. A step before the window has none.
-	Classes []ClassLoad
+	// Classes can have one several times. A Line is 0 if it is in another file. A step before the window has none.
+	Classes []tally.ClassLoad
+
+	// clients has the first summed of the Classes. They are summed only if a rule asks, which in a calm time none does.
+	clients map[string]tally.Load
+	summed  int
+	busiest string
 }
 
-// A ClassLoad is some requests of one class.
-type ClassLoad struct {
-	*tally.Class
-	Load
-	// Max is the duration of the slowest, and Line its place in the step's File, or 0 if it is in another.
-	Max  time.Duration
-	Line int
+// Of returns the requests of a client.
+func (s *TrafficStep) Of(client string) tally.Load {
+	s.sumClients()
+	return s.clients[client]
+}
+
+// Busiest returns the client whose requests took the most time.
+func (s *TrafficStep) Busiest() string {
+	s.sumClients()
+	return s.busiest
+}
+
+func (s *TrafficStep) sumClients() {
+	if s.clients == nil {
+		s.clients = map[string]tally.Load{}
+	}
+	for ; s.summed < len(s.Classes); s.summed++ {
+		l := &s.Classes[s.summed]
+		if before, known := s.clients[l.Client]; known || len(s.clients) < maxStepClients {
+			s.clients[l.Client] = before.Plus(l.Load)
+			if before.Busy+l.Busy > s.clients[s.busiest].Busy {
+				s.busiest = l.Client
+			}
+		}
+	}
+}
+
+// keepClasses drops all but the first n, once they count for their clients.
+func (s *TrafficStep) keepClasses(n int) {
+	s.sumClients()
+	s.Classes, s.summed = s.Classes[:n], n
 }
 
 // Class returns who asked for what. Its verb is "update" for any write.
@@ -92,44 +81,32 @@ func (r *Request) Class() *tally.Class {
 	return class
 }
 
-// AddTraffic learns of requests that p has ended.
+// AddTraffic learns of requests that p has ended. It keeps their Loads.
 func (p *Process) AddTraffic(s *tally.Slice) {
-	var step *TrafficStep
-	for i := range s.Cells {
-		cell := &s.Cells[i]
-		if cell.Timed == 0 {
-			continue
+	if len(s.Loads) == 0 {
+		return
+	}
+	step := p.trafficStep(s)
+	for i := range s.Loads {
+		step.All = step.All.Plus(s.Loads[i].Load)
+		if s.File != step.File {
+			s.Loads[i].Line = 0
 		}
-		if step == nil {
-			step = p.trafficStep(s)
-		}
-		load := loadOf(cell)
-		step.All = step.All.Plus(load)
-		if len(step.Classes) < maxStepClasses {
-			step.Classes = append(step.Classes, ClassLoad{Class: cell.Class, Load: load, Max: cell.Max})
-			if s.File == step.File {
-				step.Classes[len(step.Classes)-1].Line = cell.Line
-			}
-		}
-		if before, known := step.Clients[cell.Client]; known || len(step.Clients) < maxStepClients {
-			step.Clients[cell.Client] = before.Plus(load)
-			if cell.Client != step.Busiest && before.Busy+load.Busy > step.Clients[step.Busiest].Busy {
-				step.Busiest = cell.Client
-			}
-		}
+	}
+	if step.Classes == nil {
+		step.Classes = s.Loads
+	} else {
+		step.Classes = append(step.Classes, s.Loads...)
+	}
+	if len(step.Classes) > maxStepClasses {
+		step.keepClasses(maxStepClasses)
 	}
 }
 
 func (a *activity) trafficStep(s *tally.Slice) *TrafficStep {
 	i, found := slices.BinarySearchFunc(a.Traffic, s.Start, func(step *TrafficStep, start int64) int { return cmp.Compare(step.Start, start) })
 	if !found {
-		step := &TrafficStep{Interval: Interval{s.Start, s.Start + tally.Step}, File: s.File, Classes: make([]ClassLoad, 0, len(s.Cells))}
-		clients := 0
-		if i > 0 { // there will be about as many as before
-			clients = len(a.Traffic[i-1].Clients)
-		}
-		step.Clients = make(map[string]Load, clients)
-		a.Traffic = slices.Insert(a.Traffic, i, step)
+		a.Traffic = slices.Insert(a.Traffic, i, &TrafficStep{Interval: Interval{s.Start, s.Start + tally.Step}, File: s.File})
 	}
 	return a.Traffic[i]
 }
@@ -141,8 +118,9 @@ func (a *activity) forgetTraffic(before int64) {
 	})
 	for _, s := range a.Traffic {
 		if s.End < before && s.Classes != nil {
-			maps.DeleteFunc(s.Clients, func(client string, l Load) bool { return 100*l.Requests < s.All.Requests && client != s.Busiest })
-			s.Classes, s.Clients = nil, maps.Collect(maps.All(s.Clients)) // a map does not shrink
+			s.keepClasses(0)
+			maps.DeleteFunc(s.clients, func(client string, l tally.Load) bool { return 100*l.Requests < s.All.Requests && client != s.busiest })
+			s.Classes, s.clients = nil, maps.Collect(maps.All(s.clients)) // a map does not shrink
 		}
 	}
 }

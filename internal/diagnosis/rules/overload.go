@@ -51,7 +51,7 @@ type flood struct {
 	server *model.Process
 	client string
 	// own and others are the requests of the steps that it dominated.
-	own, others model.Load
+	own, others tally.Load
 	steps       []*model.TrafficStep
 }
 
@@ -59,7 +59,7 @@ type flood struct {
 type calm struct {
 	// served is how many of the client's requests a step has, at the upper quartile. others are the rest.
 	served int64
-	others model.Load
+	others tally.Load
 }
 
 func detectOverloads(c *model.Cluster) (found []Condition) {
@@ -79,10 +79,10 @@ func detectOverloads(c *model.Cluster) (found []Condition) {
 
 // dominates leaves out the apiserver's calls to itself, which are many when it starts or when a write keeps failing.
 func dominates(s *model.TrafficStep) bool {
-	if float64(s.All.Busy) < minInFlight*float64(s.Length()) || s.Busiest == "" || s.Busiest == kube.APIServer {
+	if float64(s.All.Busy) < minInFlight*float64(s.Length()) || s.Busiest() == "" || s.Busiest() == kube.APIServer {
 		return false
 	}
-	busy := s.Clients[s.Busiest].Busy
+	busy := s.Of(s.Busiest()).Busy
 	return float64(busy) >= minInFlight*float64(s.Length()) && 2*busy >= s.All.Busy
 }
 
@@ -90,7 +90,7 @@ func dominatedTimes(p *model.Process) map[string]model.Track {
 	times := map[string]model.Track{}
 	for _, s := range p.Traffic {
 		if dominates(s) {
-			times[s.Busiest] = append(times[s.Busiest], s.Interval) // the caller joins those that touch
+			times[s.Busiest()] = append(times[s.Busiest()], s.Interval) // the caller joins those that touch
 		}
 	}
 	return times
@@ -99,7 +99,7 @@ func dominatedTimes(p *model.Process) map[string]model.Track {
 func floodOf(p *model.Process, client string, spell model.Interval) *flood {
 	f := &flood{Interval: spell, server: p, client: client}
 	for _, s := range p.TrafficIn(spell) {
-		if own := s.Clients[client]; s.Busiest == client && dominates(s) {
+		if own := s.Of(client); dominates(s) && s.Busiest() == client {
 			f.own, f.others, f.steps = f.own.Plus(own), f.others.Plus(s.All.Minus(own)), append(f.steps, s)
 		}
 	}
@@ -109,7 +109,7 @@ func floodOf(p *model.Process, client string, spell model.Interval) *flood {
 func calmOf(p *model.Process, client string, spells model.Track) (usual calm) {
 	var served []int64
 	for _, s := range p.Traffic {
-		if own := s.Clients[client]; spells.Overlap(s.Widened(tally.Step)) == 0 {
+		if own := s.Of(client); spells.Overlap(s.Widened(tally.Step)) == 0 {
 			served, usual.others = append(served, own.Served), usual.others.Plus(s.All.Minus(own))
 		}
 	}
@@ -131,7 +131,7 @@ func (f *flood) rose(usual calm) bool {
 func (f *flood) harmed(usual calm) bool {
 	limit, slower, faster := max(minHarm, minRise*usual.others.Typical()), 0, 0
 	for _, s := range f.steps {
-		switch others := s.All.Minus(s.Clients[f.client]); {
+		switch others := s.All.Minus(s.Of(f.client)); {
 		case others.Typical() >= limit:
 			slower++
 		case others.Requests > 0:

@@ -73,14 +73,14 @@ type sample struct {
 // A bin has requests that no kind tells apart.
 type bin struct {
 	example *tally.Class
-	all     model.Load
+	all     tally.Load
 	slow    int64
 }
 
 // A split is a sample's requests inside a kind and outside it.
 type split struct {
 	subset
-	inside, outside         model.Load
+	inside, outside         tally.Load
 	slowInside, slowOutside int64
 }
 

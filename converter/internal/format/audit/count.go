@@ -18,6 +18,8 @@ const maxCallers = 24 << 10
 // A counter packs the records of the events that a screen takes. It parses
 // only the URI: the text from the verb to the user agent is nearly always one that it has seen.
 type counter struct {
+	// brief leaves out users, addresses, names and queries.
+	brief   bool
 	batches format.Batches
 	done    []format.Batch
 	record  tally.Record
@@ -28,8 +30,8 @@ type counter struct {
 	at     format.Context
 }
 
-func newCounter() *counter {
-	c := &counter{callers: map[uint64]tally.Caller{}, at: format.Context{Writer: new(format.Writer)}}
+func newCounter(brief bool) *counter {
+	c := &counter{brief: brief, callers: map[uint64]tally.Caller{}, at: format.Context{Writer: new(format.Writer)}}
 	c.batches.Done = func(b format.Batch) { c.done = append(c.done, b) }
 	return c
 }
@@ -51,7 +53,19 @@ func (c *counter) add(e *screenedEvent, at format.Place) bool {
 	if !ok || uriEnd < 0 || e.auditID == "" || !c.readTime(e.end) {
 		return false
 	}
-	uri, rest := jsonscan.Unescape(rest[:uriEnd]), rest[uriEnd+1:]
+	r, uri, rest := &c.record, rest[:uriEnd], rest[uriEnd+1:]
+	if briefly := c.brief && c.readBriefly(uri, rest); !briefly && !c.read(uri, rest) {
+		return false
+	}
+	r.ID, r.Code, r.Marks = tally.ID(e.auditID), e.code, marksOf(stage, e.code, r.Verb)
+	r.At = c.unix + int64(clock.Number(e.end[20:26]))*clock.Micro
+	r.Start, c.at.Place = r.At-e.took, at
+	c.batches.Add(r, &c.at)
+	return true
+}
+
+// read fills in the record's caller and target, given the members after the URI.
+func (c *counter) read(uri, rest string) bool {
 	who, object, found := strings.Cut(rest, `Ref":{`) // its first letter is rare
 	who, hasObject := strings.CutSuffix(who, `,"object`)
 	if !hasObject {
@@ -61,17 +75,34 @@ func (c *counter) add(e *screenedEvent, at format.Place) bool {
 		return false
 	}
 	r := &c.record
-	r.Caller = c.callerOf(who)
-	r.ID, r.Target, r.Code, r.Marks = tally.ID(e.auditID), tally.TargetOf(r.Verb, uri), e.code, marksOf(stage, e.code, r.Verb)
+	r.Caller = c.callerOf(xxh3.HashString(who), who)
+	r.Target = tally.TargetOf(r.Verb, jsonscan.Unescape(uri))
 	if r.Name == "" && hasObject { // a body or a field selector can give it
 		object, _, _ = strings.Cut(object, "}")
 		if _, name, named := strings.Cut(object, `me":"`); named { // no other key there ends so
 			r.Name = jsonscan.Unescape(name[:max(0, jsonscan.StringEnd(name, 0))])
 		}
 	}
-	r.At = c.unix + int64(clock.Number(e.end[20:26]))*clock.Micro
-	r.Start, c.at.Place = r.At-e.took, at
-	c.batches.Add(r, &c.at)
+	return true
+}
+
+// readBriefly is read for only the verb, the program and the resource, in which 5,000 nodes are all alike.
+// It reports false if the user agent names no program, since the client is then known by its address.
+func (c *counter) readBriefly(uri, rest string) bool {
+	who, agent, _ := strings.Cut(rest, `Agent":"`)
+	verb, _, hasUser := strings.Cut(who, `user":`)
+	end := jsonscan.StringEnd(agent, 0)
+	isOwn := hasUser && strings.HasSuffix(who, `,"user`) && !strings.Contains(who, `Ref":{`) // a body can have that key too
+	if !isOwn || end <= 0 || agent[0] == '/' || agent[0] == '\\' {
+		return false
+	}
+	r, hash := &c.record, xxh3.HashStringSeed(agent[:end], xxh3.HashString(verb))
+	if r.Caller = c.callers[hash]; r.Verb == "" {
+		r.Caller = c.callerOf(hash, verb+`userAgent":"`+agent[:end+1])
+	}
+	path, _, _ := strings.Cut(uri, "?")
+	r.Target = tally.TargetOf(r.Verb, jsonscan.Unescape(path))
+	r.Namespace, r.Name = "", ""
 	return true
 }
 
@@ -87,9 +118,8 @@ func (c *counter) readTime(printed string) bool {
 	return ok
 }
 
-// callerOf returns the caller in the members from `,"verb":` up to the object or the status.
-func (c *counter) callerOf(members string) tally.Caller {
-	hash := xxh3.HashString(members)
+// callerOf returns the caller in the members from `,"verb":` up to the object or the status, given a hash of them.
+func (c *counter) callerOf(hash uint64, members string) tally.Caller {
 	caller, known := c.callers[hash]
 	if known {
 		return caller

@@ -54,7 +54,7 @@ type run struct {
 func (r *reader) NewScreen() format.Screen {
 	s := &screen{reader: r, open: map[uint64]receipt{}}
 	if r.stream.Tally != nil {
-		s.counter = newCounter()
+		s.counter = newCounter(r.stream.BriefTally)
 	}
 	return s
 }
