@@ -32,8 +32,8 @@ func (p *Packer) Add(r *Record, line int) {
 	} else {
 		p.scratch = append(appendTexts(p.scratch[:0], r.Group, r.Resource, r.Subresource), byte(r.Options))
 		b = binary.AppendUvarint(b, uint64(len(p.kinds)))
-		b = binary.AppendUvarint(b, uint64(len(r.Caller.packed)+len(p.scratch)))
-		b = append(append(b, r.Caller.packed...), p.scratch...)
+		b = binary.AppendUvarint(b, uint64(len(r.packed)+len(p.scratch)))
+		b = append(append(b, r.packed...), p.scratch...)
 		p.kinds = append(p.kinds, hash)
 	}
 	took := r.At - r.Start

@@ -29,7 +29,7 @@ func (s *Stream) NewEvent(event *tree.Event, when int64, at *Context) *tree.Trac
 	e.root = tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: event.Kind, Start: instant, End: instant}
 	Identify(&e.root, 0, 0, event.Kind, event.Subject, event.Reason, event.Caller)
 	s.lastRepeats = Repeats{seed: binary.BigEndian.Uint64(e.root.ID[:]) + uint64(when)}
-	e.root.ID = s.lastRepeats.id(0)
+	e.root.ID = s.lastRepeats.id()
 	e.trace = tree.Trace{ID: TraceID(e.root.ID), Root: &e.root, Event: &e.event, Source: at.Writer.Source, Origin: s.Origin(at.Place, at.Writer)}
 	return &e.trace
 }
@@ -50,9 +50,9 @@ type Repeats struct {
 	seed       uint64
 }
 
-// id returns the ID of a repeat, which is the one that it would have as an event of its own.
-func (r *Repeats) id(later int64) (id tree.SpanID) {
-	state := r.seed + uint64(later)
+// id returns the ID of the event. A repeat has the one that it would have as an event of its own.
+func (r *Repeats) id() (id tree.SpanID) {
+	state := r.seed
 	binary.BigEndian.PutUint64(id[:], next(&state))
 	return id
 }
@@ -70,15 +70,21 @@ func (s *Stream) Fold(f *Folder, t *tree.Trace) (counted bool) {
 // LastRepeats returns the counter for the event that NewEvent last made. It counts none if that still waits for a year or a zone.
 func (s *Stream) LastRepeats() Repeats { return s.lastRepeats }
 
+// Later returns the counter of a repeat that came so much later.
+func (r *Repeats) Later(later int64) Repeats {
+	shift := func(t tree.Time) tree.Time {
+		return tree.Time{At: t.At + later, Min: t.Min + later, Max: t.Max + later}
+	}
+	return Repeats{stream: r.stream, run: r.run, start: shift(r.start), end: shift(r.end), seed: r.seed + uint64(later)}
+}
+
 // Add counts a repeat in the same second. It reports false if there is no open run for it.
 func (r *Repeats) Add(later int64, at Place) bool {
 	if r.run == nil || r.run.closed {
 		return false
 	}
-	shift := func(t tree.Time) tree.Time {
-		return tree.Time{At: t.At + later, Min: t.Min + later, Max: t.Max + later}
-	}
-	r.run.count(r.id(later), shift(r.start), shift(r.end), at.Start, at.End)
-	r.stream.Reached = r.end.At + later
+	repeat := r.Later(later)
+	r.run.count(repeat.id(), repeat.start, repeat.end, at.Start, at.End)
+	r.stream.Reached = repeat.end.At
 	return true
 }

@@ -2,9 +2,6 @@ package failure
 
 import (
 	"strings"
-	"sync/atomic"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
@@ -19,6 +16,8 @@ type meaning struct {
 	program Program
 	// isServers is true if the line's source file is one that only API servers have.
 	isServers bool
+	// isGeneral is true if it also holds for a line with other numbers.
+	isGeneral bool
 	// text is that of a klog line from its source file on, and level its first letter.
 	text  string
 	level byte
@@ -29,14 +28,10 @@ func (l *Line) meaning() *meaning {
 	if e == nil {
 		return nil
 	}
-	return &meaning{event: *e, program: row.Program, isServers: l.Logger == Klog && kube.IsAPIServerSource(l.Caller)}
+	return &meaning{
+		event: *e, program: row.Program, isServers: l.Logger == Klog && kube.IsAPIServerSource(l.Caller), isGeneral: takesNoNumbers(row, e.Reason),
+	}
 }
-
-// recent has the meanings of klog lines by the hash of their text, since a flood repeats few lines.
-var recent [512]atomic.Pointer[meaning]
-
-// maxRecentText bounds the memory of recent.
-const maxRecentText = 2048
 
 // continued ends a klog line whose error has several lines, which follow.
 const continued = " err=<"
@@ -55,16 +50,9 @@ func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
 	if strings.HasSuffix(message, continued) {
 		return &record{reader: r, logged: logged, text: text}, format.Partial
 	}
-	slot := &recent[xxh3.HashString(fromCaller)%uint64(len(recent))]
-	m := slot.Load()
-	if m == nil || m.text != fromCaller || m.level != text[0] {
-		if m = klogMeaning(text[:1], fromCaller); m == nil {
-			return nil, format.Foreign
-		}
-		if len(text) <= maxRecentText {
-			m.text, m.level = fromCaller, text[0]
-			slot.Store(m)
-		}
+	m := recentMeaning(text[:1], fromCaller)
+	if m == nil {
+		return nil, format.Foreign
 	}
 	return &record{reader: r, meaning: m, logged: logged, text: text, printedTime: text[:6+strings.IndexByte(text[6:], ' ')]}, format.Whole
 }

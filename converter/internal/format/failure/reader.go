@@ -62,6 +62,8 @@ type reader struct {
 	writer writer
 	// version, dial and open are the last such lines, if they still lack something.
 	version, dial, open *held
+	// last is the latest line that was not counted as a repeat.
+	last *record
 	shown
 }
 
@@ -110,11 +112,14 @@ func (l *record) Add(at *format.Context) {
 	if l.stamp.Zoned {
 		r.stream.NoteZone(l.stamp)
 	}
-	if at.Writer != r.writer.of {
-		r.writer = newWriter(at.Writer, r.stream.Name)
+	if r.writer.of == nil || !at.Writer.Same(r.writer.of) {
+		r.writer, r.last = newWriter(at.Writer, r.stream.Name), nil
 	}
 	if l.meaning == nil {
 		r.open = &held{*l, *at}
+		return
+	}
+	if r.last != nil && l.countAs(r.last, at.Place) {
 		return
 	}
 	switch kind := l.meaning.event.Kind; {
@@ -134,7 +139,19 @@ func (l *record) Add(at *format.Context) {
 		r.warnsOfWebhooks = r.warnsOfWebhooks || kind == kube.WebhookFailed
 		l.emit(at)
 	}
-	l.under = r.shown
+	l.under, r.last = r.shown, l
+}
+
+// countAs counts a klog line as a repeat of an earlier one, if it means the same and is of the same second.
+func (l *record) countAs(earlier *record, at format.Place) bool {
+	from, to := earlier.logged.SinceMidnight, l.logged.SinceMidnight
+	isAlike := l.meaning == earlier.meaning && l.logged.Month != 0 && from/clock.Second == to/clock.Second &&
+		l.logged.Month == earlier.logged.Month && l.logged.Day == earlier.logged.Day
+	if !isAlike || !earlier.Repeat(to-from, at) {
+		return false
+	}
+	l.ignored, l.under, l.repeats = earlier.ignored, earlier.under, earlier.repeats.Later(to-from)
+	return true
 }
 
 // An endOfDial is the last of the lines of a failure to connect.
