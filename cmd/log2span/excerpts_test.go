@@ -110,3 +110,19 @@ func TestMembersThatPublishToOneClusterAreNotKeptApart(t *testing.T) {
 	}
 	answer{Mentions: [][]string{{"storage that they share"}}, Never: []string{"kept apart"}}.check(t, folderOf(t, files))
 }
+
+func TestAnExitIsToldOnce(t *testing.T) {
+	log := `Mar 04 10:00:12 pine k3s[7]: {"level":"warn","ts":"2026-03-04T10:00:12.000Z","caller":"wal/wal.go:805","msg":"slow fdatasync","took":"11.4s"}
+Mar 04 10:00:13 pine k3s[7]: time="2026-03-04T10:00:13Z" level=fatal msg="starting kubernetes: context deadline exceeded"
+Mar 04 10:00:14 pine systemd[1]: k3s.service: Main process exited, code=exited, status=1/FAILURE
+`
+	answer{Mentions: [][]string{{"so k3s exited."}}}.check(t, tempFile(t, "pasted.log", log))
+}
+
+func TestAHealthCheckThatFailsAtItsTimeoutWaitedForEtcd(t *testing.T) {
+	for end, want := range map[string]string{"02.001": "etcd-wait", "04.003": "etcd-wait", "02.700": "unexplained"} {
+		event := `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1e7d3a90","stage":"ResponseComplete","requestURI":"/readyz","verb":"get",` +
+			`"responseStatus":{"code":500},"requestReceivedTimestamp":"2026-03-04T10:00:00.000000Z","stageTimestamp":"2026-03-04T10:00:` + end + `000Z"}` + "\n"
+		answer{First: []string{want}}.check(t, tempFile(t, "audit.log", event))
+	}
+}

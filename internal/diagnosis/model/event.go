@@ -88,7 +88,7 @@ func newEvent(t *tree.Trace, p *Process) *Event {
 		e.End = s.End.Max // raft's old logger prints whole seconds
 	case e.Kind == kube.Compaction && len(s.Children) > 0 && s.Children[0].Role == kube.StepCommit:
 		e.Start = s.Children[0].End.At // until then it only waited, like any write
-	case e.Kind == kube.RequestFailed && isProbe(t.Request.Path):
+	case e.Kind == kube.RequestFailed && IsProbe(t.Request.Path):
 		e.Kind, e.Detail = kube.ProbeFailed, ""
 	case e.Kind == kube.RequestFailed && t.Request.Status == http.StatusTooManyRequests:
 		e.Kind, e.Detail = kube.RequestRejected, own(t.Client())
@@ -103,8 +103,8 @@ func newEvent(t *tree.Trace, p *Process) *Event {
 // own is Clean for a text that is kept for long, and so must not hold on to its line.
 func own(s string) string { return strings.Clone(Clean(s)) }
 
-// isProbe reports whether a request is a health check, which fails at every start.
-func isProbe(path string) bool {
+// IsProbe reports whether a request is a health check, which fails at every start.
+func IsProbe(path string) bool {
 	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	return first == "readyz" || first == "livez" || first == "healthz"
 }

@@ -20,6 +20,7 @@ func detectCalls(c *model.Cluster) []Condition {
 	found := append(in(model.InCall), Condition{
 		Strength: FromSilence, Times: always, Places: model.InStorage, Holds: func(w *model.Wait) bool { return w.Length() >= slowCall },
 	})
+	found = append(found, Condition{Strength: Correlated, Times: always, Places: model.InRequest, Holds: failedEtcdCheck})
 	for _, p := range c.Processes() {
 		// Small calls were stuck too.
 		found = append(found, forCallers(Condition{Strength: Correlated, Times: p.Waiting(model.InCall), Process: p, Holds: func(w *model.Wait) bool {
@@ -27,6 +28,14 @@ func detectCalls(c *model.Cluster) []Condition {
 		}})...)
 	}
 	return found
+}
+
+// etcdCheckTimeout is how long each of the two health checks of etcd waits by default. /readyz runs one after the other.
+const etcdCheckTimeout = 2 * model.Second
+
+// failedEtcdCheck reports whether a wait is a health check that failed just when its calls to etcd would time out.
+func failedEtcdCheck(w *model.Wait) bool {
+	return w.Request.Failure != "" && model.IsProbe(w.Request.Object) && w.Length() >= etcdCheckTimeout && w.Length()%etcdCheckTimeout <= timeoutLate
 }
 
 func refineEtcdWait(w *Words, s *Summary) {

@@ -212,10 +212,10 @@ func (t *tally) chain(found *Finding) string {
 	for _, g := range groups {
 		row := effectRows[g[0].Kind]
 		who, did := fill(row.who, g), fill(row.did, g)
-		if who == last {
-			clauses[len(clauses)-1] += " and " + did
-		} else {
+		if who != last {
 			clauses = append(clauses, who+" "+did)
+		} else if clause := &clauses[len(clauses)-1]; !strings.HasSuffix(*clause, did) { // a program and systemd both tell of its exit
+			*clause += " and " + did
 		}
 		last = who
 	}
