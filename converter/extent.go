@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/format/failure"
@@ -207,7 +208,7 @@ func (p *Parser) emitCoverage(one program, c tree.Coverage) {
 		kind, at, origin = kube.LogEnded, c.End, tree.Origin{Line: max(1, p.line), Start: p.offset - 1, End: p.offset}
 	}
 	origin.Log, origin.File = one.log, p.file
-	instant := tree.Time{At: at, Min: at, Max: at}
+	instant := bounds.Exactly(at)
 	s := &tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: kind, Start: instant, End: instant}
 	format.Identify(s, c.Start, c.End, kind, one.source.Service, one.log)
 	t := &tree.Trace{

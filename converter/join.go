@@ -62,6 +62,9 @@ type Joiner struct{ window *join.Window }
 // NewJoiner returns a Joiner that calls emit with each request: its outermost
 // trace, with the others in Joined. That is at most Wait plus 5 s after its end.
 func NewJoiner(cfg JoinConfig, emit func(*tree.Trace)) *Joiner {
+	if cfg.Duplicate == nil {
+		cfg.Duplicate = func(*tree.Trace) {}
+	}
 	return &Joiner{join.New(join.Config{
 		Length: int64(cmp.Or(max(cfg.Wait, 0), DefaultWait)), Off: cfg.Off, AlignClocks: cfg.AlignClocks,
 		Emit: emit, Duplicate: cfg.Duplicate,
@@ -83,9 +86,9 @@ func (j *Joiner) Advance(now time.Time) { j.window.Advance(now.UnixNano()) }
 // Flush decides and emits all that is held. The Joiner stays usable.
 func (j *Joiner) Flush() { j.window.Flush() }
 
-// FlushEvents frees the memory that a flood of events holds, and costs no trace its
-// join: it emits the events whose order does not matter. ahead are further events,
-// which it takes before their turn, without moving the logs' time on.
+// FlushEvents frees the memory that a flood of events holds. It emits the events whose
+// order does not matter, and goes on holding all traces. It first adds the events
+// in ahead, without moving the logs' time on.
 func (j *Joiner) FlushEvents(ahead ...*tree.Trace) { j.window.FlushEvents(ahead) }
 
 // Held returns how many traces are waiting.

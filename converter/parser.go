@@ -98,7 +98,7 @@ type Parser struct {
 	stream   format.Stream
 	folder   format.Folder
 	readers  []format.Reader
-	audit    audit.Log
+	audit    audit.Reader
 	writer   *format.Writer
 	unwrap   *envelope.Unwrapper
 	searcher *searcher // for text that Write is given
@@ -168,9 +168,12 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 		p.extent = new(extent)
 	}
 	for _, f := range formats {
-		p.readers = append(p.readers, f.New(&p.stream))
+		r := f.New(&p.stream)
+		p.readers = append(p.readers, r)
+		if r, ok := r.(audit.Reader); ok {
+			p.audit = r
+		}
 	}
-	p.audit = audit.LogOf(p.readers)
 	if cfg.AuditLogs != nil {
 		p.audit.Join(cfg.AuditLogs.logs)
 	}

@@ -40,12 +40,7 @@ type hit struct {
 }
 
 func (p *Parser) newSearcher() *searcher {
-	s := &searcher{writer: p.writer}
-	for _, r := range p.readers {
-		if screener, ok := r.(format.Screener); ok {
-			s.screen = screener.NewScreen() // only audit logs need one
-		}
-	}
+	s := &searcher{writer: p.writer, screen: p.audit.NewScreen()}
 	s.unwrap = envelope.New(envelope.Config{
 		Readers: p.readers, Markers: markers,
 		Deliver: func(r format.Record, at *format.Context) {

@@ -67,25 +67,16 @@ const (
 	KindEvent                   // only an [Event], which becomes no span
 )
 
+var kindNames = [...]string{
+	"unknown", KindTrace: "trace", KindNested: "nested", KindStep: "step", KindRequest: "request", KindRecord: "record", KindAPI: "api", KindEvent: "event",
+}
+
 // String returns the value of the log2span.kind attribute.
 func (k Kind) String() string {
-	switch k {
-	case KindTrace:
-		return "trace"
-	case KindNested:
-		return "nested"
-	case KindStep:
-		return "step"
-	case KindRequest:
-		return "request"
-	case KindRecord:
-		return "record"
-	case KindAPI:
-		return "api"
-	case KindEvent:
-		return "event"
+	if int(k) >= len(kindNames) {
+		k = 0
 	}
-	return "unknown"
+	return kindNames[k]
 }
 
 // A TraceID identifies a trace as OpenTelemetry does.

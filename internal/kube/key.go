@@ -28,8 +28,7 @@ var builtInGroup = regexp.MustCompile(`^/apis/([a-z]+|(admissionregistration|cer
 // Folder returns the key, without its prefix, below which the objects of the path's resource and namespace are stored.
 func (p APIPath) Folder() string {
 	folder := StorageName(p.Resource)
-	if group, ok := strings.CutPrefix(p.Prefix, "/apis/"); ok && !builtInGroup.MatchString(p.Prefix) {
-		group, _, _ = strings.Cut(group, "/")
+	if group := p.Group(); group != "" && !builtInGroup.MatchString(p.Prefix) {
 		folder = group + "/" + p.Resource
 	}
 	return strings.TrimSuffix("/"+folder+"/"+p.Namespace, "/")

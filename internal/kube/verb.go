@@ -80,8 +80,7 @@ const (
 	LayerEtcd           = "etcd" // reads only
 	LayerDecode         = "decode-response-object"
 	LayerTransform      = "transform-response-object"
-	LayerSerialize      = "serialize-response-object"
-	LayerWrite          = "response-write" // lies inside LayerSerialize
+	LayerSerialize      = "serialize-response-object" // which holds the layer "response-write"
 )
 
 // Layers lists those that do not lie inside each other, about in the order in

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -103,10 +104,5 @@ func parseInt(s string) (int64, bool) {
 }
 
 func indexOf(attrs []Attr, key string) int {
-	for i := range attrs {
-		if attrs[i].Key == key {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(attrs, func(a Attr) bool { return a.Key == key })
 }

@@ -101,13 +101,12 @@ func (o *Options) TraceID(id tree.TraceID) tree.TraceID {
 
 // A Mapper maps traces. It is not safe for concurrent use.
 type Mapper struct {
-	opts  Options
-	span  Span
-	names namer
+	opts Options
+	span Span
 }
 
 // New returns a Mapper.
-func New(opts Options) *Mapper { return &Mapper{opts: opts, names: namer{recent: make([]string, 128)}} }
+func New(opts Options) *Mapper { return &Mapper{opts: opts} }
 
 // Spans calls visit for each span of t, parents first. It leaves out t.Joined,
 // whose traces have resources of their own. The Span and its slices are reused
@@ -120,7 +119,7 @@ func (m *Mapper) Spans(t *tree.Trace, visit func(*Span)) {
 func (m *Mapper) walk(t *tree.Trace, s *tree.Span, parent tree.SpanID, visit func(*Span)) {
 	out := &m.span
 	out.ID, out.Parent = s.ID, parent
-	out.Name = m.names.name(s)
+	out.Name = Name(s)
 	out.Kind = kindOf(t, s)
 	// OTLP's times are unsigned.
 	out.Start = max(0, s.Start.At+int64(m.opts.Shift))
@@ -158,8 +157,8 @@ func (m *Mapper) addOwn(t *tree.Trace, s *tree.Span) {
 	out := &m.span
 	out.addString("log2span.kind", s.Kind.String())
 	out.addText("log2span.operation", s.Operation)
-	if s.Kind == tree.KindTrace && s.Number != "" {
-		out.addText("log2span.id", s.Number)
+	if s.Kind == tree.KindTrace {
+		out.addKnown("log2span.id", s.Number)
 	}
 	out.addInt("log2span.uncertainty_ns", int64(s.Uncertainty()))
 	if s.Kind == tree.KindTrace || s.Kind == tree.KindNested {
@@ -174,9 +173,7 @@ func (m *Mapper) addOwn(t *tree.Trace, s *tree.Span) {
 
 	if e := t.Explanation; e != nil && s == t.Root {
 		out.addText("log2span.cause", e.Cause)
-		if e.Subject != "" {
-			out.addText("log2span.cause.subject", e.Subject)
-		}
+		out.addKnown("log2span.cause.subject", e.Subject)
 		out.addFlag("log2span.cause.inferred", e.Inferred)
 		out.addText("log2span.explanation", e.Sentence)
 	}
@@ -185,8 +182,8 @@ func (m *Mapper) addOwn(t *tree.Trace, s *tree.Span) {
 	if s != t.Root && s != t.Main() {
 		return
 	}
-	if t.Emitter == tree.Etcd && t.Evidence != "" {
-		out.addText("log2span.join", t.Evidence)
+	if t.Emitter == tree.Etcd {
+		out.addKnown("log2span.join", t.Evidence)
 	}
 	out.addFlag("log2span.zone_assumed", t.ZoneAssumed)
 	out.addFlag("log2span.year_assumed", t.YearAssumed)

@@ -47,7 +47,7 @@ func (r *Redactor) subject(e tree.Event) string {
 		}
 		return r.names(e.Subject)
 	case kube.ProcessExited:
-		return r.program(e.Subject)
+		return r.keepKnown(programs, e.Subject)
 	}
 	if memberID.MatchString(e.Subject) {
 		return e.Subject

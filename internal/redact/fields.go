@@ -32,14 +32,21 @@ var (
 	userAgent = regexp.MustCompile(`^([^/]+)(/v?\d+(?:\.\d+)*)([^ ]*)( \((?:linux|darwin|windows)/\w+\))?( kubernetes/(?:[0-9a-f]{7}|\$Format|unknown))?(?s:(.*))$`)
 )
 
+// shapes has the fields that are kept if their value has a harmless shape.
+var shapes = map[string]*regexp.Regexp{
+	"audit-id": uuid, "UID": uuid,
+	"resource": resourceType, "type": resourceType,
+	"api-group": identifier, "group": identifier, "api-version": identifier, "scope": identifier, "verb": identifier, "method": identifier,
+	"operation": identifier, "resourceVersionMatch": identifier, "req_type": identifier, "writer": identifier, "alarm": identifier,
+	"response type": grpcMethod, "protocol": protocol, "accept": mediaTypes, "mediaType": mediaTypes, "encoder": encoder,
+	"member": memberID, "leader": memberID, "to": memberID, "from": memberID, "voters": memberIDs,
+	"local-member-id": memberID, "old-leader-member-id": memberID, "new-leader-member-id": memberID,
+	"apf_pl": builtInFlow, "apf_fs": builtInFlow,
+	"resourceVersion": quantity, "resource-version": quantity, "local": quantity, "hijacked": quantity,
+}
+
 func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 	v := f.Value
-	keepIf := func(shape *regexp.Regexp) string {
-		if shape.MatchString(v) {
-			return v
-		}
-		return r.name(v)
-	}
 	switch f.Key {
 	case "name", "namespace", "ID", "user", "user-name", "role", "role-name":
 		return r.names(v)
@@ -59,44 +66,24 @@ func (r *Redactor) field(f tree.Field, from tree.Emitter) string {
 		return r.address(v)
 	case "user-agent":
 		return r.userAgent(v)
-	case "audit-id", "UID":
-		return keepIf(uuid)
-	case "resource", "type":
-		return keepIf(resourceType)
-	case "api-group", "group", "api-version", "scope", "verb", "method", "operation",
-		"resourceVersionMatch", "req_type", "writer", "alarm":
-		return keepIf(identifier)
 	case "subresource":
-		return r.subresource(v)
-	case "response type":
-		return keepIf(grpcMethod)
-	case "protocol":
-		return keepIf(protocol)
-	case "accept", "mediaType":
-		return keepIf(mediaTypes)
-	case "encoder":
-		return keepIf(encoder)
-	case "member", "leader", "to", "from", "local-member-id", "old-leader-member-id", "new-leader-member-id":
-		return keepIf(memberID)
-	case "apf_pl", "apf_fs":
-		return keepIf(builtInFlow)
+		return r.keepKnown(subresources, v)
+	case "version":
+		return r.version(v)
 	case "failure":
 		if kube.IsReason(v) {
 			return v
 		}
 		return r.name(v)
-	case "version":
-		return r.version(v)
-	case "voters":
-		return keepIf(memberIDs)
-	case "resourceVersion", "resource-version", "local", "hijacked":
-		return keepIf(quantity)
+	}
+	if shape := shapes[f.Key]; shape != nil {
+		return r.keepIf(shape, v)
 	}
 	// etcd names things only in the fields above; its other numbers are sizes,
 	// revisions and durations. Elsewhere a number can be a name.
 	isDuration := strings.HasPrefix(f.Key, kube.LatencyField) || strings.HasPrefix(f.Key, "fl_") || strings.HasPrefix(f.Key, "apf_")
 	if from == tree.Etcd || isDuration || mapping.FieldType(f.Key) != mapping.String {
-		return keepIf(quantity)
+		return r.keepIf(quantity, v)
 	}
 	return r.name(v)
 }
@@ -126,9 +113,9 @@ func (r *Redactor) version(s string) string {
 func (r *Redactor) userAgent(s string) string {
 	m := userAgent.FindStringSubmatch(s)
 	if m == nil {
-		return r.program(s)
+		return r.keepKnown(programs, s)
 	}
-	out := r.program(m[1]) + m[2]
+	out := r.keepKnown(programs, m[1]) + m[2]
 	if m[3] != "" { // a vendor's or a company's build
 		out += "-" + r.name(m[3])
 	}
@@ -139,9 +126,10 @@ func (r *Redactor) userAgent(s string) string {
 	return out
 }
 
-func (r *Redactor) program(s string) string {
-	if programs[s] {
-		return s
+// keepKnown hashes a word unless it is in the set.
+func (r *Redactor) keepKnown(set map[string]bool, word string) string {
+	if set[word] {
+		return word
 	}
-	return r.name(s)
+	return r.name(word)
 }

@@ -36,19 +36,12 @@ func (r *Redactor) url(path string) string {
 	if p.Namespace != "" {
 		out += "/namespaces/" + r.name(p.Namespace)
 	}
-	for _, part := range []string{p.Resource, r.name(p.Name), r.subresource(p.Subresource), r.names(p.Rest)} {
+	for _, part := range []string{p.Resource, r.name(p.Name), r.keepKnown(subresources, p.Subresource), r.names(p.Rest)} {
 		if part != "" {
 			out += "/" + part
 		}
 	}
 	return out
-}
-
-func (r *Redactor) subresource(s string) string {
-	if subresources[s] {
-		return s
-	}
-	return r.name(s)
 }
 
 // hiddenInURL reports whether f repeats a part of url that is gone from hidden, its redacted form.

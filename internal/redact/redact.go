@@ -43,11 +43,11 @@ func (r *Redactor) Trace(t *tree.Trace) *tree.Trace {
 	out := *t
 	out.Root, out.Request = r.span(t.Root, t.Emitter), nil
 	out.Source = tree.Source{
-		Service:   r.program(t.Source.Service),
+		Service:   r.keepKnown(programs, t.Source.Service),
 		Host:      r.name(t.Source.Host),
 		Namespace: r.name(t.Source.Namespace),
 		Pod:       r.name(t.Source.Pod),
-		Container: r.program(t.Source.Container),
+		Container: r.keepKnown(programs, t.Source.Container),
 		Member:    t.Source.Member,
 		Cluster:   r.name(t.Source.Cluster),
 	}

@@ -14,10 +14,8 @@ var verbs = setOf("get list watch create update patch delete deletecollection pr
 // Kind returns a kind of request with the hashes that its names have in a trace.
 func (r *Redactor) Kind(k tally.Kind) *tally.Kind {
 	k.User, k.UserAgent, k.Address = r.names(k.User), r.userAgent(k.UserAgent), r.address(k.Address)
-	k.Client, k.Subresource, k.Shown = cmp.Or(kube.ClientOf(k.UserAgent), k.Address), r.subresource(k.Subresource), &k
-	if !verbs[k.Verb] {
-		k.Verb = r.name(k.Verb)
-	}
+	k.Client, k.Subresource, k.Shown = cmp.Or(kube.ClientOf(k.UserAgent), k.Address), r.keepKnown(subresources, k.Subresource), &k
+	k.Verb = r.keepKnown(verbs, k.Verb)
 	if path := "/apis/" + cmp.Or(k.Group, "core") + "/v1/" + k.Resource; k.Resource != "" && r.url(path) != path {
 		k.Resource = r.name(k.Resource)
 	}

@@ -3,6 +3,9 @@ package bounds
 
 import "github.com/log2span/log2span/converter/tree"
 
+// Exactly returns a time that has no uncertainty.
+func Exactly(at int64) tree.Time { return tree.Time{At: at, Min: at, Max: at} }
+
 // MoveTo sets the estimate of t, and widens its bounds if they do not hold it.
 func MoveTo(t *tree.Time, at int64) { t.At, t.Min, t.Max = at, min(t.Min, at), max(t.Max, at) }
 

@@ -1,10 +1,13 @@
 // Package clock reads the timestamps and durations that logs hold. Unlike
-// package time it reads them from the front of a longer text, takes every
+// package time it reads timestamps from the front of a longer text, takes every
 // spelling in one pass, and reports the precision that was printed.
 // BenchmarkStamp compares the two.
 package clock
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // Units, in the nanoseconds that every time here is counted in.
 const (
@@ -90,7 +93,7 @@ func TimeOfDay(s string) (sinceMidnight int64, digits int, rest string, ok bool)
 // placeValues are those of the digits of a fraction, in billionths.
 var placeValues = [...]int64{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
-// fraction reads ".123" from the front of s, as a part of unit.
+// fraction reads ".123" from the front of s, as a part of unit, which is a second or less.
 func fraction(s string, unit int64) (part int64, digits int, rest string) {
 	if len(s) < 2 || s[0] != '.' || !IsDigit(s[1]) {
 		return 0, 0, s
@@ -101,10 +104,7 @@ func fraction(s string, unit int64) (part int64, digits int, rest string) {
 			billionths += int64(s[1+digits]-'0') * placeValues[digits]
 		}
 	}
-	if unit < Second {
-		return billionths * unit / Second, digits, s[1+digits:]
-	}
-	return billionths * (unit / Second), digits, s[1+digits:]
+	return billionths * unit / Second, digits, s[1+digits:]
 }
 
 // Date returns the midnight that begins a day, if there is such a day.
@@ -112,14 +112,8 @@ func Date(year, month, day int) (int64, bool) {
 	if year < minYear || year > maxYear || month < 1 || month > 12 || day < 1 || day > 31 {
 		return 0, false
 	}
-	// Counting years from March puts the leap day last.
-	y, m := year, month-3
-	if m < 0 {
-		y, m = y-1, m+12
-	}
-	const unixEpoch = 719468 // days from 0000-03-01
-	days := y*365 + y/4 - y/100 + y/400 + (153*m+2)/5 + day - 1 - unixEpoch
-	return int64(days) * Day, day <= 28 || time.Unix(int64(days)*86400, 0).UTC().Day() == day
+	midnight := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return midnight.UnixNano(), day <= 28 || midnight.Day() == day
 }
 
 // Epoch reads all of s as a Unix time in seconds, milliseconds, microseconds
@@ -142,10 +136,7 @@ func Epoch(s string) (int64, bool) {
 	if s[0] == '0' || s[0] > '6' {
 		return 0, false
 	}
-	var whole int64
-	for _, c := range []byte(s[:n]) {
-		whole = whole*10 + int64(c-'0')
-	}
+	whole, _ := strconv.ParseInt(s[:n], 10, 64) // 19 digits that begin with 6 or less fit
 	part, _, rest := fraction(s[n:], unit)
 	return whole*unit + part, rest == ""
 }

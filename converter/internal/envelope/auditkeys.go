@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,7 +119,7 @@ func readExportedEvent(members []jsonscan.Member, prefix string) *exportedEvent 
 		case inEvent && strings.HasPrefix(name, "annotations"):
 			_, annotation, _ := strings.Cut(strings.ToLower(jsonscan.Unescape(m.Key)), "annotations")
 			e.addAnnotation(strings.TrimSuffix(annotation, ".keyword"), m.Value)
-		case !inEvent || !isOfRequest(name):
+		case !inEvent || !ofRequest.MatchString(name):
 			e.others = append(e.others, m)
 		}
 	}
@@ -126,16 +127,9 @@ func readExportedEvent(members []jsonscan.Member, prefix string) *exportedEvent 
 	return e
 }
 
-// isOfRequest reports whether a folded key describes the request's object or user.
+// ofRequest matches a folded key that describes the request's object or user.
 // A namespace or a node that it names is not the apiserver's.
-func isOfRequest(name string) bool {
-	for _, part := range [...]string{"request", "response", "objectref", "user", "impersonateduser"} {
-		if strings.HasPrefix(name, part) {
-			return true
-		}
-	}
-	return false
-}
+var ofRequest = regexp.MustCompile(`^(request|response|objectref|user|impersonateduser)`)
 
 func (e *exportedEvent) add(key auditKey, m jsonscan.Member) {
 	text := strings.TrimSpace(m.Text())
@@ -205,9 +199,7 @@ func (e *exportedEvent) addAnnotation(name string, v jsonscan.Value) {
 	}
 }
 
-func (e *exportedEvent) get(key string) string {
-	return (&record{members: e.members}).raw(key)
-}
+func (e *exportedEvent) get(key string) string { return raw(e.members, key) }
 
 func (e *exportedEvent) set(key, text string) {
 	for i := range e.members {

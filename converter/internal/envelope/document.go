@@ -211,7 +211,7 @@ func (d *document) readBatch(u *Unwrapper) {
 	if d.refused {
 		return
 	}
-	if u.needsNextLine() || len(u.fragments.open) > 0 || u.fragments.wary > 0 || u.Markers.IndexBytes(d.text) >= 0 {
+	if u.needsNextLine() || len(u.fragments.open) > 0 || u.fragments.readAll > 0 || u.Markers.IndexBytes(d.text) >= 0 {
 		d.read(u)
 	}
 	var kept []byte

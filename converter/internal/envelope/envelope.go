@@ -5,6 +5,7 @@
 package envelope
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -81,11 +82,11 @@ type Config struct {
 // An Unwrapper peels the lines of one stream.
 type Unwrapper struct {
 	Config
-	layers    []layer
-	stateless bool
-	lacking   bool // the line at hand cannot be read alone
-	streaming bool // Stream has taken part of the line at hand
-	claimed   int  // leftovers that an emitter took or warned of
+	layers       []layer
+	stateless    bool
+	needsContext bool // the line at hand cannot be read alone
+	streaming    bool // Stream has taken part of the line at hand
+	claimed      int  // unrecognised lines that a format took or warned of
 
 	lines   []*line             // by depth, so that peeling allocates nothing
 	members [][]jsonscan.Member // the same
@@ -116,7 +117,7 @@ func New(cfg Config) *Unwrapper {
 // Unwrap takes one line, without its newline; stamp is its time or 0. It
 // reports false if a stateless Unwrapper could not read the line alone.
 func (u *Unwrapper) Unwrap(text string, at format.Place, w *format.Writer, stamp int64) bool {
-	u.lacking, u.fragments.wary = false, max(0, u.fragments.wary-1)
+	u.needsContext, u.fragments.readAll = false, max(0, u.fragments.readAll-1)
 	// A document that later lines of another shape do not continue is over.
 	if u.document.open() && at.Line-u.document.lastLine > maxGap {
 		u.document.finish(u)
@@ -124,7 +125,7 @@ func (u *Unwrapper) Unwrap(text string, at format.Place, w *format.Writer, stamp
 	u.fragments.expire(u, at)
 	u.afterDocument = max(0, u.afterDocument-1)
 	u.peel(&line{writer: *w, place: at, stamp: stamp, depth: -1}, text)
-	return !u.lacking
+	return !u.needsContext
 }
 
 // inner returns a copy of l one level down, or nil beyond the limit.
@@ -146,11 +147,11 @@ func (u *Unwrapper) inner(l *line) *line {
 // peel reads text, which was found inside outer.
 func (u *Unwrapper) peel(outer *line, text string) {
 	l := u.inner(outer)
-	if text = trimNewlines(text); l == nil || u.splitLines(l, text) {
+	if text = strings.TrimRight(text, "\r\n"); l == nil || u.splitLines(l, text) {
 		return
 	}
 	l.text = clean(text)
-	l.indent = len(l.text) - len(trimIndent(l.text))
+	l.indent = len(l.text) - len(strings.TrimLeft(l.text, " \t"))
 	if u.document.continues(u, l) || u.entry.continues(u, l) || peelCSV(u, l) {
 		return
 	}
@@ -179,7 +180,7 @@ func (u *Unwrapper) accept(l *line, record format.Record, verdict format.Verdict
 	case verdict == format.Foreign:
 		return false
 	case verdict == format.Partial && u.stateless:
-		u.lacking = true
+		u.needsContext = true
 	case record != nil:
 		u.Deliver(record, u.contextOf(l))
 	}
@@ -189,7 +190,7 @@ func (u *Unwrapper) accept(l *line, record format.Record, verdict format.Verdict
 // leftover offers text that nothing recognised to the formats.
 func (u *Unwrapper) leftover(l *line, text string) {
 	if u.stateless {
-		u.lacking = u.lacking || u.Markers.In(text)
+		u.needsContext = u.needsContext || u.Markers.In(text)
 		return
 	}
 	for _, e := range u.Readers {
@@ -217,14 +218,8 @@ func (u *Unwrapper) contextOf(l *line) *format.Context {
 	return &u.context
 }
 
-var nobody format.Writer
-
-// share returns a lasting copy of w, the same one for lines close together.
+// share returns a copy of w that may be kept. Nearby lines of one writer get the same copy.
 func (u *Unwrapper) share(w *format.Writer) *format.Writer {
-	// Most logs name no writer, and comparing seven empty strings is seven calls.
-	if len(w.Service)+len(w.Host)+len(w.Namespace)+len(w.Pod)+len(w.Container)+len(w.Member)+len(w.Tag) == 0 {
-		return &nobody
-	}
 	for _, known := range u.writers {
 		if *known == *w {
 			return known
@@ -239,10 +234,10 @@ func (u *Unwrapper) share(w *format.Writer) *format.Writer {
 	return known
 }
 
-// needsState reports whether the Unwrapper must give up on a line that has to
-// be remembered.
+// needsState is called before a line is remembered. A stateless Unwrapper cannot
+// do that, so it returns true, and leaves the line to the one that reads in order.
 func (u *Unwrapper) needsState() bool {
-	u.lacking = u.lacking || u.stateless
+	u.needsContext = u.needsContext || u.stateless
 	return u.stateless
 }
 
@@ -254,20 +249,12 @@ func (u *Unwrapper) warn(at format.Place, cause string) {
 
 // needsNextLine reports whether a format waits for a line that has no marker.
 func (u *Unwrapper) needsNextLine() bool {
-	if u.stateless {
-		return false
-	}
-	for _, e := range u.Readers {
-		if e.NeedsNextLine() {
-			return true
-		}
-	}
-	return false
+	return !u.stateless && slices.ContainsFunc(u.Readers, format.Reader.NeedsNextLine)
 }
 
 // Busy reports whether the next line is needed whatever it holds.
 func (u *Unwrapper) Busy() bool {
-	return len(u.fragments.open) > 0 || u.fragments.wary > 0 || u.document.open() || u.table.columns != nil ||
+	return len(u.fragments.open) > 0 || u.fragments.readAll > 0 || u.document.open() || u.table.columns != nil ||
 		u.entry.members != nil || u.section.anyTitle || u.afterDocument > 0 || u.needsNextLine()
 }
 

@@ -14,7 +14,7 @@ import (
 const maxFragmented = 64
 
 const (
-	waryLines = 4096
+	readAllLines = 4096
 	// A runtime writes the pieces of a line one after another. After this many
 	// other lines, the last piece is taken as lost.
 	maxPieceGap = 4096
@@ -27,9 +27,9 @@ type fragments struct {
 	// terminated is true once a Docker record has ended in a newline. Some
 	// shippers strip it, and then its absence does not mean a split.
 	terminated bool
-	// wary counts down the lines that are read whatever they hold, after a
-	// piece so short that a split may fall inside a marker.
-	wary int
+	// readAll counts down the lines that are read even without a marker. It is set
+	// by a short piece: a runtime that splits so often may split a marker in two.
+	readAll int
 }
 
 type fragment struct {
@@ -37,7 +37,7 @@ type fragment struct {
 	stream  string
 	text    []byte
 	refused bool
-	// seams are the later pieces, in case one of them begins another line.
+	// seams are where the later pieces begin. If a last piece was lost, one of them is the start of another line.
 	seams    []seam
 	lastLine int
 }
@@ -66,7 +66,7 @@ func (f *fragments) add(u *Unwrapper, l *line, stream, piece string, more bool) 
 		i, f.open, l = len(f.open), append(f.open, &fragment{first: first, stream: stream}), &first
 	}
 	if more && len(piece) < 4<<10 {
-		f.wary = waryLines
+		f.readAll = readAllLines
 	}
 	open := f.open[i]
 	open.first.place.End, open.lastLine = l.place.End, l.place.Line

@@ -57,9 +57,7 @@ func (e *journalEntry) continues(u *Unwrapper, l *line) bool {
 	last := &e.members[len(e.members)-1]
 	e.bytes += len(l.text) + 64
 	switch {
-	case e.bytes > MaxLine:
-		return e.finishBefore(u, l)
-	case e.binary != nil && strings.HasPrefix(text, "__CURSOR="): // the length was wrong, or the value is cut
+	case e.bytes > MaxLine, e.binary != nil && strings.HasPrefix(text, "__CURSOR="): // the length was wrong, or the value is cut
 		return e.finishBefore(u, l)
 	case e.binary != nil:
 		e.binary = append(append(e.binary, l.text...), '\n')
@@ -74,7 +72,7 @@ func (e *journalEntry) continues(u *Unwrapper, l *line) bool {
 		if uint64(len(e.binary)-8) > size {
 			last.Raw, e.binary = string(e.binary[8:]), nil
 		}
-	case isField && (key != "MESSAGE" || (&record{members: e.members}).raw(key) == ""):
+	case isField && (key != "MESSAGE" || raw(e.members, key) == ""):
 		e.members = append(e.members, jsonscan.Member{Key: key, Value: jsonscan.Plain(value)})
 	case l.text == "MESSAGE":
 		e.members, e.binary = append(e.members, jsonscan.Member{Key: l.text}), []byte{}
@@ -90,7 +88,7 @@ func (e *journalEntry) continues(u *Unwrapper, l *line) bool {
 	return true
 }
 
-// finishBefore ends the entry and leaves l, whose memory that reuses, as it was.
+// finishBefore ends the entry. Reading it overwrites l, so l is saved and put back.
 func (e *journalEntry) finishBefore(u *Unwrapper, l *line) bool {
 	current := *l
 	e.finish(u)

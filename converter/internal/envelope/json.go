@@ -44,7 +44,7 @@ func peelJSON(u *Unwrapper, l *line) bool {
 }
 
 func beginsJSON(text string) bool {
-	inside := trimIndent(text[1:])
+	inside := strings.TrimLeft(text[1:], " \t")
 	switch text[0] {
 	case '{':
 		return inside == "" || inside[0] == '"'
@@ -172,14 +172,12 @@ func (u *Unwrapper) walkMembers(outer *line, members []jsonscan.Member, whole bo
 		r.describe(l, 0)
 	}
 	switch {
-	case r.foreign && !whole:
+	case r.isAudit && !whole:
 		u.leftover(l, l.text)
-	case r.foreign:
+	case r.isAudit:
 	case !whole && r.level && !strings.Contains(l.text, "Trace["):
-		u.leftover(l, l.text) // an emitter's own line, cut short
-	case r.message != nil && (r.docker || r.fragment != ""):
-		u.peelMessage(l, &r)
-	case r.message != nil && u.Markers.In(r.message.Raw):
+		u.leftover(l, l.text) // a program's own log line, cut short
+	case r.message != nil && (r.docker || r.fragment != "" || u.Markers.In(r.message.Raw)):
 		u.peelMessage(l, &r)
 	case !u.walkInside(l, &r) && r.message != nil:
 		u.peelMessage(l, &r)
@@ -201,12 +199,9 @@ func (u *Unwrapper) walkInside(l *line, r *record) (found bool) {
 			u.lineKey = m.Key
 		} else if !u.Markers.In(m.Raw) && (u.stateless || r.message != nil) {
 			continue
-		}
-		if !m.Scalar() {
-			if n := strings.Index(l.text[counted:], m.Raw[:min(len(m.Raw), 64)]); n > 0 {
-				l.place.Line += strings.Count(l.text[counted:counted+n], "\n")
-				counted += n
-			}
+		} else if n := strings.Index(l.text[counted:], m.Raw[:min(len(m.Raw), 64)]); n > 0 {
+			l.place.Line += strings.Count(l.text[counted:counted+n], "\n")
+			counted += n
 		}
 		u.walk(l, m.Value)
 		found = found || m.Scalar() || u.Markers.In(m.Raw)
@@ -223,12 +218,9 @@ func (u *Unwrapper) peelMessage(l *line, r *record) {
 		}
 		text = string(b)
 	}
-	switch {
-	case r.fragment != "":
-		u.fragments.add(u, l, r.stream, text, r.fragment == "P")
-	case r.docker:
+	if r.docker && r.fragment == "" {
 		u.fragments.addDocker(u, l, r.stream, text)
-	default:
-		u.fragments.add(u, l, r.stream, text, false)
+	} else {
+		u.fragments.add(u, l, r.stream, text, r.fragment == "P")
 	}
 }

@@ -75,7 +75,7 @@ type record struct {
 	docker    bool   // a record of Docker's json-file driver
 	level     bool   // it has a logger's level
 	hasSource bool   // an Elasticsearch hit
-	foreign   bool   // an audit event, whose text any client can choose
+	isAudit   bool   // an audit event, whose text any client can choose
 }
 
 // describe notes on l what the members say about the line inside them.
@@ -93,13 +93,13 @@ func (r *record) describe(l *line, nesting int) {
 		case "logtag", "_p":
 			r.fragment = m.Raw
 		case "CONTAINER_PARTIAL_MESSAGE", "partial_message":
-			if m.Raw == "true" && r.raw("CONTAINER_PARTIAL_LAST") != "true" && r.raw("partial_last") != "true" {
+			if m.Raw == "true" && raw(r.members, "CONTAINER_PARTIAL_LAST") != "true" && raw(r.members, "partial_last") != "true" {
 				r.fragment = "P"
 			}
 		case "_source":
 			r.hasSource = true
 		case "auditID", "AuditId":
-			r.foreign = true
+			r.isAudit = true
 		}
 		switch role := roleOf(m.Key); {
 		case role == roleNone:
@@ -118,7 +118,7 @@ func (r *record) describe(l *line, nesting int) {
 	}
 	// Kubernetes' JSON logging has the time at which klog would read its clock.
 	if hasCaller {
-		if unix, ok := clock.Epoch(r.raw("ts")); ok {
+		if unix, ok := clock.Epoch(raw(r.members, "ts")); ok {
 			l.stamp, l.ownStamp = unix, true
 		}
 	}
@@ -126,13 +126,9 @@ func (r *record) describe(l *line, nesting int) {
 	r.docker = last >= 2 && last <= 3 && r.members[0].Key == "log" && r.members[1].Key == "stream" && r.members[last].Key == "time"
 }
 
-func (r *record) raw(key string) string {
-	for _, m := range r.members[:min(len(r.members), maxKeys)] {
-		if m.Key == key {
-			return m.Raw
-		}
-	}
-	return ""
+// raw returns the undecoded value of a key, if that is among the first maxKeys.
+func raw(members []jsonscan.Member, key string) string {
+	return jsonscan.Find(members[:min(len(members), maxKeys)], key).Raw
 }
 
 // describeLabels reads an object such as {"pod_name": ...} or, under "host", {"name": ...}.

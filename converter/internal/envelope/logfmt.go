@@ -1,8 +1,6 @@
 package envelope
 
-import (
-	"github.com/log2span/log2span/converter/internal/jsonscan"
-)
+import "github.com/log2span/log2span/converter/internal/jsonscan"
 
 // peelLogfmt reads key=value pairs, as logrus prints its children's lines in:
 //

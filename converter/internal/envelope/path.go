@@ -56,10 +56,6 @@ func (l *line) notePath(path string) {
 	if s.Pod != "" {
 		l.writer.Namespace, l.writer.Pod, l.writer.Container = s.Namespace, s.Pod, s.Container
 	}
-	if s.Host != "" {
-		l.writer.Host = s.Host
-	}
-	if s.Service != "" {
-		l.writer.Service = s.Service
-	}
+	l.writer.Host = cmp.Or(s.Host, l.writer.Host)
+	l.writer.Service = cmp.Or(s.Service, l.writer.Service)
 }

@@ -57,8 +57,7 @@ func readColumns(list string) (columns []jsonscan.Member) {
 		name := v.Raw
 		if v.Kind == jsonscan.Object {
 			members, _, _ := jsonscan.Members(v.Raw, nil)
-			r := record{members: members}
-			name = r.raw("name") + r.raw("ColumnName")
+			name = raw(members, "name") + raw(members, "ColumnName")
 		}
 		columns = append(columns, jsonscan.Member{Key: name})
 	}

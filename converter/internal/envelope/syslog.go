@@ -88,55 +88,21 @@ func cutWeekdayTime(s string) (stamp int64, rest string, ok bool) {
 		return 0, s, false
 	}
 	zone, rest := cutWord(rest)
-	offset, tail, known := clock.Zone(zone)
-	if !known || tail != "" {
-		offset, known = zoneByName(zone)
-	}
-	if known {
+	if offset, tail, known := clock.Zone(zone); known && tail == "" {
 		stamp = local.Local - offset
+	} else if hours, known := zoneHours[zone]; known {
+		stamp = local.Local - hours*clock.Hour
 	}
 	return stamp, rest, true
 }
 
-// zoneByName knows the abbreviations that name one zone only, so not CST or IST.
-func zoneByName(name string) (offset int64, ok bool) {
-	var hours int64
-	switch name {
-	case "UTC", "GMT", "WET":
-	case "CET", "WEST", "BST", "WAT":
-		hours = 1
-	case "CEST", "EET", "SAST":
-		hours = 2
-	case "EEST", "MSK", "EAT":
-		hours = 3
-	case "WIB":
-		hours = 7
-	case "HKT", "AWST":
-		hours = 8
-	case "JST", "KST":
-		hours = 9
-	case "AEST":
-		hours = 10
-	case "AEDT":
-		hours = 11
-	case "NZST":
-		hours = 12
-	case "NZDT":
-		hours = 13
-	case "EDT":
-		hours = -4
-	case "EST", "CDT":
-		hours = -5
-	case "MDT":
-		hours = -6
-	case "MST", "PDT":
-		hours = -7
-	case "PST":
-		hours = -8
-	default:
-		return 0, false
-	}
-	return hours * clock.Hour, true
+// zoneHours has the abbreviations that name one zone only, so not CST or IST.
+var zoneHours = map[string]int64{
+	"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, // Europe
+	"WAT": 1, "SAST": 2, "EAT": 3, // Africa
+	"WIB": 7, "HKT": 8, "JST": 9, "KST": 9, // Asia
+	"AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, // Australia and New Zealand
+	"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8, // North America
 }
 
 // cutSyslogTag reads "host program[pid]: " or, from journalctl --no-hostname, "program[pid]: ".

@@ -2,41 +2,24 @@ package envelope
 
 import (
 	"html"
+	"regexp"
 	"strings"
 )
 
 const byteOrderMark = "\ufeff"
 
-func trimNewlines(text string) string {
-	for text != "" && (text[len(text)-1] == '\n' || text[len(text)-1] == '\r') {
-		text = text[:len(text)-1]
-	}
-	return text
-}
-
-func trimIndent(text string) string {
-	for text != "" && (text[0] == ' ' || text[0] == '\t') {
-		text = text[1:]
-	}
-	return text
-}
-
 // splitLines peels each line of a text that holds several, such as a block in
 // one JSON string.
 func (u *Unwrapper) splitLines(l *line, text string) bool {
-	var separator string
-	switch {
-	case strings.IndexByte(text, '\n') >= 0:
-		separator = "\n"
-	case strings.IndexByte(text, '\r') >= 0:
-		separator = "\r"
-	default:
-		return false
+	for _, separator := range [...]string{"\n", "\r"} {
+		if strings.Contains(text, separator) {
+			for part := range strings.SplitSeq(text, separator) {
+				u.peel(l, part)
+			}
+			return true
+		}
 	}
-	for part := range strings.SplitSeq(text, separator) {
-		u.peel(l, part)
-	}
-	return true
+	return false
 }
 
 // unescapeSyslog undoes rsyslog's octal escapes of control characters.
@@ -53,7 +36,7 @@ func clean(text string) string {
 		text = strings.TrimPrefix(strings.TrimLeft(text, "\x00"), byteOrderMark)
 	}
 	if strings.IndexByte(text, 0x1b) >= 0 {
-		text = withoutColours(text)
+		text = colours.ReplaceAllString(text, "")
 	}
 	if strings.IndexByte(text, 0xa0) >= 0 {
 		text = strings.ReplaceAll(text, "\u00a0", " ")
@@ -69,18 +52,5 @@ func clean(text string) string {
 	return text
 }
 
-// withoutColours removes ANSI control sequences.
-func withoutColours(text string) string {
-	var b strings.Builder
-	for {
-		before, after, found := strings.Cut(text, "\x1b[")
-		b.WriteString(before)
-		if !found {
-			return b.String()
-		}
-		text = strings.TrimLeft(after, "0123456789;:?")
-		if text != "" && text[0] >= '@' && text[0] <= '~' {
-			text = text[1:]
-		}
-	}
-}
+// colours matches an ANSI control sequence.
+var colours = regexp.MustCompile(`\x1b\[[0-9;:?]*[@-~]?`)

@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -160,7 +161,7 @@ func (l *line) notePrefix(prefix string) {
 			return
 		}
 	}
-	if pod, container := names[len(names)-2], names[len(names)-1]; strings.Contains(pod, "-") && !isLevel(container) {
+	if pod, container := names[len(names)-2], names[len(names)-1]; strings.Contains(pod, "-") && !slices.Contains(levels, container) {
 		l.writer.Pod, l.writer.Container = pod, container
 		if len(names) == 3 {
 			l.writer.Namespace = names[0]
@@ -168,10 +169,5 @@ func (l *line) notePrefix(prefix string) {
 	}
 }
 
-func isLevel(word string) bool {
-	switch word {
-	case "debug", "info", "notice", "warn", "warning", "err", "error", "stdout", "stderr":
-		return true
-	}
-	return false
-}
+// levels are words of a prefix that could be mistaken for a container's name.
+var levels = []string{"debug", "info", "notice", "warn", "warning", "err", "error", "stdout", "stderr"}

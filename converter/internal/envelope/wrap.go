@@ -2,7 +2,6 @@ package envelope
 
 import (
 	"bytes"
-	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
@@ -31,14 +30,14 @@ type Rejoiner struct {
 	held  []byte
 	at    format.Place
 	short int  // columns that the last piece lacked
-	trims bool // a piece has lacked some, so this is a terminal
+	trims bool // an earlier piece was short, so the spaces at the ends of rows have been dropped
 	// unbroken counts the lines since one was mended.
 	unbroken int
 }
 
 // WrapWidth returns the width at which the lines of text may have been broken:
 // that of the longest, but for a few that were pasted in with them. It is 0 if
-// no line of that width has a sequel.
+// no line of that width is continued in the next.
 func WrapWidth(text []byte) int {
 	var all, broken [maxWidth + 2]int // by width; the last counts any longer
 	lines := 0
@@ -50,7 +49,7 @@ func WrapWidth(text []byte) int {
 				return utf8.RuneCountInString(text) + padding
 			}
 		}
-		width := min(countRunes(previous), maxWidth+1)
+		width := min(utf8.RuneCount(previous), maxWidth+1)
 		all[width]++
 		if len(l) > 0 && !BeginsLine(previous, string(l[:min(len(l), 32)])) {
 			broken[width]++
@@ -66,16 +65,6 @@ func WrapWidth(text []byte) int {
 		longer += all[width]
 	}
 	return best
-}
-
-// countRunes is utf8.RuneCount, which goes byte by byte, made quick for ASCII.
-func countRunes(text []byte) int {
-	const highBits = 0x8080808080808080
-	ascii := 0
-	for ascii+8 <= len(text) && binary.LittleEndian.Uint64(text[ascii:])&highBits == 0 {
-		ascii += 8
-	}
-	return ascii + utf8.RuneCount(text[ascii:])
 }
 
 const frameSides = "│┃║|"

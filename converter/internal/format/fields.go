@@ -1,6 +1,11 @@
 package format
 
-import "github.com/log2span/log2span/converter/tree"
+import (
+	"slices"
+	"strings"
+
+	"github.com/log2span/log2span/converter/tree"
+)
 
 // MaxFields is how many fields a span keeps apart. A parser leaves the text
 // of any more in the value of the last.
@@ -8,12 +13,14 @@ const MaxFields = 64
 
 // HasField reports whether one of the fields has that key.
 func HasField(fields []tree.Field, key string) bool {
-	for i := range fields {
-		if fields[i].Key == key {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(fields, func(f tree.Field) bool { return f.Key == key })
+}
+
+// Between returns what follows the first before in text, up to the next after or else to the end.
+func Between(text, before, after string) string {
+	_, rest, _ := strings.Cut(text, before)
+	text, _, _ = strings.Cut(rest, after)
+	return text
 }
 
 // FieldKey returns the key with which s begins, as in "key:value", or "".
@@ -29,4 +36,9 @@ func FieldKey(s string) string {
 		}
 	}
 	return ""
+}
+
+// HoldsAny reports whether one of the parts is in text.
+func HoldsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

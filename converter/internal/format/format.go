@@ -47,14 +47,8 @@ type Reader interface {
 	Close()
 }
 
-// A Screener is a Reader of lines so many, and mostly so dull, that they are
-// worth judging before they are copied and parsed.
-type Screener interface {
-	// NewScreen returns a Screen for one goroutine.
-	NewScreen() Screen
-}
-
-// A Screen looks at a run of lines that have no envelope.
+// A Screen looks at a run of lines that have no envelope, before they are copied and parsed.
+// Nearly all lines of an audit log are of fast requests, and need no more than that.
 type Screen interface {
 	// Takes reports whether the line needs no parsing. Its text is valid until Finish.
 	Takes(line string, at Place) bool
@@ -88,7 +82,7 @@ func (SingleLines) Pending() int64 { return math.MaxInt64 }
 // Close implements Reader.
 func (SingleLines) Close() {}
 
-// A Verdict is a format's word on a line.
+// A Verdict says whether a line is a format's own, and whether it is whole.
 type Verdict uint8
 
 // The verdicts.

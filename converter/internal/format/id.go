@@ -53,10 +53,6 @@ func ParseUUID(s string) (id tree.TraceID, ok bool) {
 	if len(s) != 36 || s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' {
 		return id, false
 	}
-	digits := make([]byte, 0, 32)
-	for _, part := range [...]string{s[:8], s[9:13], s[14:18], s[19:23], s[24:]} {
-		digits = append(digits, part...)
-	}
-	_, err := hex.Decode(id[:], digits)
+	_, err := hex.Decode(id[:], []byte(s[:8]+s[9:13]+s[14:18]+s[19:23]+s[24:]))
 	return id, err == nil && id != tree.TraceID{}
 }

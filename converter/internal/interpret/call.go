@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
@@ -20,10 +21,7 @@ func etcdCall(t *tree.Trace) *tree.Call {
 	}
 	c := &tree.Call{Key: cmp.Or(main.Field("key"), main.Field("range_begin")), Answered: number(main.Field("response_revision"))}
 	if main.Role.IsEtcdRead() {
-		if c.RangeEnd = main.Field("range_end"); c.RangeEnd == "" {
-			_, rest, _ := strings.Cut(request, `range_end:"`)
-			c.RangeEnd, _, _ = strings.Cut(rest, `"`)
-		}
+		c.RangeEnd = cmp.Or(main.Field("range_end"), format.Between(request, `range_end:"`, `"`))
 		c.HasLimit, c.Limit, c.Revision = request != "", numberAfter(request, "limit:"), numberAfter(request, "revision:")
 		c.CountOnly = strings.Contains(request, "count_only:true")
 		return c
@@ -83,13 +81,6 @@ func continuation(token string) (revision int64, start string) {
 		return 0, ""
 	}
 	members, _, _ := jsonscan.Members(string(text), nil)
-	for _, m := range members {
-		switch m.Key {
-		case "rv":
-			revision = number(m.Raw) // -1 asks for the latest
-		case "start":
-			start = m.Text()
-		}
-	}
-	return revision, start
+	revision = number(jsonscan.Find(members, "rv").Raw) // -1 asks for the latest
+	return revision, jsonscan.Find(members, "start").Text()
 }

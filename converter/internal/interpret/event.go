@@ -2,6 +2,7 @@ package interpret
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,9 +54,7 @@ func memberOf(s *tree.Span) *tree.Member {
 		Name: s.Field("name"), Version: s.Field("version"), Address: s.Field("address"), PeerAddress: s.Field("peer-address"),
 	}
 	m.Heartbeat, _ = time.ParseDuration(s.Field("heartbeat-interval")) // 0 if it has none
-	for id := range strings.FieldsSeq(s.Field("voters")) {
-		m.Voters = append(m.Voters, id)
-	}
+	m.Voters = slices.Collect(strings.FieldsSeq(s.Field("voters")))
 	for peer := range strings.SplitSeq(s.Field("initial-cluster"), ",") {
 		name, url, _ := strings.Cut(peer, "=")
 		if _, address, ok := strings.Cut(url, "://"); ok {

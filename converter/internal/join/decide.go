@@ -30,12 +30,12 @@ type edge struct {
 	evidence string
 }
 
-// decide decides the etcd traces of one epoch. Those of the next are weighed
+// decide finds the parents of the etcd traces of one epoch, about a second. Those of the next are weighed
 // too, since they can want the same waits.
 func (w *Window) decide(epoch, next []*entry) {
 	w.waits.prune(epoch[0].end - 2*w.skew)
 	if len(w.waits.seconds) > 0 {
-		calls := w.solver.calls[:0]
+		var calls []*call
 		for _, entries := range [...][]*entry{epoch, next} {
 			for _, e := range entries {
 				if !e.decided && e.t != nil && e.isEtcd && len(w.edgesOf(callOf(e))) > 0 && !e.call.applied {
@@ -71,7 +71,7 @@ func (w *Window) edgesOf(call *call) []edge {
 		return call.edges
 	}
 	call.sought = true
-	edges, fitted := w.search(call, w.solver.found[:0])
+	edges, fitted := w.search(call)
 	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(b.odds, a.odds) })
 	call.edges = make([]edge, 0, min(len(edges), maxEdges))
 	for _, e := range edges {
@@ -83,17 +83,15 @@ func (w *Window) edgesOf(call *call) []edge {
 			call.edges = append(call.edges, e)
 		}
 	}
-	clear(edges)
-	w.solver.found = edges
-	if call.key != "" && int64(call.span.Duration()) >= printed && !call.applied {
+	if call.key != "" && int64(call.span.Duration()) >= blockThreshold && !call.applied {
 		call.entry.source.seen.add(fitted)
 	}
 	return call.edges
 }
 
-// search appends the waits that are worth weighing for a call. fitted is true
+// search returns the waits that are worth weighing for a call. fitted is true
 // if any can hold it at all.
-func (w *Window) search(call *call, edges []edge) (found []edge, fitted bool) {
+func (w *Window) search(call *call) (edges []edge, fitted bool) {
 	member := call.entry.source
 	least, most := member.offsetRange()
 	var c crowd
@@ -148,7 +146,7 @@ func (w *Window) crowdOf(call *call) crowd {
 			continue
 		}
 		weight := 1 / milliseconds(2*around)
-		if int64(other.span.Duration()) >= printed {
+		if int64(other.span.Duration()) >= blockThreshold {
 			weight /= 4 // it has a wait of its own, so the solver counts it
 		}
 		if call.key == "" || other.key == call.key {

@@ -10,9 +10,9 @@ import (
 	"github.com/log2span/log2span/internal/kube"
 )
 
-// Events are joined to nothing. They wait only to leave in their turn among the
-// traces, in queues of their own, so that a flood of them costs no trace its
-// place. From a queue that is full the oldest leaves early.
+// Events are joined to nothing, and are held only to be emitted in order of time
+// with the traces. They have queues of their own, so that a flood of them cannot
+// push traces out of the window. A full queue emits its oldest event early.
 const (
 	maxRuns = 8192
 	// maxOrdered bounds the events whose order matters, which a flood of the others must not send ahead.
@@ -52,9 +52,7 @@ func (q *eventQueue) pop() *tree.Trace {
 // holdEvent takes an event, without moving the logs' time on.
 func (w *Window) holdEvent(t *tree.Trace) {
 	if !w.eventIDs.dropCopies(t, w.cfg.Length) {
-		if w.cfg.Duplicate != nil {
-			w.cfg.Duplicate(t)
-		}
+		w.cfg.Duplicate(t)
 		return
 	}
 	w.sources.of(t) // a member that is slow in nothing counts too

@@ -88,9 +88,7 @@ func (w *Window) mergeTwins(e *entry) {
 	w.forget(line)
 	event.merged, line.t, line.forgotten = true, nil, true
 	dropped.Root.ID = root.ID
-	if w.cfg.Duplicate != nil {
-		w.cfg.Duplicate(dropped)
-	}
+	w.cfg.Duplicate(dropped)
 }
 
 // nest puts under an API request the traces of its audit-id that it holds.

@@ -14,8 +14,8 @@ import (
 // maxOverrun is how long etcd may go on with a call that its caller gave up.
 const maxOverrun = 50 * clock.Milli
 
-// printed is how long a request lasts before the apiserver prints its block.
-const printed = 500 * clock.Milli
+// blockThreshold is how long a request lasts before the apiserver prints its block.
+const blockThreshold = 500 * clock.Milli
 
 // The rates, a millisecond, of other calls where the log shows none nearby.
 const (
@@ -118,7 +118,7 @@ func priorOdds(w *call, s *wait) float64 {
 	case s.certain:
 		odds = 3
 	}
-	if int64(w.span.Duration()) >= printed && w.entry.source.seen.level() == most {
+	if int64(w.span.Duration()) >= blockThreshold && w.entry.source.seen.level() == most {
 		odds *= 10
 	}
 	return odds
@@ -157,7 +157,7 @@ func requestDetails(w *call, request *tree.Trace) (ratio float64, evidence strin
 	return 1, ""
 }
 
-// overrunDensity is the density of the lag for call that outlasted its wait, as only a call
+// overrunDensity is the density of the lag for a call that outlasted its wait, as only a call
 // that was given up does.
 func overrunDensity(w *call) float64 {
 	if w.span.Error != "" {

@@ -14,9 +14,9 @@ const (
 	// agree this well, and votes agree if they are this close.
 	voteTolerance = 4 * clock.Milli
 	maxVotes      = 64
-	// maxVoters a second keep a flood cheap.
+	// maxVoters is how many waits of one apiserver vote in a second.
 	maxVoters = 16
-	// So does a bound on the traces that all voters of one second look at.
+	// maxCompared bounds the traces that all voters of one second look at.
 	maxCompared = 32 << 10
 	maxSources  = 4096
 	maxPairs    = 256
@@ -35,8 +35,6 @@ type source struct {
 
 type sources struct {
 	all      map[tree.Process]*source
-	last     [2]tree.Process // by emitter, to spare the map
-	lastOf   [2]*source
 	members  int   // etcd sources
 	second   int64 // of the latest vote, and the traces compared in it
 	compared int
@@ -44,13 +42,7 @@ type sources struct {
 }
 
 func (s *sources) of(t *tree.Trace) *source {
-	i, key := 0, t.Process()
-	if t.Emitter == tree.Etcd {
-		i = 1
-	}
-	if s.lastOf[i] != nil && s.last[i] == key {
-		return s.lastOf[i]
-	}
+	key := t.Process()
 	found := s.all[key]
 	if found == nil {
 		if s.all == nil || len(s.all) >= maxSources {
@@ -60,9 +52,11 @@ func (s *sources) of(t *tree.Trace) *source {
 		if where := cmp.Or(t.Source.Pod, t.Source.Host, t.Source.Container); where != "" {
 			found.name += " (" + where + ")"
 		}
-		s.all[key], s.members = found, s.members+i
+		s.all[key] = found
+		if t.Emitter == tree.Etcd {
+			s.members++
+		}
 	}
-	s.last[i], s.lastOf[i] = key, found
 	return found
 }
 
@@ -124,7 +118,7 @@ func (p *pair) offset() int64 {
 	return p.measured
 }
 
-// vote looks for the call of a wait that surely has one, whatever the clocks.
+// vote measures the clocks with a wait that surely called etcd. If just one call nearby has its key and its length, their times give an offset.
 func (w *Window) vote(s *wait) {
 	apiserver := s.entry.source
 	if second := s.end.At / clock.Second; second != apiserver.second {

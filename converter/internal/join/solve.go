@@ -7,17 +7,12 @@ import (
 )
 
 // A solver shares out waits among calls: a call has one cause, and most waits
-// have one call. Its slices are reused.
-type solver struct {
-	calls []*call
-	edges []*edge
-	found []edge
-}
+// have one call.
+type solver struct{ edges []*edge }
 
 // solve gives each call its likeliest wait: the best odds first, and then any
 // exchange that makes the whole likelier.
 func (s *solver) solve(calls []*call) {
-	s.calls = calls
 	for _, w := range calls {
 		for i := range w.edges {
 			e := &w.edges[i]
@@ -53,9 +48,7 @@ func (s *solver) reset() {
 	for _, e := range s.edges {
 		e.wait.holder, e.wait.rivals, e.call.chosen, e.call.sure = nil, nil, nil, false
 	}
-	clear(s.edges)
-	clear(s.calls)
-	s.edges = s.edges[:0]
+	s.edges = nil
 }
 
 func (e *edge) choose() {

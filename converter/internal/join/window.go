@@ -2,10 +2,10 @@
 // blocks of one request, puts etcd's traces under the steps that waited for
 // them, and links reads to their read loops.
 //
-// A trace passes three marks as the logs' time moves on. Shortly after its end
-// it is prepared: a block is grouped, and its waits, the intervals in which it
-// may have called etcd, are indexed. After the wait an etcd trace is decided.
-// A little later, once its children have been decided too, it is emitted.
+// A trace goes through three stages as the logs' time moves on. Shortly after its
+// end it is prepared: a block is grouped, and its waits, the intervals in which it
+// may have called etcd, are indexed. After Config.Length, an etcd trace is decided:
+// it gets its parent. A little later, once its children have been decided, it is emitted.
 package join
 
 import (
@@ -143,7 +143,7 @@ func (w *Window) addEvent(t *tree.Trace) {
 	w.Advance(end)
 }
 
-// shed emits the oldest quarter of the window. The marks keep their order, so
+// shed emits the oldest quarter of a full window. The stages keep their order, so
 // that a call still meets the request that ended just after it.
 func (w *Window) shed() {
 	held := w.traces()
@@ -155,7 +155,7 @@ func (w *Window) shed() {
 	w.Early += held - w.traces()
 }
 
-// checkTime takes the window's time back if a trace shows that to be wrong.
+// checkTime flushes the window and resets its time if that has run ahead: one line had a wrong date, or an older log has begun.
 func (w *Window) checkTime(end int64) {
 	w.sinceJump++
 	if end > w.now+w.cfg.Length && w.now != 0 {
@@ -180,10 +180,7 @@ func (w *Window) checkTime(end int64) {
 
 // isCopy drops e, or the copy of it that is held, whichever has less.
 func (w *Window) isCopy(e *entry) bool {
-	held := w.byID[e.ids[1]]
-	if held == nil && e.ids[0] != e.ids[1] {
-		held = w.byID[e.ids[0]]
-	}
+	held := cmp.Or(w.byID[e.ids[1]], w.byID[e.ids[0]])
 	if held == nil {
 		return false
 	}
@@ -194,17 +191,13 @@ func (w *Window) isCopy(e *entry) bool {
 		w.remember(held)
 	}
 	w.Duplicates++
-	if w.cfg.Duplicate != nil {
-		w.cfg.Duplicate(dropped)
-	}
+	w.cfg.Duplicate(dropped)
 	return true
 }
 
 func (w *Window) remember(e *entry) {
 	w.byID[e.ids[0]] = e
-	if e.ids[1] != e.ids[0] {
-		w.byID[e.ids[1]] = e
-	}
+	w.byID[e.ids[1]] = e
 	w.spans += e.spans + traceWeight
 	w.noteAuditID(e)
 }
@@ -215,9 +208,7 @@ func (w *Window) forget(e *entry) {
 	}
 	w.forgetAuditID(e)
 	delete(w.byID, e.ids[0])
-	if e.ids[1] != e.ids[0] {
-		delete(w.byID, e.ids[1])
-	}
+	delete(w.byID, e.ids[1])
 	w.spans -= e.spans + traceWeight
 }
 
@@ -254,7 +245,7 @@ func (w *Window) Held() int { return w.traces() + len(w.runs) + len(w.ordered) }
 
 func (w *Window) traces() int { return len(w.queue) - w.head }
 
-// marks are the times before which a trace must have ended to pass each mark.
+// marks are the times before which a trace must have ended to go through each stage.
 type marks struct {
 	prepare, decide, emit int64
 	// epochEnd is the time at which an epoch that has begun is cut short.
@@ -298,7 +289,7 @@ func (w *Window) process(m marks) {
 	}
 }
 
-// try does some call on e. A panic costs e its join, and nothing else.
+// try runs one stage of the join for e. If that panics, e is reported and left unjoined, and the other traces go on.
 func (w *Window) try(e *entry, call func()) {
 	if err := guard.Try(call); err != nil && e.t != nil {
 		w.cfg.Failed(e.t, err)

@@ -203,3 +203,13 @@ func Pairs(s string, into []Member) (pairs []Member, rest string) {
 	}
 	return into, s
 }
+
+// Find returns the value of the first member with that key. It is empty if there is none.
+func Find(members []Member, key string) Value {
+	for i := range members {
+		if members[i].Key == key {
+			return members[i].Value
+		}
+	}
+	return Value{}
+}

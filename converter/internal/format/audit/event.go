@@ -175,14 +175,7 @@ func membersOf(v jsonscan.Value, into []jsonscan.Member) []jsonscan.Member {
 	return members
 }
 
-func textOf(members []jsonscan.Member, key string) string {
-	for _, m := range members {
-		if m.Key == key {
-			return m.Text()
-		}
-	}
-	return ""
-}
+func textOf(members []jsonscan.Member, key string) string { return jsonscan.Find(members, key).Text() }
 
 // Add implements format.Record.
 func (e *event) Add(at *format.Context) {

@@ -72,24 +72,19 @@ func NewLogs(minDuration int64) *Logs {
 	return &Logs{deferred: true, minDuration: minDuration, ends: endSet{limit: maxSharedEnds}, paired: endSet{limit: maxSharedEnds}, claims: map[uint64]claim{}}
 }
 
-// A Log is the audit reader of one stream.
-type Log struct{ reader *reader }
-
-// LogOf finds the audit reader among those of a stream.
-func LogOf(readers []format.Reader) (log Log) {
-	for _, r := range readers {
-		if r, ok := r.(*reader); ok {
-			log.reader = r
-		}
-	}
-	return log
+// A Reader is the reader that [Format] makes.
+type Reader interface {
+	// Join makes its log one of several. It must come before any reading.
+	Join(*Logs)
+	// Received reports whether the log has shown the stage RequestReceived.
+	Received() bool
+	// NewScreen returns a Screen for one goroutine.
+	NewScreen() format.Screen
 }
 
-// Join makes the log one of several. It must come before any reading.
-func (l Log) Join(logs *Logs) { l.reader.logs = logs }
+func (r *reader) Join(logs *Logs) { r.logs = logs }
 
-// Received reports whether the log has shown the stage RequestReceived.
-func (l Log) Received() bool { return l.reader.received }
+func (r *reader) Received() bool { return r.received }
 
 // noteEnd takes the end of a slow request, which a copy from an earlier time shows as open.
 func (l *Logs) noteEnd(key uint64, start int64) {

@@ -50,7 +50,7 @@ type run struct {
 	batches []format.Batch
 }
 
-// NewScreen implements format.Screener.
+// NewScreen implements Reader.
 func (r *reader) NewScreen() format.Screen {
 	s := &screen{reader: r, open: map[uint64]receipt{}}
 	if r.stream.Tally != nil {

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -51,10 +52,7 @@ func (r *reader) readGKE(entry []jsonscan.Member) *noDuration {
 	payload, operation := object(entry, "protoPayload"), object(entry, "operation")
 	method, from := textOf(payload, "methodName"), object(payload, "requestMetadata")
 	verb := method[strings.LastIndexByte(method, '.')+1:]
-	n := &noDuration{reader: r, why: "GKE's audit entries have one timestamp", auditID: textOf(operation, "id")}
-	if n.auditID == "" {
-		n.auditID = textOf(entry, "insertId")
-	}
+	n := &noDuration{reader: r, why: "GKE's audit entries have one timestamp", auditID: cmp.Or(textOf(operation, "id"), textOf(entry, "insertId"))}
 	n.uri = pathOfGKE(textOf(payload, "resourceName"))
 	user := textOf(object(payload, "authenticationInfo"), "principalEmail")
 	n.record = tally.Record{

@@ -35,22 +35,22 @@ func capnslogEvent(ts clock.Stamp, l *failure.Line) *event {
 	var fields []tree.Field
 	switch {
 	case strings.HasPrefix(message, "apply entries took too long ["):
-		operation, took = "apply entries took too long", between(message, "[", " ")
-		fields = []tree.Field{{Key: "entries", Value: between(message, " for ", " ")}}
+		operation, took = "apply entries took too long", format.Between(message, "[", " ")
+		fields = []tree.Field{{Key: "entries", Value: format.Between(message, " for ", " ")}}
 	case strings.Contains(message, `request "`) && (strings.HasPrefix(message, "request") || strings.HasPrefix(message, "read-only")):
 		return capnslogRequest(ts, message)
 	case strings.HasPrefix(message, "sync duration of "):
-		operation, took = slowSync, between(message, "duration of ", ",")
+		operation, took = slowSync, format.Between(message, "duration of ", ",")
 	case strings.HasPrefix(message, compaction):
-		operation, took = compaction, between(message, "(took ", ")")
-		fields = []tree.Field{{Key: "compact-revision", Value: between(message, " at ", " ")}}
+		operation, took = compaction, format.Between(message, "(took ", ")")
+		fields = []tree.Field{{Key: "compact-revision", Value: format.Between(message, " at ", " ")}}
 	case strings.HasPrefix(message, "failed to send out heartbeat on time"):
 		// A heartbeat is late once two intervals have passed.
-		interval := between(message, "exceeded the ", " ")
-		exceeded, _, _ := strings.Cut(between(message, "timeout for ", ")"), ",")
+		interval := format.Between(message, "exceeded the ", " ")
+		exceeded, _, _ := strings.Cut(format.Between(message, "timeout for ", ")"), ",")
 		operation, took = lateHeartbeat, interval+interval+exceeded
 		fields = []tree.Field{{Key: "heartbeat-interval", Value: interval}, {Key: "exceeded-duration", Value: exceeded}}
-		if to := between(message, ", to ", ")"); to != "" {
+		if to := format.Between(message, ", to ", ")"); to != "" {
 			fields = append(fields, tree.Field{Key: "to", Value: to})
 		}
 	default:

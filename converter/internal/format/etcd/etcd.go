@@ -45,9 +45,9 @@ type event struct {
 	reader *reader
 	ts     clock.Stamp
 	kind   eventKind
-	// told is what a row of package failure took from the line. errorFrom is
+	// failure is what a row of package failure took from the line. errorFrom is
 	// the source of an error, which any program with the same logger could have printed.
-	told      *tree.Event
+	failure   *tree.Event
 	errorFrom string
 	// operation is the name of the trace that the request would print.
 	operation   string
@@ -139,10 +139,8 @@ func (r *reader) Find(text string) int {
 func (r *reader) Leftover(text string, at *format.Context) bool {
 	// The signs are ones that prose about these logs does not show.
 	_, number, _ := strings.Cut(text, "trace[")
-	ours := clock.Digits(number) > 0 || strings.HasPrefix(text, `{"level":"`)
-	for _, sign := range [...]string{"traceutil/trace.go:", `step_count":`, `time spent":`, `expected-duration":`, "s) to execute"} {
-		ours = ours || strings.Contains(text, sign)
-	}
+	ours := clock.Digits(number) > 0 || strings.HasPrefix(text, `{"level":"`) ||
+		format.HoldsAny(text, "traceutil/trace.go:", `step_count":`, `time spent":`, `expected-duration":`, "s) to execute")
 	if ours {
 		r.stream.Warn(at.Place, "an etcd line was skipped: it is cut short or its JSON is broken")
 	}

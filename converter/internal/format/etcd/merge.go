@@ -30,9 +30,7 @@ func merge(top *event) {
 	}
 	if top != trace {
 		enclose(&top.span, &trace.span)
-		if top.span.Error == "" {
-			top.span.Error = trace.span.Error
-		}
+		top.span.Error = cmp.Or(top.span.Error, trace.span.Error)
 	}
 }
 
@@ -42,9 +40,7 @@ func absorb(trace, warning *tree.Span) {
 			trace.Fields = append(trace.Fields, f)
 		}
 	}
-	if warning.Error != "" {
-		trace.Error = warning.Error
-	}
+	trace.Error = cmp.Or(warning.Error, trace.Error)
 }
 
 // enclose makes child the child of call. Both durations are exact, but where

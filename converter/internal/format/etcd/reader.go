@@ -210,7 +210,7 @@ func (r *reader) emit(top *event, p *pool) {
 	}
 	t.Source.Service, t.Source.Member = kube.Etcd, p.member
 	interpret.Trace(t)
-	t.Event = cmp.Or(top.told, t.Event)
+	t.Event = cmp.Or(top.failure, t.Event)
 	t.Origin.Start, t.Origin.End = from, to
 	if main.ts.Zoned {
 		t.Origin.Zone = time.Duration(main.ts.Offset)

@@ -14,6 +14,13 @@ const (
 	failedToApply = "failed to apply request"
 )
 
+// operationOfMethod has the name of the trace that a gRPC method prints.
+var operationOfMethod = map[string]string{
+	"/etcdserverpb.KV/Range": "range", "/etcdserverpb.KV/Put": "put", "/etcdserverpb.KV/DeleteRange": "delete_range",
+	"/etcdserverpb.KV/Compact": "compact", "/etcdserverpb.KV/Txn": "transaction",
+	"/etcdserverpb.Lease/LeaseGrant": "lease_grant", "/etcdserverpb.Lease/LeaseRevoke": "lease_revoke",
+}
+
 // stats reads "request stats", which gives one gRPC call exactly.
 func (z *zapEntry) stats() *event {
 	start, _, startOK := parseTime(z.start.Raw)
@@ -33,25 +40,13 @@ func (z *zapEntry) stats() *event {
 	}
 	s.Start, s.End = interval(start.Unix(), duration, e.precision)
 	content := e.readRequest("request content")
-	switch s.Operation {
-	case "/etcdserverpb.KV/Range":
-		e.operation = "range"
-	case "/etcdserverpb.KV/Put":
-		e.operation, e.puts = "put", true
-	case "/etcdserverpb.KV/DeleteRange":
-		e.operation = "delete_range"
-	case "/etcdserverpb.KV/Compact":
-		e.operation = "compact"
-	case "/etcdserverpb.KV/Txn":
-		if content == "" {
-			s.Error = "the transaction failed" // only then is the content left out
-		} else {
-			e.operation, e.shortAnswer = "transaction", len(s.Field("response size")) <= 2
-		}
-	case "/etcdserverpb.Lease/LeaseGrant":
-		e.operation = "lease_grant"
-	case "/etcdserverpb.Lease/LeaseRevoke":
-		e.operation = "lease_revoke"
+	switch e.operation = operationOfMethod[s.Operation]; {
+	case e.operation == "put":
+		e.puts = true
+	case e.operation == "transaction" && content == "":
+		e.operation, s.Error = "", "the transaction failed" // only then is the content left out
+	case e.operation == "transaction":
+		e.shortAnswer = len(s.Field("response size")) <= 2
 	}
 	format.Identify(s, start.Local, duration, s.Operation, s.Field("remote"))
 	return e

@@ -45,8 +45,8 @@ var (
 // removeSecrets returns a request without its secrets, and notes in e that the rest of its line needs care.
 func (e *event) removeSecrets(request string) string {
 	inAuth := strings.HasPrefix(e.span.Operation, "/etcdserverpb.Auth/")
-	if !inAuth && !mayHoldSecret(request) {
-		return request
+	if !inAuth && !format.HoldsAny(request, "auth_", "authenticate", "token:", "assword:", "value:", "Val") {
+		return request // which spares most requests the regular expression
 	}
 	// etcd keeps its members and its version under /0, which is no user's data.
 	clusterData := strings.Contains(request, ` Path:"/0/`)
@@ -78,16 +78,6 @@ func (e *event) removeSecrets(request string) string {
 		e.span.Fields = slices.DeleteFunc(e.span.Fields, func(f tree.Field) bool { return !slices.Contains(requestKeys, f.Key) })
 	}
 	return request
-}
-
-// mayHoldSecret spares most requests the regular expression.
-func mayHoldSecret(request string) bool {
-	for _, sign := range [...]string{"auth_", "authenticate", "token:", "assword:", "value:", "Val"} {
-		if strings.Contains(request, sign) {
-			return true
-		}
-	}
-	return false
 }
 
 // quoteObject returns the text of a JSON line, for quote.

@@ -24,39 +24,22 @@ type order struct {
 	fewest int64
 }
 
-var (
-	rangeOrder = order{[]string{
+// orders has the order of each operation. A transaction that cannot write has readOrder.
+var orders = map[string]order{
+	"range": {[]string{
 		agreeStep, authStep, "range keys from in-memory index tree", "range keys from bolt db",
 		"filter and sort the key-value pairs", "assemble the response",
-	}, 4}
-	putOrder = order{[]string{
+	}, 4},
+	"put": {[]string{
 		raftStep, "get previous kv pair", "get key's previous created_revision and leaseID", "marshal mvccpb.KeyValue",
 		"store kv pair into bolt db", "attach lease to kv pair",
-	}, 4}
-	writeOrder   = order{[]string{raftStep, "compare"}, 2}
-	readOrder    = order{[]string{agreeStep, authStep, "compare"}, 2}
-	compactOrder = order{[]string{raftStep, "check and update compact revision"}, 2}
-	loopOrder    = order{[]string{"read index received", "applied index is now lower than readState.Index"}, 2}
-)
-
-func orderOf(s *tree.Span) order {
-	switch s.Operation {
-	case "range":
-		return rangeOrder
-	case "put":
-		return putOrder
-	case "transaction":
-		if s.Field("read_only") == "true" {
-			return readOrder
-		}
-		return writeOrder
-	case "compact":
-		return compactOrder
-	case "linearizableReadLoop":
-		return loopOrder
-	}
-	return order{}
+	}, 4},
+	"transaction":          {[]string{raftStep, "compare"}, 2},
+	"compact":              {[]string{raftStep, "check and update compact revision"}, 2},
+	"linearizableReadLoop": {[]string{"read index received", "applied index is now lower than readState.Index"}, 2},
 }
+
+var readOrder = order{[]string{agreeStep, authStep, "compare"}, 2}
 
 // placeSteps lays the printed steps end to end from the start of their trace.
 // A step is then never late, and early by at most the omitted steps before it.
@@ -67,7 +50,10 @@ func placeSteps(s *tree.Span) {
 		step.End.At = max(0, step.End.At)
 		gap -= min(gap, step.End.At)
 	}
-	known, next := orderOf(s), 0
+	known, next := orders[s.Operation], 0
+	if s.Operation == "transaction" && s.Field("read_only") == "true" {
+		known = readOrder
+	}
 	var offset, omitted int64
 	for _, step := range s.Children {
 		if n := slices.Index(known.steps[next:], step.Operation); n >= 0 {

@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -174,12 +175,7 @@ func (e *event) describe() {
 		role := interpret.Role(s)
 		e.readOnly, e.puts = role == kube.EtcdTxnRead, role == kube.EtcdTxnPut
 		for _, step := range s.Children {
-			if e.key == "" {
-				e.key = step.Field("key")
-			}
-			if e.key == "" {
-				e.key = step.Field("range_begin")
-			}
+			e.key = cmp.Or(e.key, step.Field("key"), step.Field("range_begin"))
 		}
 	}
 }

@@ -66,7 +66,7 @@ func (z *zapEntry) untimed() *event {
 	}
 	e := failed(z.ts, &failure.Line{Logger: failure.EtcdLog, Level: failure.LevelOf(z.level), Caller: z.caller, Message: z.message, Pairs: z.members})
 	if e != nil {
-		e.told.Writer = z.text(self)
+		e.failure.Writer = z.text(self)
 	}
 	return e
 }
@@ -78,7 +78,7 @@ func failed(ts clock.Stamp, l *failure.Line) *event {
 		return nil
 	}
 	e := newRecord(ts, told.Kind, 0, nil)
-	e.kind, e.span.Kind, e.told = untimedLine, tree.KindEvent, told
+	e.kind, e.span.Kind, e.failure = untimedLine, tree.KindEvent, told
 	if l.Level != failure.Info {
 		e.errorFrom = cmp.Or(l.Caller, "?")
 	}
@@ -92,12 +92,12 @@ func capnslogUntimed(ts clock.Stamp, l *failure.Line) *event {
 	begins := func(prefix string) bool { return strings.HasPrefix(message, prefix) }
 	switch {
 	case begins("starting member "), begins("restarting member "):
-		return ownID(ts, kube.MemberStarted, between(message, "member ", " "), "cluster-id", between(message, " in cluster ", " "),
+		return ownID(ts, kube.MemberStarted, format.Between(message, "member ", " "), "cluster-id", format.Between(message, " in cluster ", " "),
 			"restart", strconv.FormatBool(begins("re")))
 	case begins("etcd Version: "):
-		return untimed(ts, kube.MemberDescribed, "version", between(message, ": ", " "))
+		return untimed(ts, kube.MemberDescribed, "version", format.Between(message, ": ", " "))
 	case begins("published {"):
-		return published(ts, message, "", between(message, " to cluster ", " "))
+		return published(ts, message, "", format.Between(message, " to cluster ", " "))
 	}
 	if e := raftLine(ts, message); e != nil {
 		return e
@@ -108,7 +108,7 @@ func capnslogUntimed(ts clock.Stamp, l *failure.Line) *event {
 // published reads "{Name:cp-1 ClientURLs:[https://10.0.0.1:2379]}".
 func published(ts clock.Stamp, attributes, member, cluster string) *event {
 	return untimed(ts, kube.MemberDescribed, "local-member-id", member, "cluster-id", cluster,
-		"name", between(attributes, "Name:", " "), "address", address(attributes))
+		"name", format.Between(attributes, "Name:", " "), "address", address(attributes))
 }
 
 // raftLine reads what raft prints, which is all in the message.
@@ -117,14 +117,14 @@ func raftLine(ts clock.Stamp, message string) *event {
 	switch {
 	case strings.HasPrefix(rest, "switched to configuration voters=("):
 		var voters []string
-		for decimal := range strings.FieldsSeq(between(rest, "(", ")")) {
+		for decimal := range strings.FieldsSeq(format.Between(rest, "(", ")")) {
 			if id, err := strconv.ParseUint(decimal, 10, 64); err == nil {
 				voters = append(voters, strconv.FormatUint(id, 16))
 			}
 		}
 		return untimed(ts, kube.VotersListed, "local-member-id", member, "voters", strings.Join(voters, " "))
 	case strings.Contains(rest, "received MsgTimeoutNow from "):
-		return untimed(ts, kube.LeaderTransfer, "local-member-id", member, "member", between(rest, " from ", " "))
+		return untimed(ts, kube.LeaderTransfer, "local-member-id", member, "member", format.Between(rest, " from ", " "))
 	}
 	return election(ts, message)
 }
@@ -136,10 +136,4 @@ func address(text string) string {
 		rest = rest[:n]
 	}
 	return strings.TrimSuffix(rest, "]")
-}
-
-func between(text, before, after string) string {
-	_, rest, _ := strings.Cut(text, before)
-	text, _, _ = strings.Cut(rest, after)
-	return text
 }

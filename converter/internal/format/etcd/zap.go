@@ -95,16 +95,7 @@ func (z *zapEntry) event() *event {
 	return e
 }
 
-func (z *zapEntry) value(key string) jsonscan.Value {
-	for i := range z.members {
-		if z.members[i].Key == key {
-			return z.members[i].Value
-		}
-	}
-	return jsonscan.Value{}
-}
-
-func (z *zapEntry) text(key string) string { return z.value(key).Text() }
+func (z *zapEntry) text(key string) string { return jsonscan.Find(z.members, key).Text() }
 
 // broken returns the event for a line of ours that lacks a sound value.
 func broken(what, key string) *event {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
@@ -190,11 +191,5 @@ func (l *Line) text() string {
 
 // valueOr returns a key's value or, from a logger that has no keys, the part of the message between two texts.
 func (l *Line) valueOr(key, before, after string) string {
-	return cmp.Or(l.value(key), between(l.Message, before, after))
-}
-
-func between(text, before, after string) string {
-	_, rest, _ := strings.Cut(text, before)
-	text, _, _ = strings.Cut(rest, after)
-	return text
+	return cmp.Or(l.value(key), format.Between(l.Message, before, after))
 }

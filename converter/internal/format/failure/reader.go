@@ -245,7 +245,7 @@ func (l *record) emit(at *format.Context) {
 	t.Emitter, t.Source.Service, t.Source.Member = tree.Kubernetes, service, ""
 	if e := t.Event; e.Kind == repeatedWebhook {
 		e.Kind, t.Root.Operation = kube.WebhookFailed, kube.WebhookFailed
-	} else if (e.Kind == kube.DatastoreFailed || m.program == Datastore && e.Kind != kube.ErrorLine) && holdsAny(r.writer.name, "dqlite", "microk8s") {
+	} else if (e.Kind == kube.DatastoreFailed || m.program == Datastore && e.Kind != kube.ErrorLine) && format.HoldsAny(r.writer.name, "dqlite", "microk8s") {
 		e.Detail = kube.DatastoreDqlite
 	}
 	if r.stream.Quote {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/internal/clock"
+	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
 )
@@ -44,7 +45,7 @@ func subjectIn(keys ...string) taker {
 // subjectAfter takes the word of the message that follows a text.
 func subjectAfter(before string) taker {
 	return func(l *Line, e *tree.Event) bool {
-		e.Subject = strings.Trim(between(l.Message, before, " "), `":,]`)
+		e.Subject = strings.Trim(format.Between(l.Message, before, " "), `":,]`)
 		return true
 	}
 }
@@ -109,7 +110,7 @@ func calledIn(text string) string {
 
 // dialedIn reads "dial tcp 10.0.0.1:2379: connect: connection refused".
 func dialedIn(text string) string {
-	address := between(strings.Replace(text, "dial unix", "dial tcp", 1), "dial tcp", "\x00")
+	address := format.Between(strings.Replace(text, "dial unix", "dial tcp", 1), "dial tcp", "\x00")
 	address = strings.TrimPrefix(strings.TrimLeft(address, ": "), "lookup ")
 	address, _, _ = strings.Cut(address, " ")
 	return strings.TrimSuffix(address, ":")
@@ -133,7 +134,7 @@ func version(l *Line, e *tree.Event) bool {
 }
 
 func failedWebhook(l *Line, e *tree.Event) bool {
-	e.Detail, e.Subject, _ = strings.Cut(between(l.Message, ", failing ", ":"), " ")
+	e.Detail, e.Subject, _ = strings.Cut(format.Between(l.Message, ", failing ", ":"), " ")
 	return true
 }
 
@@ -155,7 +156,7 @@ func unanswered(l *Line, e *tree.Event) bool {
 	if e.Reason == kube.ReasonHandlerTimeout {
 		e.Kind = kube.HandlerAborted
 	}
-	e.Subject = hostOf(between(l.Message, "->", ": "))
+	e.Subject = hostOf(format.Between(l.Message, "->", ": "))
 	return true
 }
 
@@ -182,10 +183,10 @@ func failedDial(l *Line, e *tree.Event) bool {
 
 // grpcAddress reads `{Addr: "10.0.0.1:2379", ...` or, up to Kubernetes 1.24, `{https://10.0.0.1:2379  <nil> 0 <nil>}`.
 func grpcAddress(message string) string {
-	if address := cmp.Or(between(message, `Addr: "`, `"`), between(message, `"Addr": "`, `"`)); address != "" {
+	if address := cmp.Or(format.Between(message, `Addr: "`, `"`), format.Between(message, `"Addr": "`, `"`)); address != "" {
 		return address
 	}
-	address := between(message, "connect to {", " ")
+	address := format.Between(message, "connect to {", " ")
 	return cmp.Or(calledIn(address), address)
 }
 
@@ -226,9 +227,9 @@ func clientCall(l *Line, e *tree.Event) bool {
 
 // cachedResource takes the resource from "cacher (secrets): " or "storage/cacher.go:/fruit.example.com/crates: ".
 func cachedResource(l *Line, e *tree.Event) bool {
-	if name := between(l.Message, "cacher (", ")"); name != "" && name[0] != '*' { // up to 1.25 it is a Go type
+	if name := format.Between(l.Message, "cacher (", ")"); name != "" && name[0] != '*' { // up to 1.25 it is a Go type
 		e.Resource = name
-	} else if group, name, ok := strings.Cut(between(l.Message, "cacher.go:/", ":"), "/"); ok && strings.Contains(group, ".") {
+	} else if group, name, ok := strings.Cut(format.Between(l.Message, "cacher.go:/", ":"), "/"); ok && strings.Contains(group, ".") {
 		e.Resource = name + "." + group
 	} else {
 		e.Resource = group
@@ -245,7 +246,7 @@ func resourceIsSubject(_ *Line, e *tree.Event) bool {
 func conversion(l *Line, e *tree.Event) bool {
 	_, rest, _ := strings.Cut(l.text(), "conversion webhook for ")
 	group, _, _ := strings.Cut(rest, "/")
-	e.Subject, e.Detail = between(rest, "Kind=", " ")+"."+group, hostOf(calledIn(rest))
+	e.Subject, e.Detail = format.Between(rest, "Kind=", " ")+"."+group, hostOf(calledIn(rest))
 	if e.Reason == "" && strings.HasSuffix(strings.TrimSuffix(rest, "; reinitializing..."), " not found") {
 		e.Reason = kube.ReasonNoEndpoints // its Service is gone
 	}
@@ -254,9 +255,9 @@ func conversion(l *Line, e *tree.Event) bool {
 
 func kms(l *Line, e *tree.Event) bool {
 	text := l.text()
-	e.Subject = cmp.Or(dialedIn(text), strings.TrimSuffix(between(text, "KMS Provider ", " "), ","))
+	e.Subject = cmp.Or(dialedIn(text), strings.TrimSuffix(format.Between(text, "KMS Provider ", " "), ","))
 	if cachedResource(l, e); e.Resource == "" {
-		e.Resource = between(text, `"/registry/`, "/")
+		e.Resource = format.Between(text, `"/registry/`, "/")
 	}
 	return true
 }
@@ -275,9 +276,9 @@ func becameUnavailable(l *Line, e *tree.Event) bool {
 }
 
 func closedWatcher(l *Line, e *tree.Event) bool {
-	name := between(l.Message, "Forcing ", " ")
+	name := format.Between(l.Message, "Forcing ", " ")
 	if name == "watcher" { // up to 1.20
-		name = strings.TrimSpace(between(l.Message, "unresponsiveness: ", "\n"))
+		name = strings.TrimSpace(format.Between(l.Message, "unresponsiveness: ", "\n"))
 	}
 	e.Resource = name[strings.LastIndexByte(name, '*')+1:]
 	e.Subject, e.Reason = e.Resource, ""
@@ -309,8 +310,8 @@ func refusedServer(l *Line, e *tree.Event) bool {
 
 // lease takes "namespace/name" from a key, from the message, or from the URL in the error.
 func lease(l *Line, e *tree.Event) bool {
-	e.Subject = cmp.Or(l.valueOr("lock", "resource lock ", ":"), between(l.Message, "renew lease ", ":"))
-	if path := between(l.text(), "/namespaces/", "?"); e.Subject == "" && strings.Count(path, "/") == 2 && !strings.Contains(path, " ") {
+	e.Subject = cmp.Or(l.valueOr("lock", "resource lock ", ":"), format.Between(l.Message, "renew lease ", ":"))
+	if path := format.Between(l.text(), "/namespaces/", "?"); e.Subject == "" && strings.Count(path, "/") == 2 && !strings.Contains(path, " ") {
 		parts := strings.Split(path, "/")
 		e.Subject = parts[0] + "/" + parts[2]
 	}
@@ -321,8 +322,8 @@ func hasLock(l *Line, _ *tree.Event) bool { return l.value("lock") != "" }
 
 // throttled reads any of the three forms of a wait in client-go's rate limiter.
 func throttled(l *Line, e *tree.Event) bool {
-	took := cmp.Or(l.valueOr("delay", "Waited for ", " "), between(l.Message, "request took ", ","))
-	method, url, _ := strings.Cut(between(l.Message, "request: ", "\n"), ":")
+	took := cmp.Or(l.valueOr("delay", "Waited for ", " "), format.Between(l.Message, "request took ", ","))
+	method, url, _ := strings.Cut(format.Between(l.Message, "request: ", "\n"), ":")
 	e.Waited, e.Detail, e.Resource = duration(took), cmp.Or(l.value("verb"), method), resourceIn(cmp.Or(l.value("URL"), url))
 	e.Subject, e.Reason = e.Resource, ""
 	// The same lines tell of a wait that the server asked for with Retry-After.
@@ -363,7 +364,7 @@ func snapshot(l *Line, e *tree.Event) bool {
 
 // droppedFor takes the other member, and which of the two buffers was full.
 func droppedFor(l *Line, e *tree.Event) bool {
-	e.Subject = cmp.Or(l.valueOr("remote-peer-id", "message to ", " "), between(l.Message, "message from ", " "))
+	e.Subject = cmp.Or(l.valueOr("remote-peer-id", "message to ", " "), format.Between(l.Message, "message from ", " "))
 	if e.Detail = "sending"; strings.Contains(l.Message, "receiving buffer") {
 		e.Detail = "receiving"
 	}
@@ -395,6 +396,6 @@ func failedQuery(l *Line, e *tree.Event) bool {
 // exited reads "k3s.service: Main process exited, code=exited, status=1/FAILURE". A unit that was told to stop has not failed.
 func exited(l *Line, e *tree.Event) bool {
 	unit, _, _ := strings.Cut(l.Message, ".service:")
-	e.Subject, e.Detail = strings.TrimPrefix(unit, "snap."), strings.TrimSpace(between(l.Message, "status=", "\n"))
+	e.Subject, e.Detail = strings.TrimPrefix(unit, "snap."), strings.TrimSpace(format.Between(l.Message, "status=", "\n"))
 	return isControlPlane(e.Subject) && e.Detail != "0/SUCCESS" && e.Detail != "15/TERM"
 }

@@ -65,16 +65,7 @@ func programOfFile(path string) string {
 
 func isControlPlane(name string) bool {
 	return kube.EmbedsControlPlane(name) || name == kube.Etcd || name == kube.Kine ||
-		holdsAny(name, "apiserver", kube.Scheduler, "kube-controller-manager", "dqlite", "daemon-etcd") && !strings.Contains(name, "operator")
-}
-
-func holdsAny(text string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
+		format.HoldsAny(name, "apiserver", kube.Scheduler, "kube-controller-manager", "dqlite", "daemon-etcd") && !strings.Contains(name, "operator")
 }
 
 // service returns the program to which a row's event belongs, or "" if the writer cannot have printed that row.
@@ -99,7 +90,7 @@ func (r *reader) service(m *meaning) string {
 		if !w.isControlPlane || w.name == "" && !isControlPlane(filepath.Base(r.stream.Name)) && !r.isServer && m.event.Kind != kube.FatalExit {
 			return ""
 		}
-		if holdsAny(w.name, "dqlite", kube.Kine) {
+		if format.HoldsAny(w.name, "dqlite", kube.Kine) {
 			return kube.Kine
 		}
 	case APIServer:

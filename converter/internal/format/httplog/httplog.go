@@ -95,19 +95,11 @@ func pairsOfOldForm(message string, into []jsonscan.Member) []jsonscan.Member {
 
 // ParseObject reads a line of --logging-format=json.
 func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.Verdict) {
-	var unix int64
-	ours := false
-	for i := range members {
-		switch m := &members[i]; m.Key {
-		case "msg":
-			if ours = m.Raw == "HTTP"; !ours {
-				return nil, format.Foreign
-			}
-		case "ts":
-			unix, _ = clock.Epoch(m.Raw)
-		}
+	if jsonscan.Find(members, "msg").Raw != "HTTP" {
+		return nil, format.Foreign
 	}
-	if !ours || unix == 0 {
+	unix, _ := clock.Epoch(jsonscan.Find(members, "ts").Raw)
+	if unix == 0 {
 		return nil, format.Foreign
 	}
 	return r.read(members, line{unix: unix})

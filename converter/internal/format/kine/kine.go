@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/interpret"
@@ -38,18 +39,7 @@ type statement struct {
 
 // ParseObject reads logrus's fields, from JSON or logfmt. From 0.16 the times are fields.
 func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.Verdict) {
-	var message, started, duration string
-	for _, m := range members {
-		switch m.Key {
-		case "msg":
-			message = m.Raw
-		case "started":
-			started = m.Raw
-		case "duration":
-			duration = m.Raw
-		}
-	}
-	return r.parse(message, started, duration)
+	return r.parse(jsonscan.Find(members, "msg").Raw, jsonscan.Find(members, "started").Raw, jsonscan.Find(members, "duration").Raw)
 }
 
 // ParseText reads a message on its own, or in logrus's coloured form:
@@ -121,10 +111,9 @@ func (s *statement) Add(at *format.Context) {
 		stream.Warn(at.Place, `a "Slow SQL" line was skipped: its start or its duration is missing or not valid`)
 		return
 	}
-	exactly := func(t int64) tree.Time { return tree.Time{At: t, Min: t, Max: t} }
 	root := &tree.Span{
 		Kind: tree.KindRecord, Role: kube.Statement, Operation: kindOf(s.sql),
-		Start: exactly(start.Unix()), End: exactly(start.Unix() + duration),
+		Start: bounds.Exactly(start.Unix()), End: bounds.Exactly(start.Unix() + duration),
 	}
 	format.Identify(root, start.Local, duration, root.Operation)
 	t := &tree.Trace{ID: format.TraceID(root.ID), Root: root, Source: at.Writer.Source, Origin: stream.Origin(at.Place, at.Writer)}

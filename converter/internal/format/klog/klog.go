@@ -13,7 +13,7 @@ import (
 // lines have no number, and a first line broken before its number.
 var Format = format.Format{
 	Markers: []string{"Trace[", "trace.go:", `Trace "`},
-	New:     func(s *format.Stream) format.Reader { return &reader{stream: s, byNumber: map[string]*block{}} },
+	New:     func(s *format.Stream) format.Reader { return &reader{stream: s, byNumber: map[string][]*block{}} },
 }
 
 // ParseText implements format.Reader.
@@ -44,7 +44,7 @@ func (r *reader) ParseText(text string) (format.Record, format.Verdict) {
 // does not count, since any client can put a trace in its user agent.
 func quotesLog(message string) bool {
 	before, _, _ := strings.Cut(message, `"`)
-	return strings.Contains(before, "Trace[") || strings.HasSuffix(before, "{") || strings.Contains(before, " | ")
+	return format.HoldsAny(before, "Trace[", " | ") || strings.HasSuffix(before, "{")
 }
 
 func (r *reader) newLine(number, text string, logged format.KlogTime) *line {

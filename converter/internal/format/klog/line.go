@@ -1,6 +1,7 @@
 package klog
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/clock"
@@ -153,11 +154,11 @@ func (l *line) parseOffsetStep(s string) {
 	var values [2]int64
 	for i := range values {
 		text, rest, closed := strings.Cut(strings.TrimPrefix(s, "["), "] ")
-		var ok bool
-		if values[i], ok = clock.Duration(text); !ok || !closed || s[0] != '[' {
+		value, ok := clock.Duration(text)
+		if !ok || !closed || s[0] != '[' {
 			return
 		}
-		s = rest
+		values[i], s = value, rest
 	}
 	l.clock, l.elapsed = values[0], values[1]
 	if s = strings.TrimRight(s, " "); strings.HasPrefix("EN", s) {
@@ -170,18 +171,12 @@ func (l *line) parseOffsetStep(s string) {
 	l.kind = offsetStep
 	l.span = tree.Span{Kind: tree.KindStep, Operation: s}
 	for i := range len(s) {
-		if s[i] == ' ' && isStepKey(format.FieldKey(s[i+1:])) {
+		if s[i] == ' ' && slices.Contains(stepKeys, format.FieldKey(s[i+1:])) {
 			l.span.Operation, l.span.Fields = s[:i], splitFields(s[i:])
 			break
 		}
 	}
 }
 
-// isStepKey tells a field from the end of a step's name, which layout B does not quote.
-func isStepKey(key string) bool {
-	switch key {
-	case "len", "err", "error", "count", "size", "writer", "firstWrite":
-		return true
-	}
-	return false
-}
+// stepKeys tell a field from the end of a step's name, which layout B does not quote.
+var stepKeys = []string{"len", "err", "error", "count", "size", "writer", "firstWrite"}

@@ -1,6 +1,7 @@
 package klog
 
 import (
+	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/interpret"
 	"github.com/log2span/log2span/converter/tree"
@@ -9,14 +10,13 @@ import (
 // placeByOffsets places a block of layout A or B, whose start, offsets and
 // durations are all exact. It fails if nothing gives the block's duration.
 func (b *block) placeByOffsets(printed int64) bool {
-	exactly := func(t int64) tree.Time { return tree.Time{At: t, Min: t, Max: t} }
 	root, start := &b.head.span, b.head.start.Unix()
-	root.Start = exactly(start)
+	root.Start = bounds.Exactly(start)
 	switch {
 	case b.head.layout == layoutB:
-		root.End = exactly(start + b.head.elapsed)
+		root.End = bounds.Exactly(start + b.head.elapsed)
 	case b.end != nil:
-		root.End = exactly(start + max(0, b.end.clock))
+		root.End = bounds.Exactly(start + max(0, b.end.clock))
 	case printed >= b.head.start.Local && printed-b.head.start.Local < clock.Day:
 		// Layout A has its duration on the END line alone.
 		latest := printed - b.head.start.Offset + clock.Micro
@@ -32,7 +32,7 @@ func (b *block) placeByOffsets(printed int64) bool {
 			b.damaged = true
 			continue
 		}
-		l.span.Start, l.span.End = exactly(start+l.clock-l.elapsed), exactly(start+l.clock)
+		l.span.Start, l.span.End = bounds.Exactly(start+l.clock-l.elapsed), bounds.Exactly(start+l.clock)
 		confine(&l.span, root)
 		root.Children = append(root.Children, &l.span)
 	}

@@ -33,9 +33,9 @@ const (
 // A reader gathers the lines of a stream into blocks.
 type reader struct {
 	stream   *format.Stream
-	open     []*block          // oldest first; closed ones linger until Expire
-	byNumber map[string]*block // chained by next
-	count    int               // blocks not closed
+	open     []*block            // oldest first; closed ones linger until Expire
+	byNumber map[string][]*block // oldest first
+	count    int                 // blocks not closed
 	bytes    int
 	age      format.Age
 	lastHead int64  // offset of the last first line
@@ -50,7 +50,6 @@ type reader struct {
 type block struct {
 	number string
 	writer *format.Writer
-	next   *block         // another open block with that number
 	at     format.Context // of the head, or else of the first line seen
 	from   int64
 	to     int64
@@ -110,7 +109,7 @@ func (r *reader) add(l *line, at *format.Context) {
 // their generator print the same numbers, so the writer decides between them.
 func (r *reader) find(number string, w *format.Writer, opens bool) *block {
 	var other *block
-	for b := r.byNumber[number]; b != nil; b = b.next {
+	for _, b := range slices.Backward(r.byNumber[number]) {
 		if b.writer.Same(w) {
 			return b
 		}
@@ -125,8 +124,8 @@ func (r *reader) newBlock(number string, at *format.Context) *block {
 	for r.count >= maxOpenBlocks {
 		r.closeOldest()
 	}
-	b := &block{number: number, writer: at.Writer, next: r.byNumber[number], at: *at, from: at.Start}
-	r.byNumber[number] = b
+	b := &block{number: number, writer: at.Writer, at: *at, from: at.Start}
+	r.byNumber[number] = append(r.byNumber[number], b)
 	r.open = append(r.open, b)
 	r.count++
 	return b
@@ -319,15 +318,8 @@ func (r *reader) close(b *block) {
 	b.closed = true
 	r.count--
 	r.bytes -= b.bytes
-	switch first := r.byNumber[b.number]; {
-	case first != b:
-		for first.next != b {
-			first = first.next
-		}
-		first.next = b.next
-	case b.next != nil:
-		r.byNumber[b.number] = b.next
-	default:
+	r.byNumber[b.number] = slices.DeleteFunc(r.byNumber[b.number], func(other *block) bool { return other == b })
+	if len(r.byNumber[b.number]) == 0 {
 		delete(r.byNumber, b.number)
 	}
 	if !b.refused {
