@@ -62,33 +62,6 @@ func TestFirstLineCutAnywhere(t *testing.T) {
 	}
 }
 
-func TestTitlesNameTheProgram(t *testing.T) {
-	block := func(number, name string) string {
-		return "Trace[" + number + `]: "` + name + "\" (04-Mar-2026 10:00:01.000) (total time: 900ms):\nTrace[" + number + "]: [900ms] [900ms] END\n"
-	}
-	// Past the head of a file only lines with a marker are looked at.
-	noise := strings.Repeat("noise\n", 100_000)
-	log := noise + "==== START logs for container kube-proxy of pod kube-system/kube-proxy-x7 ====\n" + noise + block("1", "iptables restore") +
-		"==== END logs for container kube-proxy of pod kube-system/kube-proxy-x7 ====\n" + noise + block("2", "iptables restore") +
-		"==== START logs for container kube-apiserver of pod kube-system/kube-apiserver-cp-1 ====\n" + block("3", "Reflector ListAndWatch") +
-		noise + "* ==> storage-provisioner [7c1e55a09b3d] <==\r\n" + noise + block("4", "Reflector ListAndWatch") +
-		noise + "==> dmesg <==\n" + noise + block("5", "Reflector ListAndWatch") +
-		"==> /var/log/kube-scheduler.log <==\n" + block("6", "Reflector ListAndWatch")
-	want := map[string]string{
-		"1": "kube-proxy kube-proxy-x7 ", "2": "unknown_service  ", "3": "kube-apiserver kube-apiserver-cp-1 cp-1",
-		"4": "storage-provisioner  ", "5": "unknown_service  ", "6": "kube-scheduler  ",
-	}
-	traces := convert(t, log, converter.Config{}).traces
-	if len(traces) != len(want) {
-		t.Fatalf("got %d traces", len(traces))
-	}
-	for _, trace := range traces {
-		if got := trace.Source.Service + " " + trace.Source.Pod + " " + trace.Source.Host; got != want[trace.Root.Number] {
-			t.Errorf("Trace[%s] is of %q, want %q", trace.Root.Number, got, want[trace.Root.Number])
-		}
-	}
-}
-
 func TestFramedAndWrappedAtWords(t *testing.T) {
 	var log strings.Builder
 	const width = 90

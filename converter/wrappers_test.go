@@ -41,11 +41,6 @@ func stamped(layout, after string) wrapper {
 	return each(func(l logLine) string { return l.at.Format(layout) + after + l.text })
 }
 
-func quote(s string) string {
-	b, _ := json.Marshal(s)
-	return string(b)
-}
-
 // record fills a template with the line as a JSON string, and its time.
 func record(template string) wrapper {
 	return each(func(l logLine) string {

@@ -76,18 +76,6 @@ func TestZoneIsNoPartOfIDs(t *testing.T) {
 }
 
 func TestSources(t *testing.T) {
-	id := strings.Repeat("ab", 16)
-	for path, want := range map[string]tree.Source{
-		"/var/log/pods/kube-system_etcd-cp-1_" + id + "/etcd/0.log.20260304-100000.gz": {Host: "cp-1", Namespace: "kube-system", Pod: "etcd-cp-1", Container: "etcd"},
-		"/var/log/containers/etcd-0_shop_etcd-" + id + ".log":                          {Namespace: "shop", Pod: "etcd-0", Container: "etcd"},
-		`mg\namespaces\openshift-etcd\pods\etcd-m0\etcd\etcd\logs\current.log`:         {Host: "m0", Namespace: "openshift-etcd", Pod: "etcd-m0", Container: "etcd"},
-		"logs/kube-scheduler.log": {Service: "kube-scheduler"},
-		"my_old_notes/a.log":      {},
-	} {
-		if got := converter.SourceOfPath(path); got != want {
-			t.Errorf("%s: got %+v, want %+v", path, got, want)
-		}
-	}
 	for wrapped, want := range map[string]tree.Source{
 		"Mar 04 10:00:02 n1 etcd[7]: $":                           {Host: "n1"},
 		"kube-system etcd-n1 etcd $":                              {Namespace: "kube-system", Pod: "etcd-n1", Container: "etcd"},

@@ -33,6 +33,19 @@ func TestEpochTakesAnyUnit(t *testing.T) {
 	}
 }
 
+func TestDuration(t *testing.T) {
+	for _, text := range []string{"1.5µs", "1.5us", "1.5?s", "1.5??s", "1.5Âµs", "1.5\xb5s", "1.5\ufffds"} {
+		if got, ok := Duration(text); !ok || got != 1500 {
+			t.Errorf("%q: got %d, %v", text, got, ok)
+		}
+	}
+	for _, text := range []string{"", "0", "1.5", "1.5µ", "1s ", "5000h"} {
+		if got, ok := Duration(text); ok {
+			t.Errorf("%q: got %d, want none", text, got)
+		}
+	}
+}
+
 // FuzzRoundTrip reads back what package time prints, and any text without a panic.
 func FuzzRoundTrip(f *testing.F) {
 	f.Add(int64(60_001_326_548), "1m0.003s")

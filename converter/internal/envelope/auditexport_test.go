@@ -1,4 +1,4 @@
-package converter_test
+package envelope_test
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/dev/converttest"
 )
 
 // exportedFields are an audit event, flattened.
@@ -34,13 +35,14 @@ func eachField(template, separator string) string {
 }
 
 func TestAuditEventInAnyExport(t *testing.T) {
-	plain := auditEvent{code: 504, end: time.Second, annotations: `"apiserver.latency.k8s.io/mutating-webhook":"900ms","apiserver.latency.k8s.io/total":"1s"`}
 	annotated := func(annotations string) string {
-		e := plain
-		e.annotations = annotations
-		return e.String()
+		return `{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"a1","stage":"ResponseComplete",` +
+			`"requestURI":"/api/v1/namespaces/shop/pods/web-0","verb":"get","user":{"username":"ana"},"sourceIPs":["10.0.0.7","10.0.0.1"],` +
+			`"userAgent":"demo/1","responseStatus":{"metadata":{},"code":504},"requestReceivedTimestamp":"2026-03-04T10:00:00.000000Z",` +
+			`"stageTimestamp":"2026-03-04T10:00:01.000000Z","annotations":{` + annotations + "}}"
 	}
-	want := one(t, plain.String())
+	plain := annotated(`"apiserver.latency.k8s.io/mutating-webhook":"900ms","apiserver.latency.k8s.io/total":"1s"`)
+	want := converttest.One(t, plain)
 	row := eachField("$VALUE", ",")
 	names, values := "["+eachField(`"$KEY"`, ",")+"]", "[["+eachField(`"$VALUE"`, ",")+"]]"
 	// Past the head of a file, a line is read only if it has a marker.
@@ -55,7 +57,7 @@ func TestAuditEventInAnyExport(t *testing.T) {
 		"CSV, a code with a point": eachField("$KEY", ",") + "\n" + strings.Replace(row, "504", "504.0", 1),
 		"CSV, Unix times": eachField("$KEY", ",") + "\n" +
 			strings.NewReplacer("2026-03-04T10:00:00.000000Z", "1772618400000000", "2026-03-04T10:00:01.000000Z", "1772618401000000").Replace(row),
-		"CSV, with the message": "auditID,verb,stage,@message\na1,get,ResponseComplete,\"" + strings.ReplaceAll(plain.String(), `"`, `""`) + `"`,
+		"CSV, with the message": "auditID,verb,stage,@message\na1,get,ResponseComplete,\"" + strings.ReplaceAll(plain, `"`, `""`) + `"`,
 		"dotted keys":           filler + "{" + eachField(`"log.$KEY":"$VALUE"`, ",") + "}",
 		"lower case":            filler + "{" + eachField(`"$LOWER":"$VALUE"`, ",") + "}",
 		"underscores":           filler + "{" + eachField(`"audit_$FLAT":"$VALUE"`, ",") + "}",
@@ -65,11 +67,11 @@ func TestAuditEventInAnyExport(t *testing.T) {
 		"rows and names":        `{"values":` + values + `,"columns":` + names + "}",
 		"annotations with _":    annotated(`"apiserver_latency_k8s_io/mutating-webhook":"900ms","apiserver_latency_k8s_io/total":"1s"`),
 		"nested annotations":    annotated(`"apiserver":{"latency":{"k8s":{"io/mutating-webhook":"900ms","io/total":"1s"}}}`),
-		"a code with a point":   strings.Replace(plain.String(), "504", "504.0", 1),
+		"a code with a point":   strings.Replace(plain, "504", "504.0", 1),
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := one(t, log)
-			if d := difference(describe([]*tree.Trace{got}), describe([]*tree.Trace{want})); d != "" || got.Source != want.Source {
+			got := converttest.One(t, log)
+			if d := converttest.Difference(converttest.Describe([]*tree.Trace{got}), converttest.Describe([]*tree.Trace{want})); d != "" || got.Source != want.Source {
 				t.Errorf("%s\nfrom %+v", d, got.Source)
 			}
 		})
@@ -100,20 +102,19 @@ func TestExportedTimes(t *testing.T) {
 		"the user's zone":       {log: portalCSV(" [Local Time]", "3/14/2025"), location: time.FixedZone("", 3600), want: []string{"Mar 14 12:07"}},
 		"the column's zone":     {log: portalCSV(" [UTC]", "3/14/2025"), location: time.FixedZone("", 3600), want: []string{"Mar 14 13:07"}},
 	} {
-		r := convert(t, c.log, converter.Config{Location: c.location})
+		traces, problems := converttest.Convert(t, c.log, converter.Config{Location: c.location})
 		var got []string
-		for _, trace := range r.traces {
+		for _, trace := range traces {
 			got = append(got, trace.Root.Start.UTC().Format("Jan 2 15:04"))
 		}
-		if !slices.Equal(got, c.want) || len(r.problems) != min(1, len(c.problem)) || !strings.Contains(fmt.Sprint(r.problems), c.problem) {
-			t.Errorf("%s: got %q and %v", name, got, r.problems)
+		if !slices.Equal(got, c.want) || len(problems) != min(1, len(c.problem)) || !strings.Contains(fmt.Sprint(problems), c.problem) {
+			t.Errorf("%s: got %q and %v", name, got, problems)
 		}
 	}
 }
 
 func TestEventThatWaitsForItsDateIsPending(t *testing.T) {
-	var r result
-	p, log := r.parser(converter.Config{}), portalCSV(" [UTC]", "3/4/2025")
+	p, log := converter.NewParser(converter.Config{}, func(*tree.Trace) {}), portalCSV(" [UTC]", "3/4/2025")
 	if _, err := p.Write([]byte(log)); err != nil || p.Pending() != int64(strings.Index(log, "a0")) {
 		t.Errorf("pending from %d, error %v", p.Pending(), err)
 	}
@@ -127,12 +128,12 @@ func TestLargeTableOfAuditEvents(t *testing.T) {
 		list = append(list, "  ["+strings.Replace(eachField(`"$VALUE"`, ","), "a1", fmt.Sprint("a", i), 1)+"]")
 	}
 	rows := "\"rows\":[\n" + strings.Join(list, ",\n") + "]"
-	r := convert(t, "{"+columns+","+rows+"}\n", converter.Config{})
-	if len(r.traces) != count || len(r.problems) > 0 || r.traces[count-1].Origin.Line != count+1 {
-		t.Errorf("%d traces, the last from %+v, and %v", len(r.traces), r.traces[len(r.traces)-1].Origin, r.problems)
+	traces, problems := converttest.Convert(t, "{"+columns+","+rows+"}\n", converter.Config{})
+	if len(traces) != count || len(problems) > 0 || traces[count-1].Origin.Line != count+1 {
+		t.Errorf("%d traces, the last from %+v, and %v", len(traces), traces[len(traces)-1].Origin, problems)
 	}
-	if r = convert(t, "{"+rows+","+columns+"}\n", converter.Config{}); !strings.Contains(fmt.Sprint(r.problems), "must come before") {
-		t.Errorf("with the columns last: %d traces and %v", len(r.traces), r.problems)
+	if traces, problems = converttest.Convert(t, "{"+rows+","+columns+"}\n", converter.Config{}); !strings.Contains(fmt.Sprint(problems), "must come before") {
+		t.Errorf("with the columns last: %d traces and %v", len(traces), problems)
 	}
 }
 
@@ -143,8 +144,8 @@ func TestUnreadableExportIsReported(t *testing.T) {
 		"auditID,stage,verb,requestURI\na1,ResponseComplete,get,/api/v1/pods": "times are missing",
 		eachField("$KEY: $VALUE", "\n"):                                       "only JSON, and CSV",
 	} {
-		if r := convert(t, log+"\n", converter.Config{}); len(r.traces) > 0 || len(r.problems) != 1 || !strings.Contains(fmt.Sprint(r.problems), want) {
-			t.Errorf("%s gave %d traces and %v", log, len(r.traces), r.problems)
+		if traces, problems := converttest.Convert(t, log+"\n", converter.Config{}); len(traces) > 0 || len(problems) != 1 || !strings.Contains(fmt.Sprint(problems), want) {
+			t.Errorf("%s gave %d traces and %v", log, len(traces), problems)
 		}
 	}
 }

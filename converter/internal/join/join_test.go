@@ -1,4 +1,5 @@
-package converter_test
+// Precision and recall are scored against recordings in converter/joinscore_test.go.
+package join_test
 
 import (
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/dev/converttest"
 )
 
 // A scenario is logs under construction. Times are milliseconds from one instant.
@@ -66,7 +68,7 @@ func (s *scenario) zap(log string, ts float64, rest string) {
 func (s *scenario) trace(log, operation, detail, firstStep string, from, to float64) {
 	s.number++
 	s.zap(log, to, fmt.Sprintf(`"msg":"trace[%d] %s","detail":%s,"duration":"%v","start":"%s","steps":["'%s'  (duration: %v)"]`,
-		s.number, operation, quote("{"+detail+"}"), span(from, to), at(from).Format("2006-01-02T15:04:05.000000Z"), firstStep, span(from, to-0.1)))
+		s.number, operation, converttest.Quote("{"+detail+"}"), span(from, to), at(from).Format("2006-01-02T15:04:05.000000Z"), firstStep, span(from, to-0.1)))
 }
 
 func (s *scenario) read(log, key, end string, from, to float64) {
@@ -83,17 +85,23 @@ func (s *scenario) txn(log, request string, revision int, from, to float64) {
 	s.trace(log, "transaction", fmt.Sprintf("read_only:false; response_revision:%d; number_of_response:1; ", revision), "process raft request", from, to)
 	if request != "" {
 		s.zap(log, to+0.1, fmt.Sprintf(`"msg":"request stats","start time":"%s","time spent":"%v","response type":"/etcdserverpb.KV/Txn","response size":38,"request content":%s`,
-			at(from-0.03).Format("2006-01-02T15:04:05.000000Z"), span(from-0.03, to+0.05), quote(request)))
+			at(from-0.03).Format("2006-01-02T15:04:05.000000Z"), span(from-0.03, to+0.05), converttest.Quote(request)))
 	}
+}
+
+func parse(t *testing.T, name, log string) []*tree.Trace {
+	t.Helper()
+	traces, _ := converttest.Convert(t, log, converter.Config{File: name})
+	return traces
 }
 
 func (s *scenario) join(t *testing.T, cfg converter.JoinConfig) ([]*tree.Trace, converter.JoinReport) {
 	t.Helper()
 	var logs [][]*tree.Trace
 	for name, log := range s.logs {
-		logs = append(logs, convert(t, log, converter.Config{File: name}).traces)
+		logs = append(logs, parse(t, name, log))
 	}
-	return joinAll(cfg, logs...)
+	return converttest.JoinAll(cfg, logs...)
 }
 
 // relations returns each parent and link as "child > Trace/span by evidence"
@@ -215,7 +223,7 @@ func TestJoin(t *testing.T) {
 			s.update("/nodes/a", 0, 600)
 			s.txn("etcd1", put("/registry/nodes/a", 3), 9, 1, 599)
 			s.zap("etcd2", 598, `"msg":"apply request took too long","took":"300ms","prefix":"","request":`+
-				quote("header:<ID:1 > txn:<"+put("/registry/nodes/a", 3)+">"))
+				converttest.Quote("header:<ID:1 > txn:<"+put("/registry/nodes/a", 3)+">"))
 		}, []string{" ~origin~ 2/transaction", "2 > 1/Txn call completed by key+time"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -227,7 +235,7 @@ func TestJoin(t *testing.T) {
 			}
 			for _, request := range requests {
 				for _, trace := range request.Joined {
-					checkInside(t, trace.Root, spanByID(request, trace.Parent))
+					converttest.CheckInside(t, trace.Root, converttest.SpanByID(request, trace.Parent))
 				}
 			}
 			requests, _ = s.join(t, converter.JoinConfig{Off: true})
@@ -283,14 +291,15 @@ func TestReusedAuditID(t *testing.T) {
 }
 
 func TestTheFullerCopyIsKept(t *testing.T) {
-	cut := func(log string) []*tree.Trace {
-		return convert(t, strings.SplitAfter(log, "\n")[0], converter.Config{}).traces
-	}
-	whole := convert(t, blockPatch+"\n"+etcdWrite+"\n", converter.Config{}).traces
-	want, told := describe(whole), 0
+	var s scenario
+	s.update("/nodes/a", 0, 600)
+	s.txn("etcd", put("/registry/nodes/a", 3), 9, 1, 599)
+	cut := func(log string) []*tree.Trace { return parse(t, "cut", strings.SplitAfter(s.logs[log], "\n")[0]) }
+	whole := parse(t, "whole", s.logs["api"]+s.logs["etcd"])
+	want, told := converttest.Describe(whole), 0
 	cfg := converter.JoinConfig{Off: true, Duplicate: func(*tree.Trace) { told++ }}
-	requests, report := joinAll(cfg, cut(blockPatch), cut(etcdWrite), whole, cut(etcdWrite))
-	if diff := difference(describe(requests), want); diff != "" || report.Duplicates != 3 || told != 3 {
+	requests, report := converttest.JoinAll(cfg, cut("api"), cut("etcd"), whole, cut("etcd"))
+	if diff := converttest.Difference(converttest.Describe(requests), want); diff != "" || report.Duplicates != 3 || told != 3 {
 		t.Errorf("%d duplicates, told of %d:\n%s", report.Duplicates, told, diff)
 	}
 }
@@ -327,14 +336,14 @@ func TestJoinerHoldsAWindow(t *testing.T) {
 func TestAnyWaitLosesNothing(t *testing.T) {
 	logs := func() (all []*tree.Trace) {
 		for _, name := range []string{"apiserver", "etcd"} {
-			all = append(all, convert(t, readFile(t, "../testdata/paired/"+name+".log.gz"), converter.Config{File: name}).traces...)
+			all = append(all, parse(t, name, string(converttest.ReadFile(t, "../../../testdata/paired/"+name+".log.gz")))...)
 		}
 		// The estimated end of the storage block is just after its handler's, and a read comes between.
 		var s scenario
 		s.block("api", `"GuaranteedUpdate etcd3" audit-id:x,key:/a`, 1, 900.5)
 		s.block("api", `"Update" url:/api/v1/nodes/a,audit-id:x`, 0.9, 900.2)
 		s.read("api", "/b", "", 700, 900.3)
-		return append(all, convert(t, s.logs["api"], converter.Config{}).traces...)
+		return append(all, parse(t, "api", s.logs["api"])...)
 	}
 	for _, wait := range []time.Duration{1, time.Millisecond, time.Second, time.Hour} {
 		traces, count := logs(), 0
