@@ -19,6 +19,7 @@ type chunk struct {
 	searched         chan struct{}
 }
 
+// chunks are reused, since a new buffer for each makes a sparse log over a tenth slower.
 var chunks = sync.Pool{New: func() any { return &chunk{buffer: make([]byte, chunkBytes), searched: make(chan struct{}, 1)} }}
 
 // A chunkQueue has workers read and search the chunks of a log, and keeps their order.

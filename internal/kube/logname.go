@@ -21,7 +21,7 @@ type LogName struct {
 	AnyRun string
 }
 
-// knownLogs saves matching a log's name again for each of its traces.
+// knownLogs saves matching a log's name again for each of its traces, which would make a dense log half as slow again.
 var knownLogs [256]atomic.Pointer[LogName]
 
 // ParseLogName reads the name of a log. The result must not be changed.

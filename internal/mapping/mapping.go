@@ -101,12 +101,13 @@ func (o *Options) TraceID(id tree.TraceID) tree.TraceID {
 
 // A Mapper maps traces. It is not safe for concurrent use.
 type Mapper struct {
-	opts Options
-	span Span
+	opts  Options
+	span  Span
+	names namer
 }
 
 // New returns a Mapper.
-func New(opts Options) *Mapper { return &Mapper{opts: opts} }
+func New(opts Options) *Mapper { return &Mapper{opts: opts, names: namer{recent: make([]string, 128)}} }
 
 // Spans calls visit for each span of t, parents first. It leaves out t.Joined,
 // whose traces have resources of their own. The Span and its slices are reused
@@ -119,7 +120,7 @@ func (m *Mapper) Spans(t *tree.Trace, visit func(*Span)) {
 func (m *Mapper) walk(t *tree.Trace, s *tree.Span, parent tree.SpanID, visit func(*Span)) {
 	out := &m.span
 	out.ID, out.Parent = s.ID, parent
-	out.Name = Name(s)
+	out.Name = m.names.name(s)
 	out.Kind = kindOf(t, s)
 	// OTLP's times are unsigned.
 	out.Start = max(0, s.Start.At+int64(m.opts.Shift))

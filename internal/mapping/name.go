@@ -1,7 +1,7 @@
 package mapping
 
 import (
-	"cmp"
+	"hash/crc32"
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -11,25 +11,43 @@ import (
 // Name returns the name of the span that s becomes. It holds no object name,
 // key or count, so it also serves to group spans and to label metrics.
 func Name(s *tree.Span) string {
+	var n namer
+	return n.name(s)
+}
+
+// A namer remembers the names it composed, so that it allocates each only once.
+type namer struct {
+	buf    []byte
+	recent []string // empty, to remember none
+}
+
+func (n *namer) name(s *tree.Span) string {
 	name := s.Operation
 	if s.Kind == tree.KindRequest {
 		name = strings.TrimPrefix(name, "/")
 	} else if path := pathOf(s); path != "" {
-		name = handlerName(name, path)
+		name = n.handler(name, path)
 	} else if mayHoldData(name) {
-		name = withoutData(name)
+		name = n.withoutData(name)
 	}
-	return clean(cmp.Or(name, "unnamed"), maxName)
+	if name == "" {
+		return "unnamed"
+	}
+	return clean(name, maxName)
 }
 
-// handlerName names an API request by verb and resource: "Patch pods/status".
-func handlerName(operation, path string) string {
+// handler names an API request by verb and resource: "Patch pods/status".
+func (n *namer) handler(operation, path string) string {
 	verb, _, _ := strings.Cut(operation, " ")
 	p, ok := kube.ParseAPIPath(path)
 	if !ok {
 		return verb
 	}
-	return strings.TrimSuffix(verb+" "+p.Resource+"/"+p.Subresource, "/")
+	n.buf = append(append(append(n.buf[:0], verb...), ' '), p.Resource...)
+	if p.Subresource != "" {
+		n.buf = append(append(n.buf, '/'), p.Subresource...)
+	}
+	return n.intern()
 }
 
 func mayHoldData(name string) bool {
@@ -47,22 +65,38 @@ func mayHoldData(name string) bool {
 // withoutData strips what Kubernetes formatted into names before it had
 // fields: "List etcd3: key=/pods, ...", "cacher *core.Pod: List",
 // "Scheduling ns/pod", "Listed 12 items from cache".
-func withoutData(name string) string {
-	var words []string
+func (n *namer) withoutData(name string) string {
+	n.buf = n.buf[:0]
 	for word := range strings.FieldsSeq(name) {
 		if word[0] == '*' || word[0] == '"' || strings.Contains(word, "/") {
 			continue
 		}
+		if len(n.buf) > 0 {
+			n.buf = append(n.buf, ' ')
+		}
 		word, last := strings.CutSuffix(word, ":")
 		if bare := strings.Trim(word, "(),"); bare != "" && isDigit(bare[0]) {
-			word = strings.Replace(word, bare, "N", 1)
+			before, after, _ := strings.Cut(word, bare)
+			n.buf = append(append(append(n.buf, before...), 'N'), after...)
+		} else {
+			n.buf = append(n.buf, word...)
 		}
-		words = append(words, word)
 		if last {
 			break
 		}
 	}
-	return strings.Join(words, " ")
+	return n.intern()
+}
+
+func (n *namer) intern() string {
+	if len(n.recent) == 0 {
+		return string(n.buf)
+	}
+	cached := &n.recent[crc32.ChecksumIEEE(n.buf)%uint32(len(n.recent))]
+	if *cached != string(n.buf) {
+		*cached = string(n.buf)
+	}
+	return *cached
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

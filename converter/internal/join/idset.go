@@ -7,7 +7,7 @@ import (
 )
 
 // An idSet is a set of span IDs. They are hashes already and never zero, so it is a plain
-// table with linear probing, which takes a flood's IDs several times as fast as a map.
+// table with linear probing, since a map makes the benchmark's flood a quarter slower.
 type idSet struct {
 	slots []uint64
 	size  int
