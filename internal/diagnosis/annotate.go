@@ -58,8 +58,11 @@ func label(s rules.Subject) string {
 // Phrase names the cause and its subjects.
 func (b Blame) Phrase() string {
 	words := b.Condition.Words
+	if words.Of == "" {
+		return words.Phrase
+	}
 	names := []string{label(b.Subject())}
-	if names[0] == "" || words.Of == "" {
+	if names[0] == "" {
 		return words.Phrase
 	}
 	for _, other := range b.others {

@@ -78,6 +78,10 @@ type Diagnoser struct {
 	current     model.Interval
 	isShort     bool
 	untilRedone int
+
+	// These two serve each request in turn, unless an observer may keep them.
+	spareRequest     model.Request
+	spareExplanation Explanation
 }
 
 type entry struct {
@@ -157,9 +161,15 @@ func (d *Diagnoser) Explain(read, shown *tree.Trace) {
 	var explanation *Explanation
 	if r := first.Request; r != nil && (r.Length() >= model.MinSlow || r.Failure != "" || shown.Root.Kind != tree.KindAPI) {
 		if len(shown.Joined) > 0 || shown.Root.Kind == tree.KindAPI || shown.Aligned != 0 || shown.ID != r.ID || r.Process() != r.Process().Final() {
-			r = d.cluster.Cut(shown, processes) // the join has changed it
+			if r = &d.spareRequest; observed {
+				r = new(model.Request)
+			}
+			d.cluster.Cut(r, shown, processes) // the join has changed it
 		}
-		explanation = Explain(r, d.conditions())
+		if explanation = &d.spareExplanation; observed {
+			explanation = new(Explanation)
+		}
+		explanation.fill(r, d.conditions())
 		explanation.Annotate(shown)
 	}
 	if observed {

@@ -94,7 +94,14 @@ func Detect(c *model.Cluster, all []*rules.Rule) *Conditions {
 
 // Explain gives each wait of r to the conditions that could have held it up, the best first.
 func Explain(r *model.Request, active *Conditions) *Explanation {
-	e := &Explanation{Request: r}
+	e := new(Explanation)
+	e.fill(r, active)
+	return e
+}
+
+// fill is Explain, with the slices of an earlier explanation.
+func (e *Explanation) fill(r *model.Request, active *Conditions) {
+	e.Request, e.Causes, e.RunnersUp = r, e.Causes[:0], e.RunnersUp[:0]
 	active.shares = active.shares[:0]
 	for i := range r.Waits {
 		w := &r.Waits[i]
@@ -106,7 +113,7 @@ func Explain(r *model.Request, active *Conditions) *Explanation {
 			}
 		}
 	}
-	e.Shares = slices.Clone(active.shares)
+	e.Shares = append(e.Shares[:0], active.shares...)
 	for _, s := range e.Shares {
 		e.Causes = blame(e.Causes, s)
 	}
@@ -116,7 +123,6 @@ func Explain(r *model.Request, active *Conditions) *Explanation {
 	longestFirst := func(a, b Blame) int { return cmp.Compare(b.Time, a.Time) }
 	slices.SortStableFunc(e.Causes, longestFirst)
 	slices.SortStableFunc(e.RunnersUp, longestFirst)
-	return e
 }
 
 // explainFailure returns the best condition for the requests of an event, if they failed at once and one fits.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"github.com/log2span/log2span/converter"
@@ -43,14 +42,12 @@ type Remembered struct {
 	Event     tree.Event   `json:"event"`
 }
 
-func rememberedOf(t *tree.Trace) (own Remembered) {
+func rememberedOf(t *tree.Trace) Remembered {
 	s := t.Main()
-	shared, _ := json.Marshal(Remembered{ // it has only plain values
-		Trace: t.ID[:], Span: s.ID[:], Kind: s.Kind, Operation: s.Operation, Start: s.Start.At, End: s.End.At,
+	return Remembered{
+		Trace: slices.Clone(t.ID[:]), Span: slices.Clone(s.ID[:]), Kind: s.Kind, Operation: s.Operation, Start: s.Start.At, End: s.End.At,
 		Emitter: t.Emitter, Source: t.Source, Log: t.Origin.Log, Node: t.Origin.Node, SameAs: t.Origin.SameAs, Event: *t.Event,
-	})
-	_ = json.Unmarshal(shared, &own) // a trace's strings would keep a whole chunk of its log alive
-	return own
+	}
 }
 
 func (r *Remembered) trace() *tree.Trace {

@@ -82,7 +82,8 @@ func (c *Cluster) Observe(t *tree.Trace) (o Observation) {
 		p.marks = append(p.marks, Mark{At: t.Root.End.At})
 		return o
 	}
-	o.Request = c.Cut(t, []*Process{p})
+	o.Request = new(Request)
+	c.Cut(o.Request, t, []*Process{p})
 	c.Requests = append(c.Requests, o.Request)
 	p.noteRequest(o.Request, t.Main().Role)
 	if r := o.Request; r.Read.Large() && r.Resource != "" && (r.IsList() || p.IsEtcd()) && len(c.large) < maxEvents {

@@ -31,12 +31,14 @@ type cutter struct {
 	hasBlock bool
 }
 
-// Cut returns the request that an outermost trace is. processes logged its traces, in the order of t.All.
-func (c *Cluster) Cut(t *tree.Trace, processes []*Process) *Request {
+// Cut makes r the request that an outermost trace is, and uses r's slices again.
+// processes logged its traces, in the order of t.All.
+func (c *Cluster) Cut(r *Request, t *tree.Trace, processes []*Process) {
 	root := t.Root
-	r := &Request{
+	*r = Request{
 		Interval: Interval{root.Start.At, max(root.End.At, root.Start.At+1)}, Description: Describe(t),
-		ID: t.ID, Role: root.Role, Witness: kindOf(t) == witness, Parts: make([]Part, 0, len(processes)),
+		ID: t.ID, Role: root.Role, Witness: kindOf(t) == witness,
+		Parts: slices.Grow(r.Parts[:0], len(processes)), Waits: r.Waits[:0], Steps: r.Steps[:0],
 	}
 	k := &c.cutter
 	k.request, k.claims, k.free, k.waits, k.steps = r, k.claims[:0], append(k.free[:0], r.Interval), k.waits[:0], k.steps[:0]
@@ -57,8 +59,7 @@ func (c *Cluster) Cut(t *tree.Trace, processes []*Process) *Request {
 		own.Place = cmp.Or(eventPlaces[t.Event.Kind], own.Place)
 	}
 	k.give(own, r.Interval)
-	r.Waits, r.Steps = slices.Clone(k.waits), slices.Clone(k.steps)
-	return r
+	r.Waits, r.Steps = append(r.Waits, k.waits...), append(r.Steps, k.steps...)
 }
 
 func (k *cutter) addPart(t *tree.Trace, p *Process) {
@@ -66,10 +67,10 @@ func (k *cutter) addPart(t *tree.Trace, p *Process) {
 	r.Parts = append(r.Parts, Part{Line: lineOf(t), Process: p, Failure: failureOf(t), Main: t.Main().ID, Skew: int64(t.Aligned)})
 	r.Read = r.Read.Max(Size(t.Request.Size))
 
-	var outer claim
+	outer := &claim{}
 	var moved int64
 	if i := slices.IndexFunc(k.claims, func(c claim) bool { return c.Span == t.Parent }); i >= 0 {
-		outer = k.claims[i]
+		outer = &k.claims[i]
 		if p.IsEtcd() { // its clock can be another host's
 			moved = max(min(0, outer.End-t.Root.End.At), outer.Start-t.Root.Start.At)
 		}
@@ -79,7 +80,7 @@ func (k *cutter) addPart(t *tree.Trace, p *Process) {
 	k.walk(t.Root, outer, part, moved, main == kube.EtcdPut || main.IsTxn() && main != kube.EtcdTxnRead)
 }
 
-func (k *cutter) walk(s *tree.Span, outer claim, part *Part, moved int64, write bool) {
+func (k *cutter) walk(s *tree.Span, outer *claim, part *Part, moved int64, write bool) {
 	c := claim{rank: outer.rank + 2, Wait: Wait{
 		Interval: Interval{s.Start.At, s.End.At}.Moved(moved), Part: part, Request: k.request,
 		Span: s.ID, Role: s.Role, Printed: int64(s.Duration()),
@@ -117,7 +118,7 @@ func (k *cutter) walk(s *tree.Span, outer claim, part *Part, moved int64, write 
 	}
 	k.claims = append(k.claims, c)
 	for _, child := range s.Children {
-		k.walk(child, c, part, moved, write)
+		k.walk(child, &c, part, moved, write)
 	}
 }
 

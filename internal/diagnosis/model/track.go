@@ -105,8 +105,8 @@ func (t Track) Within(v Interval) Track {
 
 // Overlap returns how much of v is in the track.
 func (t Track) Overlap(v Interval) (sum int64) {
-	for _, w := range t.Within(v) {
-		sum += w.Clip(v).Length()
+	for i := sort.Search(len(t), func(i int) bool { return t[i].End > v.Start }); i < len(t) && t[i].Start < v.End; i++ {
+		sum += t[i].Clip(v).Length()
 	}
 	return sum
 }
