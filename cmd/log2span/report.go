@@ -159,7 +159,7 @@ func (c reportCommand) compare(cmd *cobra.Command, cfg reading, doc *render.Docu
 
 // analyze gives each cluster a report of its own. If a page is wanted, it also returns the requests for that.
 func (c *reportCommand) analyze(cmd *cobra.Command, cfg reading) (*render.Document, *page.Requests, batch.Result, error) {
-	folders, requests := map[string]*totals.Folder{}, map[string]*page.Requests{}
+	builders, requests := map[string]*totals.Builder{}, map[string]*page.Requests{}
 	cfg.Quote = c.html != "" && !cfg.Redact
 	cfg.Observe = func(name string, cluster *model.Cluster) diagnosis.Observer {
 		var each func(*totals.Request)
@@ -167,8 +167,8 @@ func (c *reportCommand) analyze(cmd *cobra.Command, cfg reading) (*render.Docume
 			requests[text.Safe(name)] = page.NewRequests()
 			each = requests[text.Safe(name)].Add
 		}
-		folders[name] = totals.New(cluster, each)
-		return folders[name]
+		builders[name] = totals.New(cluster, each)
+		return builders[name]
 	}
 	if c.html != "" {
 		cfg.Count = func(r *tally.Request) { requests[text.Safe(cmp.Or(r.From.Source.Cluster, cfg.Cluster))].Count(r) }
@@ -177,12 +177,12 @@ func (c *reportCommand) analyze(cmd *cobra.Command, cfg reading) (*render.Docume
 	if err != nil {
 		return nil, nil, result, err
 	}
-	if len(folders) == 0 {
+	if len(builders) == 0 {
 		cfg.Observe(cfg.Cluster, model.New())
 	}
 	reports := map[string]*totals.Report{}
-	for name, f := range folders {
-		reports[name] = f.Finish(c.input.period.since, c.input.period.until)
+	for name, b := range builders {
+		reports[name] = b.Finish(c.input.period.since, c.input.period.until)
 	}
 	doc := render.New(reports, result)
 	return doc, requests[doc.Cluster], result, nil

@@ -17,6 +17,7 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/render/waterfall"
 	"github.com/log2span/log2span/internal/source"
+	"github.com/log2span/log2span/internal/tally"
 	"github.com/log2span/log2span/internal/text"
 	"github.com/log2span/log2span/internal/topn"
 )
@@ -128,7 +129,10 @@ func (c *showCommand) Request(t *tree.Trace, e *diagnosis.Explanation) {
 }
 
 // Event implements [diagnosis.Observer].
-func (*showCommand) Event(*model.Event) {}
+func (*showCommand) Event(*model.Event, *diagnosis.Share) {}
+
+// Traffic implements [diagnosis.Observer].
+func (*showCommand) Traffic(*tally.Slice) {}
 
 // Outage implements [diagnosis.Observer].
 func (*showCommand) Outage(*rules.Condition) {}
@@ -168,5 +172,3 @@ func (q traceQuery) matches(t *tree.Trace) bool {
 	}
 	return q.idPrefix != "" && strings.HasPrefix(t.ID.String(), q.idPrefix)
 }
-
-func (*showCommand) Failure(*model.Event, diagnosis.Share) {}

@@ -27,7 +27,7 @@ func TestAFloodInOverlappingFilesIsReportedOnce(t *testing.T) {
 	spooled := defaultBudget
 	spooled.feeds = 0
 	for _, b := range []budget{defaultBudget, spooled} {
-		var a *totals.Folder
+		var a *totals.Builder
 		cfg := Config{Paths: []string{dir}, Stderr: io.Discard}
 		cfg.Observe = func(_ string, c *model.Cluster) diagnosis.Observer {
 			a = totals.New(c, nil)

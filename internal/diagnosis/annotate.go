@@ -29,7 +29,7 @@ var linkReasons = map[string]string{
 // Annotate puts an explanation on its trace: its main cause, links to the evidence that has
 // a span, and the other evidence that came while the request ran as events.
 func (e *Explanation) Annotate(t *tree.Trace) {
-	if main := e.Main(); !e.Request.Witness {
+	if main := e.Main(); !e.Request.Indirect {
 		subject := label(main.Subject())
 		if main.Condition.Words.Of == "" && main.Condition.Subject == (rules.Subject{}) {
 			subject = "" // it is only where to look, and not at fault

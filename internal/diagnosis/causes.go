@@ -8,7 +8,7 @@ import (
 
 type effects = []*rules.Rule
 
-// table has every cause, with the causes that it can bring about or pass for. Where a cause and
+// table has every cause, with the causes that it can bring about or be mistaken for. Where a cause and
 // one of its effects both fit a wait, the cause has the time. An effect's effects count too.
 var table = []struct {
 	cause   *rules.Rule

@@ -33,10 +33,10 @@ const (
 type Observer interface {
 	// Request takes a trace that the filters keep. Its explanation is nil if it is not slow time: see [model.Observation].
 	Request(t *tree.Trace, e *Explanation)
-	// Event takes an event that the filters keep.
-	Event(e *model.Event)
-	// Failure takes such an event of requests that failed at once, if a condition explains them.
-	Failure(e *model.Event, s Share)
+	// Event takes an event that the filters keep. If it is of requests that failed at once, why is the condition that explains them, or nil.
+	Event(e *model.Event, why *Share)
+	// Traffic takes the sums of one apiserver's requests in one step, fast ones too. The cells have those that the filters keep.
+	Traffic(s *tally.Slice)
 	// Outage takes a stretch of a condition that needs no slow request. A stretch can come twice.
 	Outage(c *rules.Condition)
 }
@@ -73,8 +73,8 @@ type Diagnoser struct {
 
 	// active is nil until something needs it: see conditions.
 	active *Conditions
-	// current is the period that active is for. If the logs had not yet reached
-	// the end of the next, active is found again after that many more traces have left.
+	// current is the period that active is for. isShort is true if the logs had not yet reached
+	// the end of the next. The rules then run again once untilRedone more traces have left.
 	current     model.Interval
 	isShort     bool
 	untilRedone int
@@ -211,10 +211,7 @@ func (d *Diagnoser) release() {
 		d.queue[0], d.queue, d.observed = nil, d.queue[1:], max(0, d.observed-1)
 		d.observe(e)
 		if e.Event != nil && e.kept {
-			d.observer.Event(e.Event)
-			if s, ok := d.conditions().explainFailure(e.Event); ok {
-				d.observer.Failure(e.Event, s)
-			}
+			d.observer.Event(e.Event, d.conditions().explainFailure(e.Event))
 		}
 		if e.traffic != nil && e.kept {
 			d.tellTraffic(e)

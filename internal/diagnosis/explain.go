@@ -2,7 +2,6 @@ package diagnosis
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
@@ -57,8 +56,8 @@ func (e *Explanation) Main() Blame { return e.Causes[0] }
 // Conditions are those that are active at one time, ready to explain requests. They are not safe for concurrent use.
 type Conditions struct {
 	All     []*rules.Condition
-	byPlace [32]shortlist
-	// Room that Explain uses again.
+	byPlace [model.Places]shortlist
+	// Explain reuses these slices, to allocate less.
 	fitting []candidate
 	free    model.Track
 	shares  []Share
@@ -83,8 +82,8 @@ func Detect(c *model.Cluster, all []*rules.Rule) *Conditions {
 			}
 			condition.Rule, condition.Words = r, cmp.Or(condition.Words, &r.Words)
 			active.All = append(active.All, condition)
-			for places := uint32(condition.Places); places != 0; places &= places - 1 {
-				list := &active.byPlace[bits.TrailingZeros32(places)]
+			for places := condition.Places; places != 0; places &= places - 1 {
+				list := &active.byPlace[places.Index()]
 				list.add(candidate{Condition: condition, own: own, outranked: outranked})
 			}
 		}
@@ -125,23 +124,22 @@ func (e *Explanation) fill(r *model.Request, active *Conditions) {
 	slices.SortStableFunc(e.RunnersUp, longestFirst)
 }
 
-// explainFailure returns the best condition for the requests of an event, if they failed at once and one fits.
-func (cs *Conditions) explainFailure(e *model.Event) (Share, bool) {
-	if e.Request == nil || e.Told {
-		return Share{}, false
+// explainFailure returns the best condition for the requests of an event that failed at once, or nil.
+func (cs *Conditions) explainFailure(e *model.Event) *Share {
+	if e.Request == nil || e.Redundant {
+		return nil
 	}
 	w := &e.Request.Waits[0]
-	fitting := cs.fit(w)
-	if len(fitting) == 0 {
-		return Share{}, false
+	if fitting := cs.fit(w); len(fitting) > 0 {
+		return &Share{w.Interval, w, takeBest(&fitting).Condition}
 	}
-	return Share{w.Interval, w, takeBest(&fitting).Condition}, true
+	return nil
 }
 
 // fit returns the conditions that could have held up w, the surest first.
 func (cs *Conditions) fit(w *model.Wait) []candidate {
 	cs.fitting = cs.fitting[:0]
-	for _, c := range cs.byPlace[bits.TrailingZeros32(uint32(w.Place))].near(w.Interval) {
+	for _, c := range cs.byPlace[w.Place.Index()].near(w.Interval) {
 		if c.Process != nil && c.Process != w.Process {
 			continue
 		}
@@ -258,5 +256,5 @@ func broughtAbout(cause, outage *rules.Condition) bool {
 	if outage.LeadUp != nil {
 		times = outage.LeadUp
 	}
-	return 2*cause.Times.And(times).Overlap(model.Always) >= times.Overlap(model.Always)
+	return 2*cause.Times.And(times).Length() >= times.Length()
 }

@@ -4,16 +4,9 @@ import (
 	"slices"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/tally"
 )
-
-// A TrafficObserver is an [Observer] that is also told of all requests, fast ones too.
-type TrafficObserver interface {
-	// Traffic takes requests of one server. The cells have those that the filters keep.
-	Traffic(server *model.Process, s *tally.Slice)
-}
 
 // AddTally is [Diagnoser.Add] for a batch of requests, given their sums.
 func (d *Diagnoser) AddTally(batch *tree.Trace, s *tally.Slice) {
@@ -33,12 +26,10 @@ func (d *Diagnoser) AddLateTally(batch *tree.Trace, s *tally.Slice) {
 
 // tellTraffic tells the observer of an entry's requests.
 func (d *Diagnoser) tellTraffic(e *entry) {
-	observer, wants := d.observer.(TrafficObserver)
-	if !wants || len(e.traffic.Cells) == 0 {
-		return
-	}
+	cells := e.traffic.Cells
 	// Operators print httplog lines too, for their own metrics and probes. Only an audit event names a user.
-	if e.Process.Service == kube.APIServer || slices.ContainsFunc(e.traffic.Cells, func(c tally.Cell) bool { return c.User != "" }) {
-		observer.Traffic(e.Process, e.traffic)
+	namesUser := func(c tally.Cell) bool { return c.User != "" }
+	if len(cells) > 0 && (e.Process.Service == kube.APIServer || slices.ContainsFunc(cells, namesUser)) {
+		d.observer.Traffic(e.traffic)
 	}
 }

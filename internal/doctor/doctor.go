@@ -139,14 +139,14 @@ func (d *doctor) checkNothingRead() {
 
 // analyze tells whose logs they are, and what they show.
 func (d *doctor) analyze(ctx context.Context, entries []byte) *totals.Report {
-	folder := totals.New(model.New(), nil)
+	builder := totals.New(model.New(), nil)
 	cfg := batch.Config{
 		Paths: d.readable, Stdin: bytes.NewReader(entries), Stderr: io.Discard,
 		Options: engine.Options{APIMinDuration: engine.DefaultAPIMinDuration, Cluster: "node"},
 	}
 	cfg.Observe = func(_ string, c *model.Cluster) diagnosis.Observer {
-		folder = totals.New(c, nil)
-		return folder
+		builder = totals.New(c, nil)
+		return builder
 	}
 	if len(entries) > 0 {
 		cfg.Paths = append(slices.Clip(cfg.Paths), "-")
@@ -154,7 +154,7 @@ func (d *doctor) analyze(ctx context.Context, entries []byte) *totals.Report {
 	if _, err := batch.Run(ctx, cfg, nil); err != nil {
 		d.note(Limited, "Run it again.", "the logs were not read to their end: %v", err)
 	}
-	return folder.Finish(time.Time{}, time.Time{})
+	return builder.Finish(time.Time{}, time.Time{})
 }
 
 func (d *doctor) checkPrograms(r *totals.Report) {

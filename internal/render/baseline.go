@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -121,7 +120,7 @@ func eachFigure(r *totals.Report, withTraffic bool, yield func(kind, name string
 
 // covered returns the time that a report's rates are of. A line or two cover at least the time that they tell of.
 func covered(r *totals.Report) time.Duration {
-	return max(time.Duration(r.Covered.Overlap(model.Always)), r.SlowTime, time.Second)
+	return max(time.Duration(r.Covered.Length()), r.SlowTime, time.Second)
 }
 
 // alike reports whether two rates differ by no more than the ragged ends of logs would make them.

@@ -28,7 +28,7 @@ func wordAll(r *totals.Report) {
 // EvidenceText says what a cited line says. No figure in it is the diagnosis's own.
 func EvidenceText(e totals.Evidence) string {
 	if event := e.Event; event != nil && event.Took > 0 && event.Kind != kube.ApplyFailed {
-		return event.Name + " took " + text.Duration(event.Took) + ifKnown(event.Process.Name(), " on "+event.Process.Name())
+		return event.Name + " took " + text.Duration(event.Took) + text.IfKnown(event.Process.Name(), " on "+event.Process.Name())
 	} else if event != nil {
 		return totals.EventText(event)
 	}
@@ -49,5 +49,5 @@ func EvidenceText(e totals.Evidence) string {
 	if r.Read.Large() {
 		words += ", for " + r.Read.String()
 	}
-	return words + ifKnown(w.Failure, ", and failed: "+w.Failure)
+	return words + text.IfKnown(w.Failure, ", and failed: "+w.Failure)
 }

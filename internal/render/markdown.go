@@ -59,7 +59,7 @@ func (m *markdown) table(title string, rows [][]string) {
 
 // Markdown returns a draft of a post-mortem. rows is as for [Document.Text], but a ticket has more room than a screen.
 func (d *Document) Markdown(rows int) string {
-	m, folder, before := new(markdown), d.Folder(), said{}
+	m, folder, before := new(markdown), d.Folder(), printed{}
 	title := "Control plane report"
 	if len(d.Findings) > 0 {
 		title = d.Findings[0].Title
@@ -69,12 +69,12 @@ func (d *Document) Markdown(rows int) string {
 	cluster[0][0], cluster[0][1] = "service", "name"
 	m.table("Cluster", cluster)
 
-	beats, all := d.story(10 * rows)
+	happened, all := d.story(10 * rows)
 	story := [][]string{{"time", "what happened"}}
-	for _, b := range beats {
+	for _, b := range happened {
 		story = append(story, []string{b.at.Format(time.DateTime), b.text})
 	}
-	m.table(headingOf("Timeline", len(beats), all), story)
+	m.table(headingOf("Timeline", len(happened), all), story)
 
 	if len(d.Findings) > 0 {
 		m.line("\n## Causes")

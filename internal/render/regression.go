@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -27,32 +26,27 @@ const (
 
 // regressions says in what ways a report is worse than its baseline.
 func regressions(before, after *totals.Report) []string {
-	worse := []string{}
-	say := func(when bool, format string, args ...any) {
-		if when {
-			worse = append(worse, fmt.Sprintf(format, args...))
-		}
-	}
-	say(after.Health == totals.Outage && before.Health != totals.Outage, "There is an outage, and the baseline had none.")
+	worse := text.Sentences{}
+	worse.AddIf(after.Health == totals.Outage && before.Health != totals.Outage, "There is an outage, and the baseline had none.")
 	for _, f := range after.Findings {
 		known := slices.ContainsFunc(before.Findings, func(earlier totals.Finding) bool { return earlier.Cause == f.Cause })
-		say(!known && f.Cause.Culprit && (len(f.Periods) > 0 || f.Share >= minNewShare), "The cause %s is new.", f.Cause)
+		worse.AddIf(!known && f.Cause.Culprit && (len(f.Periods) > 0 || f.Share >= minNewShare), "The cause %s is new.", f.Cause)
 	}
 
 	was, is := covered(before).Seconds(), covered(after).Seconds()
 	expected := time.Duration(float64(before.SlowTime) * is / was)
-	say(len(after.Findings) > 0 && float64(after.SlowTime) >= rateFactor*float64(expected) && after.SlowTime-expected >= minExtraSlowTime,
+	worse.AddIf(len(after.Findings) > 0 && float64(after.SlowTime) >= rateFactor*float64(expected) && after.SlowTime-expected >= minExtraSlowTime,
 		"Slow time rose from %s to %s of the time covered.", text.Percent(before.SlowTime.Seconds()/was), text.Percent(after.SlowTime.Seconds()/is))
 
 	failed, failedBefore := float64(failures(after)), float64(failures(before))
 	usual := failedBefore * is / was
 	chance := 3 * math.Sqrt(usual) // three standard deviations of a count
-	say(failed >= rateFactor*usual && failed-usual >= max(minExtraFailures, chance),
+	worse.AddIf(failed >= rateFactor*usual && failed-usual >= max(minExtraFailures, chance),
 		"Failed requests rose from %s to %s a minute.", text.Rate(60*failedBefore/was), text.Rate(60*failed/is))
 
 	if a, b := before.Traffic, after.Traffic; a != nil && b != nil && min(a.Timed, b.Timed) >= minTimed {
-		say(b.P50 >= latencyFactor*a.P50 && b.P50-a.P50 >= minExtraP50, "The p50 of all requests rose from %s to %s.", text.Duration(a.P50), text.Duration(b.P50))
-		say(b.P99 >= latencyFactor*a.P99 && b.P99-a.P99 >= minExtraP99, "The p99 of all requests rose from %s to %s.", text.Duration(a.P99), text.Duration(b.P99))
+		worse.AddIf(b.P50 >= latencyFactor*a.P50 && b.P50-a.P50 >= minExtraP50, "The p50 of all requests rose from %s to %s.", text.Duration(a.P50), text.Duration(b.P50))
+		worse.AddIf(b.P99 >= latencyFactor*a.P99 && b.P99-a.P99 >= minExtraP99, "The p99 of all requests rose from %s to %s.", text.Duration(a.P99), text.Duration(b.P99))
 	}
 	return worse
 }

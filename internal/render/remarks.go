@@ -65,7 +65,7 @@ func (d *Document) TellingErrors() []totals.ErrorGroup {
 
 // ErrorsText says which program printed a group of errors, and what.
 func ErrorsText(g totals.ErrorGroup) string {
-	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(g.Service, kube.UnknownService)+" "+g.Source), "an error") + ifKnown(g.Text, ": "+g.Text)
+	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(g.Service, kube.UnknownService)+" "+g.Source), "an error") + text.IfKnown(g.Text, ": "+g.Text)
 }
 
 func spanOf(g totals.ErrorGroup, layout string) string {
@@ -89,10 +89,9 @@ func commandsIn(advice string) iter.Seq2[string, bool] {
 
 // Remarks returns what a reader needs to judge the figures by.
 func (d *Document) Remarks() []string {
-	var remarks []string
-	if d.FastFailures > 0 && slices.ContainsFunc(d.Timeline, isFastFailure) { // and not only at a start
-		remarks = append(remarks, "Failed at once, with 429 or 5xx: "+text.Count(d.FastFailures, "request")+".")
-	}
+	var remarks text.Sentences
+	// Those of an ordinary start are not in the timeline.
+	remarks.AddIf(d.FastFailures > 0 && slices.ContainsFunc(d.Timeline, isFastFailure), "Failed at once, with 429 or 5xx: %s.", text.Count(d.FastFailures, "request"))
 	if len(d.Symptoms) > 0 {
 		first, count := d.Symptoms[0], 0
 		for _, s := range d.Symptoms {
@@ -101,16 +100,11 @@ func (d *Document) Remarks() []string {
 		remarks = append(remarks, fmt.Sprintf("Symptoms, outside slow time: %s of the control plane's clients, up to %s (%s in %s).",
 			text.Count(count, "slow trace"), text.Duration(first.Max), first.Name, first.Service))
 	}
-	if share := float64(d.OtherTime) / float64(max(1, d.SlowTime)); share >= 0.02 {
-		remarks = append(remarks, "Causes too small for a finding: "+text.Percent(share)+" of slow time.")
-	}
-	if n := d.Input.Filtered; n > 0 {
-		remarks = append(remarks, "Outside the filters, and used only as evidence: "+text.Count(n, "trace")+".")
-	}
-	if in := d.Input; in.Unreadable+in.Damaged > 0 {
-		remarks = append(remarks, fmt.Sprintf("The report may be incomplete: %s, %s.",
-			text.Count(in.Unreadable, "unreadable input"), text.Count(in.Damaged, "damaged item")))
-	}
+	small, in := float64(d.OtherTime)/float64(max(1, d.SlowTime)), d.Input
+	remarks.AddIf(small >= 0.02, "Causes too small for a finding: %s of slow time.", text.Percent(small))
+	remarks.AddIf(in.Filtered > 0, "Outside the filters, and used only as evidence: %s.", text.Count(in.Filtered, "trace"))
+	remarks.AddIf(in.Unreadable+in.Damaged > 0, "The report may be incomplete: %s, %s.",
+		text.Count(in.Unreadable, "unreadable input"), text.Count(in.Damaged, "damaged item"))
 	return append(remarks, d.Notes...)
 }
 
@@ -129,25 +123,20 @@ var hints = []struct{ kind, text string }{
 }
 
 func notes(r *totals.Report) []string {
-	notes := []string{}
-	add := func(when bool, format string, args ...any) {
-		if when {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
-	}
+	notes := text.Sentences{}
 	blind := slices.ContainsFunc(r.Coverage, func(c totals.Coverage) bool { return !c.ShowsRequests })
-	add(blind, "From Kubernetes 1.31 an apiserver's own log has no requests unless it runs with -v=2; add its audit log.")
+	notes.AddIf(blind, "From Kubernetes 1.31 an apiserver's own log has no requests unless it runs with -v=2; add its audit log.")
 	for _, h := range hints {
-		add(slices.ContainsFunc(r.Timeline, func(e totals.Entry) bool {
+		notes.AddIf(slices.ContainsFunc(r.Timeline, func(e totals.Entry) bool {
 			return e.Kind == h.kind && (e.Weight == totals.Fatal || len(r.Findings) == 0 && (e.Weight >= totals.Trouble || len(r.Coverage) == 0))
 		}), "%s", h.text)
 	}
-	add(len(r.MissingLogs) > 0, "There is no log of the etcd member %s; the cause may be there.", text.List(r.MissingLogs))
-	add(r.Cluster.Logs(kube.Etcd) > 0 && r.Cluster.Logs(kube.APIServer) == 0, "There is no apiserver log, which would name the clients and show a frozen etcd.")
-	add(r.Cluster.ClocksDisagree, "The apiserver's and etcd's logs seem to be in different time zones, so one stall may count twice; give --timezone.")
-	add(r.Streams > 0, "Left out as long by design: %s (watch, log, exec or proxy).", text.Count(r.Streams, "stream"))
-	add(r.Requests > 0 && r.Traffic != nil, "Only Traffic is of all requests; the other figures are of slow ones (etcd 100 ms, API 500 ms).")
-	add(r.Requests > 0 && r.Traffic == nil, "Only slow requests count (etcd 100 ms, API 500 ms), so these are not the cluster's percentiles.")
+	notes.AddIf(len(r.MissingLogs) > 0, "There is no log of the etcd member %s; the cause may be there.", text.List(r.MissingLogs))
+	notes.AddIf(r.Cluster.Logs(kube.Etcd) > 0 && r.Cluster.Logs(kube.APIServer) == 0, "There is no apiserver log, which would name the clients and show a frozen etcd.")
+	notes.AddIf(r.Cluster.ClocksDisagree, "The apiserver's and etcd's logs seem to be in different time zones, so one stall may count twice; give --timezone.")
+	notes.AddIf(r.Streams > 0, "Left out as long by design: %s (watch, log, exec or proxy).", text.Count(r.Streams, "stream"))
+	notes.AddIf(r.Requests > 0 && r.Traffic != nil, "Only Traffic is of all requests; the other figures are of slow ones (etcd 100 ms, API 500 ms).")
+	notes.AddIf(r.Requests > 0 && r.Traffic == nil, "Only slow requests count (etcd 100 ms, API 500 ms), so these are not the cluster's percentiles.")
 	return notes
 }
 
@@ -207,11 +196,11 @@ func heading(f totals.Finding) string {
 // afterTitle returns a finding's chain, without what its title says.
 func afterTitle(f totals.Finding) string { return strings.TrimPrefix(f.Chain, f.Title+". ") }
 
-// said has the sentences that a report has printed.
-type said map[string]bool
+// printed has the sentences that a report has printed.
+type printed map[string]bool
 
 // once returns the sentences of a paragraph that are new.
-func (s said) once(paragraph string) string {
+func (s printed) once(paragraph string) string {
 	var fresh []string
 	for sentence := range strings.SplitAfterSeq(paragraph+" ", ". ") {
 		if !s[sentence] || strings.HasPrefix(sentence, "This held up") {
@@ -222,7 +211,7 @@ func (s said) once(paragraph string) string {
 }
 
 // whole returns a paragraph if any of its sentences is new. The steps of advice make sense only together.
-func (s said) whole(paragraph string) string { return ifKnown(s.once(paragraph), paragraph) }
+func (s printed) whole(paragraph string) string { return text.IfKnown(s.once(paragraph), paragraph) }
 
 // ShortNames returns a replacer that takes from the names of nodes what they all have in common, and a pattern that shows what.
 // Its argument stands for each part that is taken.
@@ -246,9 +235,9 @@ func (d *Document) ShortNames(instead string) (short *strings.Replacer, pattern 
 		suffix = ""
 	}
 	for _, name := range slices.Backward(names) { // "a-10" before "a-1"
-		pairs = append(pairs, name, ifKnown(prefix, instead)+name[len(prefix):max(len(prefix), len(name)-len(suffix))]+ifKnown(suffix, instead))
+		pairs = append(pairs, name, text.IfKnown(prefix, instead)+name[len(prefix):max(len(prefix), len(name)-len(suffix))]+text.IfKnown(suffix, instead))
 	}
-	return strings.NewReplacer(pairs...), ifKnown(prefix+suffix, prefix+"*"+suffix)
+	return strings.NewReplacer(pairs...), text.IfKnown(prefix+suffix, prefix+"*"+suffix)
 }
 
 // globbed shortens the very long folder names of a must-gather, in a way that a shell can expand.

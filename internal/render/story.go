@@ -13,88 +13,81 @@ import (
 	"github.com/log2span/log2span/internal/text"
 )
 
-func ifKnown(name, words string) string {
-	if name == "" {
-		return ""
-	}
-	return words
-}
-
-// A beat is one line of the story: entries of the timeline that are alike, or an incident.
-type beat struct {
+// A storyRow is one row of the list of what happened: entries of the timeline that are alike, or an incident.
+type storyRow struct {
 	at      time.Time
 	text    string
 	entries []totals.Entry
-	// rank decides which beats a short story keeps.
+	// rank decides which rows a short story keeps.
 	rank int
 }
 
-func (b beat) isIncident() bool { return b.entries == nil }
+func (b storyRow) isIncident() bool { return b.entries == nil }
 
 const (
-	// Entries that are alike and begin within together of each other are one beat.
+	// Entries that are alike and begin within together of each other are one row.
 	together = 10 * time.Second
 	// What happened within margin of the first finding matters more.
 	margin = 2 * time.Minute
-	// step is the rank between two weights. Each beat of a kind ranks half a step below the last, so that no kind takes every line.
+	// step is the rank between two weights. Each row of a kind ranks half a step below the last, so that no kind takes every line.
 	step = 4
-	// Beside trouble, a story has at most that many beats that are none.
-	maxQuietBeats = 4
+	// A report with findings shows at most this many rows that are no trouble.
+	maxQuietRows = 4
 )
 
-// story returns the n beats that matter most, in the order of time, and how many there are.
-func (d *Document) story(n int) (beats []beat, all int) {
-	byRank := func(a, b beat) int { return cmp.Compare(b.rank, a.rank) }
-	beats = d.entryBeats()
-	slices.SortStableFunc(beats, func(a, b beat) int {
+// story returns the n rows that matter most, in the order of time, and how many there are.
+func (d *Document) story(n int) (rows []storyRow, all int) {
+	byRank := func(a, b storyRow) int { return cmp.Compare(b.rank, a.rank) }
+	rows = d.entryRows()
+	slices.SortStableFunc(rows, func(a, b storyRow) int {
 		return cmp.Or(byRank(a, b), cmp.Compare(b.entries[0].Count, a.entries[0].Count))
 	})
 	earlier := map[string]int{}
-	for i := range beats {
-		kind := beats[i].entries[0].Kind
-		beats[i].rank -= min(earlier[kind]*step/2, 2*step)
+	for i := range rows {
+		kind := rows[i].entries[0].Kind
+		rows[i].rank -= min(earlier[kind]*step/2, 2*step)
 		earlier[kind]++
 	}
 	largest := slices.Clone(d.Incidents)
 	slices.SortStableFunc(largest, func(a, b totals.Incident) int { return cmp.Compare(b.Time, a.Time) })
 	for i, in := range largest {
-		b := beat{at: in.Start, text: wordIncident(in), rank: int(totals.Trouble) * step}
+		b := storyRow{at: in.Start, text: wordIncident(in), rank: int(totals.Trouble) * step}
 		if i <= n/4 {
 			b.rank = int(totals.Fatal+1) * step
 		}
-		beats = append(beats, b)
+		rows = append(rows, b)
 	}
-	all = len(beats) + d.TimelineOmitted + d.IncidentCount - len(d.Incidents)
-	slices.SortStableFunc(beats, byRank)
+	all = len(rows) + d.TimelineOmitted + d.IncidentCount - len(d.Incidents)
+	slices.SortStableFunc(rows, byRank)
 	if quiet := 0; len(d.Findings) > 0 && n <= 4*DefaultRows {
-		beats = slices.DeleteFunc(beats, func(b beat) bool {
+		rows = slices.DeleteFunc(rows, func(b storyRow) bool {
 			if b.isIncident() || b.entries[0].Weight >= totals.Trouble {
 				return false
 			}
 			quiet++
-			return quiet > maxQuietBeats
+			return quiet > maxQuietRows
 		})
 	}
-	beats = beats[:min(n, len(beats))]
-	slices.SortStableFunc(beats, func(a, b beat) int { return a.at.Compare(b.at) })
-	return beats, all
+	rows = rows[:min(n, len(rows))]
+	slices.SortStableFunc(rows, func(a, b storyRow) int { return a.at.Compare(b.at) })
+	return rows, all
 }
 
-func (d *Document) entryBeats() (beats []beat) {
-	latest := map[string]int{} // the index of each kind's last beat
+func (d *Document) entryRows() (rows []storyRow) {
+	latest := map[string]int{} // the index of each kind's last row
 	for _, e := range d.Timeline {
 		i, seen := latest[e.Kind]
 		switch {
 		case e.Implied:
-		case seen && e.Time.Sub(beats[i].at) <= together && !slices.ContainsFunc(beats[i].entries, func(other totals.Entry) bool { return !totals.Alike(&other, &e) }):
-			beats[i].entries = append(beats[i].entries, e)
-			beats[i].text = totals.Describe(beats[i].entries)
+		case seen && e.Time.Sub(rows[i].at) <= together && !slices.ContainsFunc(rows[i].entries, func(other totals.Entry) bool { return !totals.Alike(&other, &e) }):
+			rows[i].entries = append(rows[i].entries, e)
+			rows[i].text = totals.Describe(rows[i].entries)
 		default:
-			latest[e.Kind] = len(beats)
-			beats = append(beats, beat{at: e.Time, text: e.Text, entries: []totals.Entry{e}, rank: d.rank(e)})
+			latest[e.Kind] = len(rows)
+			rows = append(rows, storyRow{at: e.Time, text: e.Text, entries: []totals.Entry{e}, rank: d.rank(e)})
 		}
 	}
-	return beats
+	return rows
 }
 
 func (d *Document) rank(e totals.Entry) int {
@@ -112,7 +105,7 @@ func (d *Document) rank(e totals.Entry) int {
 const shortID = 12
 
 func wordIncident(in totals.Incident) string {
-	cause := in.Cause.Label + ifKnown(in.Subject, " ("+in.Subject+")")
+	cause := in.Cause.Label + text.IfKnown(in.Subject, " ("+in.Subject+")")
 	return fmt.Sprintf("%s%s in %s on %s: %s; up to %s, trace %s", text.Count(in.Requests, "slow request"), text.Failures(in.Failed),
 		text.Duration(in.End.Sub(in.Start)), text.List(in.Sources), cause, text.Duration(in.Max), in.Members[0].TraceID[:shortID])
 }

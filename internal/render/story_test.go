@@ -29,9 +29,9 @@ func TestTheStoryKeepsWhatMattersMost(t *testing.T) {
 	traces = append(traces,
 		built.Failure(kube.Etcd, "a", 700*minute, tree.Event{Kind: kube.MessagesDropped}),
 		built.Failure(kube.Etcd, "a", 800*minute, tree.Event{Kind: kube.Corruption}))
-	beats, all := documentOf(traces...).story(8)
+	happened, all := documentOf(traces...).story(8)
 	var kinds []string
-	for _, b := range beats {
+	for _, b := range happened {
 		kinds = append(kinds, b.entries[0].Kind)
 	}
 	if all != 62 || !slices.Equal(slices.Compact(slices.Clone(kinds)), []string{kube.QuorumLost, kube.MessagesDropped, kube.Corruption}) {
@@ -44,8 +44,8 @@ func TestWhatSeveralDidAtOnceIsOneRow(t *testing.T) {
 	for member, at := range map[string]int64{"b": 0, "a": 300, "c": 60_000} {
 		traces = append(traces, built.Failure(kube.Etcd, member, at, tree.Event{Kind: kube.MemberStarted}))
 	}
-	if beats, _ := documentOf(traces...).story(9); len(beats) != 2 || beats[0].text != "etcd on a and b starts" {
-		t.Errorf("%+v", beats)
+	if happened, _ := documentOf(traces...).story(9); len(happened) != 2 || happened[0].text != "etcd on a and b starts" {
+		t.Errorf("%+v", happened)
 	}
 }
 

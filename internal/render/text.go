@@ -20,8 +20,8 @@ const screenLines = 50
 
 // A layout says how much of each part is shown.
 type layout struct {
-	rows, findings, beats, errors int
-	steps, operations, shares     bool
+	rows, findings, storyRows, errors int
+	steps, operations, shares         bool
 }
 
 type terminal struct {
@@ -35,7 +35,7 @@ type terminal struct {
 // Text returns the report for a terminal, with at most rows of each list.
 // Findings beyond that many get one line each.
 func (d *Document) Text(s text.Screen, rows int) string {
-	l := layout{rows: rows, findings: rows, beats: 4 * rows, errors: rows, steps: true, operations: true, shares: true}
+	l := layout{rows: rows, findings: rows, storyRows: 4 * rows, errors: rows, steps: true, operations: true, shares: true}
 	for {
 		t := &terminal{Document: d, Screen: s, layout: l}
 		t.write()
@@ -52,10 +52,10 @@ func (d *Document) Text(s text.Screen, rows int) string {
 			l.errors--
 		case l.findings > 1:
 			l.findings--
-		case l.shares && l.beats <= 2*rows:
+		case l.shares && l.storyRows <= 2*rows:
 			l.shares = false
-		case l.beats > rows:
-			l.beats--
+		case l.storyRows > rows:
+			l.storyRows--
 		case l.errors > 0 && len(d.Findings) > 0:
 			l.errors = 0
 		default:
@@ -103,12 +103,12 @@ func (t *terminal) write() {
 }
 
 func (t *terminal) writeStory() {
-	beats, all := t.story(t.beats)
+	storyRows, all := t.story(t.storyRows)
 	if all == 0 {
 		return
 	}
-	t.WriteString("\n" + t.Paint(text.Bold, headingOf("What happened", len(beats), all)) + "\n")
-	for _, b := range beats {
+	t.WriteString("\n" + t.Paint(text.Bold, headingOf("What happened", len(storyRows), all)) + "\n")
+	for _, b := range storyRows {
 		style := text.Plain
 		if b.isIncident() {
 			style = text.Yellow
@@ -118,7 +118,7 @@ func (t *terminal) writeStory() {
 }
 
 func (t *terminal) writeFindings() {
-	folder, before := t.Folder(), said{}
+	folder, before := t.Folder(), printed{}
 	glob, _ := t.ShortNames("*")
 	for i, f := range t.Findings {
 		if i <= t.findings {

@@ -29,7 +29,7 @@ func (d *Document) TrafficSummary(clients int) string {
 	for _, c := range t.Clients[:min(clients, len(t.Clients))] {
 		top = append(top, cmp.Or(c.Name, "(unknown)")+" "+text.Percent(c.Share))
 	}
-	return words + ifKnown(strings.Join(top, ""), ": "+strings.Join(top, ", "))
+	return words + text.IfKnown(strings.Join(top, ""), ": "+strings.Join(top, ", "))
 }
 
 // missedObjectives says which of Kubernetes' objectives were missed, or returns "".

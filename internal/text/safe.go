@@ -1,7 +1,6 @@
 package text
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,7 +13,7 @@ import (
 // text, backslashes included, is unchanged, so applying Safe twice is harmless.
 func Safe(s string) string {
 	for i := range len(s) {
-		if s[i]-' ' > '~'-' ' {
+		if s[i] < ' ' || s[i] > '~' {
 			return escape(s)
 		}
 	}
@@ -23,27 +22,14 @@ func Safe(s string) string {
 
 func escape(s string) string {
 	var b strings.Builder
-	done := 0
-	for i := 0; i < len(s); {
-		if c := s[i]; c >= ' ' && c <= '~' {
-			i++
-			continue
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		if r == utf8.RuneError && size == 1 || unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+			b.WriteString(strings.Trim(strconv.QuoteToASCII(s[:size]), `"`))
+		} else {
+			b.WriteString(s[:size])
 		}
-		r, size := utf8.DecodeRuneInString(s[i:])
-		switch {
-		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(&b, `%s\x%02x`, s[done:i], s[i])
-			done = i + size
-		case unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control):
-			b.WriteString(s[done:i])
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-			done = i + size
-		}
-		i += size
+		s = s[size:]
 	}
-	if done == 0 {
-		return s
-	}
-	b.WriteString(s[done:])
 	return b.String()
 }

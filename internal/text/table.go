@@ -1,27 +1,31 @@
 package text
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+const columnGap = "  "
+
+// Measure returns the width of each column of a table, and by how much the table is wider than the screen.
+func (s Screen) Measure(rows [][]string) (widths []int, excess int) {
+	widths = make([]int, len(rows[0]))
+	for i := range widths {
+		for _, row := range rows {
+			widths[i] = max(widths[i], Width(row[i]))
+		}
+		excess += widths[i] + len(columnGap)
+	}
+	return widths, excess - len(columnGap) - s.Width
+}
 
 // Table returns rows in columns, the first row being the heading. The column
 // numbered text is set to the left and clipped to make the table fit; the others
 // are set to the right, unless they are listed in left.
 func (s Screen) Table(rows [][]string, text int, left ...int) string {
-	const gap = "  "
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], Width(cell))
-		}
-	}
-	room := s.Width - len(gap)*(len(widths)-1) + widths[text]
-	for _, w := range widths {
-		room -= w
-	}
-	widths[text] = min(widths[text], max(room, 8))
-	toLeft := map[int]bool{text: true}
-	for _, i := range left {
-		toLeft[i] = true
-	}
+	const narrowest = 8
+	widths, excess := s.Measure(rows)
+	widths[text] = min(widths[text], max(widths[text]-excess, narrowest))
 
 	var b strings.Builder
 	style := Bold
@@ -29,11 +33,11 @@ func (s Screen) Table(rows [][]string, text int, left ...int) string {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			cells[i] = Right(cell, widths[i])
-			if toLeft[i] {
+			if i == text || slices.Contains(left, i) {
 				cells[i] = Fit(cell, widths[i])
 			}
 		}
-		b.WriteString(s.Paint(style, Clip(strings.TrimRight(strings.Join(cells, gap), " "), s.Width)) + "\n")
+		b.WriteString(s.Paint(style, Clip(strings.TrimRight(strings.Join(cells, columnGap), " "), s.Width)) + "\n")
 		style = Plain
 	}
 	return b.String()

@@ -15,26 +15,21 @@ func Duration(d time.Duration) string {
 	case d == 0:
 		return "0"
 	case d < 995*time.Microsecond:
-		return decimal(seconds(10*time.Microsecond)*1e3, 2, "ms")
+		return fmt.Sprintf("%.2fms", seconds(10*time.Microsecond)*1e3)
 	case d < 9950*time.Microsecond:
-		return decimal(seconds(100*time.Microsecond)*1e3, 1, "ms")
+		return fmt.Sprintf("%.1fms", seconds(100*time.Microsecond)*1e3)
 	case d < 999500*time.Microsecond:
-		return decimal(seconds(time.Millisecond)*1e3, 0, "ms")
+		return fmt.Sprintf("%.0fms", seconds(time.Millisecond)*1e3)
 	case d < 9995*time.Millisecond:
-		return decimal(seconds(10*time.Millisecond), 2, "s")
+		return fmt.Sprintf("%.2fs", seconds(10*time.Millisecond))
 	case d < 99950*time.Millisecond:
-		return decimal(seconds(100*time.Millisecond), 1, "s")
+		return fmt.Sprintf("%.1fs", seconds(100*time.Millisecond))
 	case d < time.Hour-time.Second/2:
 		s := d.Round(time.Second) / time.Second
 		return fmt.Sprintf("%dm%02ds", s/60, s%60)
 	}
 	m := d.Round(time.Minute) / time.Minute
 	return fmt.Sprintf("%dh%02dm", m/60, m%60)
-}
-
-// decimal is fmt's "%.*f" and a unit. Every explanation has two durations, for which fmt is slow.
-func decimal(x float64, places int, unit string) string {
-	return string(append(strconv.AppendFloat(make([]byte, 0, 32), x, 'f', places, 64), unit...))
 }
 
 // Percent writes a share between 0 and 1, and never rounds a part to none or all.

@@ -25,12 +25,7 @@ func Capital(words string) string {
 }
 
 // Failures returns " (3 failed)", or "" for none.
-func Failures(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" (%d failed)", n)
-}
+func Failures(n int) string { return IfKnown(n, fmt.Sprintf(" (%d failed)", n)) }
 
 // SameDay reports whether two times have one date.
 func SameDay(a, b time.Time) bool { return a.Format(time.DateOnly) == b.Format(time.DateOnly) }
@@ -41,4 +36,23 @@ func Period(start, end time.Time) string {
 		return start.Format(time.DateTime) + " to " + end.Format(time.TimeOnly)
 	}
 	return start.Format(time.DateTime) + " to " + end.Format(time.DateTime)
+}
+
+// IfKnown returns words, unless v is its type's zero.
+func IfKnown[T comparable](v T, words string) string {
+	var zero T
+	if v == zero {
+		return ""
+	}
+	return words
+}
+
+// Sentences collects those that apply.
+type Sentences []string
+
+// AddIf adds a sentence if it applies.
+func (s *Sentences) AddIf(applies bool, format string, args ...any) {
+	if applies {
+		*s = append(*s, fmt.Sprintf(format, args...))
+	}
 }

@@ -40,16 +40,7 @@ func (r *Result) table(s text.Screen, order Order) string {
 	columns := slices.DeleteFunc(slices.Clone(Columns), func(c *Column) bool { return c.value(&r.Total) == 0 })
 	for spare := 1; ; spare++ {
 		cells := r.cells(columns)
-		widths := make([]int, len(cells[0]))
-		for _, row := range cells {
-			for i, cell := range row {
-				widths[i] = max(widths[i], text.Width(cell))
-			}
-		}
-		excess := 2*(len(widths)-1) - s.Width
-		for _, w := range widths {
-			excess += w
-		}
+		widths, excess := s.Measure(cells)
 		if excess > 0 && spare <= len(Columns) {
 			columns = slices.DeleteFunc(columns, func(c *Column) bool { return c.spare == spare && c != order.column })
 			continue

@@ -10,15 +10,16 @@ import (
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
 )
 
 // Run diagnoses traces as the engine would, and leaves their explanations on them. cfg.Observe is replaced.
 func Run(cfg diagnosis.Config, traces ...*tree.Trace) *totals.Report {
-	var folder *totals.Folder
+	var builder *totals.Builder
 	cfg.Observe = func(c *model.Cluster) diagnosis.Observer {
-		folder = totals.New(c, nil)
-		return folder
+		builder = totals.New(c, nil)
+		return builder
 	}
 	d := diagnosis.New(cfg)
 	traces, sums := counted(traces)
@@ -45,7 +46,7 @@ func Run(cfg diagnosis.Config, traces ...*tree.Trace) *totals.Report {
 			d.Explain(t, t)
 		}
 	}
-	return folder.Finish(time.Time{}, time.Time{})
+	return builder.Finish(time.Time{}, time.Time{})
 }
 
 // A Case is some traces and their findings.
@@ -54,6 +55,14 @@ type Case = struct {
 	// Want has each finding, the first first, as its cause, its subjects and its slow time: "wal-sync a 1.5s, raft-wait a 500ms".
 	// A ~ after the cause marks one that is inferred.
 	Want string
+}
+
+// needed has the rules without which a case that [Check] has run would fail.
+var needed = map[*rules.Rule]bool{}
+
+// Untested returns the rules that every case so far would pass without.
+func Untested() []*rules.Rule {
+	return slices.DeleteFunc(slices.Clone(diagnosis.Causes), func(r *rules.Rule) bool { return needed[r] })
 }
 
 // Check runs each case as a subtest.
@@ -68,6 +77,11 @@ func Check(t *testing.T, cases map[string]Case) {
 			for _, f := range r.Findings {
 				if len(f.Evidence) == 0 || f.End.Before(f.Start) || strings.Contains(f.Title+f.Detail+f.Next, "%!") {
 					t.Errorf("incomplete finding: %+v", f)
+				}
+				if !needed[f.Cause] {
+					others := slices.DeleteFunc(slices.Clone(diagnosis.Causes), func(r *rules.Rule) bool { return r == f.Cause })
+					// Without Unexplained, a wait could have no cause at all, and the run would panic.
+					needed[f.Cause] = f.Cause == rules.Unexplained || Findings(Run(diagnosis.Config{Rules: others}, c.Traces...)) != c.Want
 				}
 			}
 		})

@@ -31,7 +31,8 @@ func (c *Cluster) noteAbsence(e *Event) {
 	default:
 		return
 	}
-	if member == nil || member != e.Process && e.Process.isStopping() {
+	// A member that has been told to stop loses contact with all its peers, through no fault of theirs.
+	if member == nil || member != e.Process && e.Process.run.Last.is(kube.MemberStopped) {
 		return
 	}
 	a := &Absence{}
@@ -69,24 +70,24 @@ func (c *Cluster) noteAbsence(e *Event) {
 	}
 }
 
-// Believed reports whether an absence is more than what a member saw that was itself cut off from the others.
-func (c *Cluster) Believed(a *Absence) bool {
+// Confirmed reports whether an absence is more than what a member saw that was itself cut off from the others.
+func (c *Cluster) Confirmed(a *Absence) bool {
 	return a.First != a.Gone || len(a.MissedBy) > 1 || !slices.ContainsFunc(c.Absences, func(own *Absence) bool {
 		return own.Member == a.MissedBy[0] && len(own.MissedBy) > 1 && own.Clip(a.Interval).Length() > 0
 	})
 }
 
-// Away returns the believed absences that touch v.
+// Away returns the confirmed absences that touch v.
 func (c *Cluster) Away(v Interval) (found []*Absence) {
 	for _, a := range c.Absences {
-		if a.Touches(v) && c.Believed(a) {
+		if a.Touches(v) && c.Confirmed(a) {
 			found = append(found, a)
 		}
 	}
 	return found
 }
 
-// Watched reports whether a member was running during v, with a log that would show a wait.
-func (c *Cluster) Watched(p *Process, v Interval) bool {
+// RanWithLog reports whether a member was running during v, with a log that would show a wait.
+func (c *Cluster) RanWithLog(p *Process, v Interval) bool {
 	return p.Covers(v) && !slices.ContainsFunc(c.Away(v), func(a *Absence) bool { return a.Member == p })
 }

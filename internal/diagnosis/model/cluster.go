@@ -28,7 +28,6 @@ const (
 
 // A Cluster takes traces in about the order of their ends. It is not safe for concurrent use.
 type Cluster struct {
-	processes
 	// Window is the time that rules look at.
 	Window Interval
 	// ClocksDisagree is true if the logs seem to be in different zones, so that one's silence says nothing of another.
@@ -37,21 +36,34 @@ type Cluster struct {
 	Requests []*Request
 	Terms    []*Term
 	Absences []*Absence
+	// Reading has the times at which a process read something large. Those count as no wait in any place.
+	Reading Track
+
+	all, apiservers, members []*Process
+	byKey                    map[tree.Process]*Process
+	byID                     map[string]*Process
+	// voters are the members as raft last listed them, or nil.
+	voters []string
+	// peerNames has the names of members by the address that their peers call.
+	peerNames map[string]string
+	// fileNames counts the processes whose first log has each name.
+	fileNames map[string]int
 
 	events map[string][]*Event
 	// large has the collections that a line has shown to be large, with when it last did.
 	large     map[collection]int64
 	elections elections
 	cutter    cutter
-	surpluses map[likeness]surplus
+	surpluses map[failureKey]surplus
 	datastore string
 }
 
 // New returns an empty Cluster.
 func New() *Cluster {
-	c := &Cluster{events: map[string][]*Event{}, large: map[collection]int64{}, surpluses: map[likeness]surplus{}, Window: Always}
-	c.processes = newProcesses(c)
-	return c
+	return &Cluster{
+		Window: Always, events: map[string][]*Event{}, large: map[collection]int64{}, surpluses: map[failureKey]surplus{},
+		byKey: map[tree.Process]*Process{}, byID: map[string]*Process{}, peerNames: map[string]string{}, fileNames: map[string]int{},
+	}
 }
 
 // An Observation is what one trace showed. Each field can be nil; all are for a stream or a symptom.
@@ -108,7 +120,7 @@ func (c *Cluster) note(e *Event, term int64) {
 	}
 	switch e.Kind {
 	case kube.Compaction, kube.Defragmentation:
-		e.Told = len(earlier) > 0 && earlier[len(earlier)-1].Widened(Second).Touches(e.Interval) &&
+		e.Redundant = len(earlier) > 0 && earlier[len(earlier)-1].Widened(Second).Touches(e.Interval) &&
 			(e.Kind == kube.Compaction || earlier[len(earlier)-1].Process == e.Process) // all members compact at once
 	case kube.APIServerStarted:
 		e.Process.Version = cmp.Or(e.Detail, e.Process.Version)
@@ -129,8 +141,9 @@ func (c *Cluster) Focus(from, horizon int64) {
 		c.events[kind] = since(events, from-EventMemory, maxEvents, func(e *Event) int64 { return e.End })
 	}
 	c.Absences = since(c.Absences, from-EventMemory, maxEvents, func(a *Absence) int64 { return a.End })
+	c.Reading.forget(from)
 	maps.DeleteFunc(c.large, func(_ collection, at int64) bool { return at < from-EventMemory })
-	maps.DeleteFunc(c.surpluses, func(_ likeness, s surplus) bool { return s.at < from })
+	maps.DeleteFunc(c.surpluses, func(_ failureKey, s surplus) bool { return s.at < from })
 	for _, p := range c.all {
 		p.Leaderless = since(p.Leaderless, from-EventMemory, maxEvents, func(l Leaderless) int64 { return l.End })
 		p.forget(from)
@@ -141,7 +154,7 @@ func (c *Cluster) Focus(from, horizon int64) {
 
 // ForgetTimes forgets all that happened, and keeps only who is who.
 func (c *Cluster) ForgetTimes() {
-	c.Requests, c.Terms, c.Absences, c.elections = nil, nil, nil, elections{}
+	c.Requests, c.Terms, c.Absences, c.Reading, c.elections = nil, nil, nil, nil, elections{}
 	clear(c.events)
 	clear(c.large)
 	clear(c.surpluses)
@@ -178,9 +191,8 @@ type Mark struct {
 
 // An activity is what a process has lately been doing, on its own clock.
 type activity struct {
-	waiting []placeTrack
-	// Reading has the times at which it read something large. They are in no place's track.
-	Reading Track
+	// waiting has the times of its waits, by [Place.Index].
+	waiting [Places]Track
 	// Traffic has all requests of the window, and samples from before it, in the order of time.
 	Traffic []*TrafficStep
 	marks   []Mark
@@ -188,32 +200,19 @@ type activity struct {
 	run     Run
 }
 
-type placeTrack struct {
-	place Place
-	Track
-}
-
 func (p *Process) noteRequest(r *Request, main tree.Role) {
-	p.marks = append(p.marks, Mark{r.Start, !r.Witness, true}, Mark{r.End, false, true})
-	p.PrintsReads, p.PrintsWrites = p.PrintsReads || !r.Witness, p.PrintsWrites || main.IsTxn()
+	p.marks = append(p.marks, Mark{r.Start, !r.Indirect, true}, Mark{r.End, false, true})
+	p.PrintsReads, p.PrintsWrites = p.PrintsReads || !r.Indirect, p.PrintsWrites || main.IsTxn()
 	// Every member applies a write, but only the one that was called has a trace of it.
-	p.Serves = p.Serves || !r.Witness && main != kube.SlowApply && main != kube.FailedApply
+	p.Serves = p.Serves || !r.Indirect && main != kube.SlowApply && main != kube.FailedApply
 	for i := range r.Waits {
 		switch w := &r.Waits[i]; {
 		case w.IsLargeRead():
-			p.Reading.Add(w.Interval)
+			p.cluster.Reading.Add(w.Interval)
 		case w.Length() >= Millisecond:
-			p.track(w.Place).Add(w.Interval)
+			p.waiting[w.Place.Index()].Add(w.Interval)
 		}
 	}
-}
-
-func (a *activity) track(place Place) *Track {
-	i := slices.IndexFunc(a.waiting, func(t placeTrack) bool { return t.place == place })
-	if i < 0 {
-		i, a.waiting = len(a.waiting), append(a.waiting, placeTrack{place: place})
-	}
-	return &a.waiting[i].Track
 }
 
 // Waiting returns the times at which some request of the process waited in one of those places.
@@ -221,31 +220,33 @@ func (a *activity) Waiting(places Place) Track { return a.WaitingIn(places, Alwa
 
 // WaitingIn is Waiting for the waits that overlap v.
 func (a *activity) WaitingIn(places Place, v Interval) (all Track) {
-	for _, t := range a.waiting {
-		if t.place.In(places) {
+	for i, t := range &a.waiting {
+		if len(t) > 0 && places.In(1<<i) {
 			all = merge(all, t.Within(v))
 		}
 	}
 	return all
 }
 
-// Marks returns the marks before v, those strictly inside it, and those after.
-func (a *activity) Marks(v Interval) (before, inside, after []Mark) {
+// Marks returns the marks before v, and those strictly inside it.
+func (a *activity) Marks(v Interval) (before, inside []Mark) {
 	if a.sorted != len(a.marks) {
 		slices.SortStableFunc(a.marks, func(x, y Mark) int { return cmp.Compare(x.At, y.At) })
 		a.sorted = len(a.marks)
 	}
 	from := sort.Search(len(a.marks), func(i int) bool { return a.marks[i].At > v.Start })
 	to := max(from, sort.Search(len(a.marks), func(i int) bool { return a.marks[i].At >= v.End }))
-	return a.marks[:from], a.marks[from:to], a.marks[to:]
+	return a.marks[:from], a.marks[from:to]
+}
+
+func (t *Track) forget(from int64) {
+	*t = since(*t, from-WaitMemory, maxWaits, func(v Interval) int64 { return v.End })
 }
 
 func (a *activity) forget(from int64) {
 	a.forgetTraffic(from - WaitMemory)
-	end := func(v Interval) int64 { return v.End }
-	a.Reading = since(a.Reading, from-WaitMemory, maxWaits, end)
 	for i := range a.waiting {
-		a.waiting[i].Track = since(a.waiting[i].Track, from-WaitMemory, maxWaits, end)
+		a.waiting[i].forget(from)
 	}
 	// The last mark before a silence stays, however old it is.
 	keepFrom := int64(-Forever)

@@ -13,8 +13,8 @@ const (
 	maxLogs = 64 // of a process, and files of a log
 	// MaxQuiet is how long a sound etcd stays silent: Kubernetes has it compact every five minutes.
 	MaxQuiet = 6 * Minute
-	// calmEnd is how long a log must go on after its last trouble to have ended calmly.
-	calmEnd = 10 * Second
+	// untroubledEnd is how long a log must go on after its last trouble for that not to be why it ended.
+	untroubledEnd = 10 * Second
 	// quietMinor is the release of Kubernetes from which an apiserver prints no block by default.
 	quietMinor = 31
 )
@@ -63,7 +63,7 @@ func (p *Process) noteLine(t *tree.Trace, k kind) {
 }
 
 // Covered returns the times at which a slow request of p would be in its logs. A log's
-// last line need not be its end: one that was calm by then is taken to go on for MaxQuiet.
+// last line need not be its end: one with no trouble near its end is taken to go on for MaxQuiet.
 // A member that is silent for longer is no longer running, or its log was filtered.
 func (p *Process) Covered() (times Track) {
 	for _, l := range p.Logs {
@@ -71,7 +71,7 @@ func (p *Process) Covered() (times Track) {
 		case !p.shows(l):
 		case !l.ended && !p.Stores():
 			times.Add(Interval{l.Start, Forever})
-		case !l.ended, l.End-l.trouble > calmEnd:
+		case !l.ended, l.End-l.trouble > untroubledEnd:
 			times.Add(Interval{l.Start, l.End + MaxQuiet})
 		default:
 			times.Add(Interval{l.Start, l.End + Slack})

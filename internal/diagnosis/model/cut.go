@@ -8,7 +8,7 @@ import (
 	"github.com/log2span/log2span/internal/kube"
 )
 
-// Where spans overlap, the one that knows most has the time: a webhook call, then etcd, then the innermost.
+// Where spans overlap, the most specific gets the time: a webhook call, then etcd, then the innermost.
 const (
 	etcdRank    = 1 << 10
 	webhookRank = 1 << 20
@@ -37,7 +37,7 @@ func (c *Cluster) Cut(r *Request, t *tree.Trace, processes []*Process) {
 	root := t.Root
 	*r = Request{
 		Interval: Interval{root.Start.At, max(root.End.At, root.Start.At+1)}, Description: Describe(t),
-		ID: t.ID, Role: root.Role, Witness: kindOf(t) == witness,
+		ID: t.ID, Role: root.Role, Indirect: kindOf(t) == indirect,
 		Parts: slices.Grow(r.Parts[:0], len(processes)), Waits: r.Waits[:0], Steps: r.Steps[:0],
 	}
 	k := &c.cutter
@@ -95,7 +95,7 @@ func (k *cutter) walk(s *tree.Span, outer *claim, part *Part, moved int64, write
 		c.Place = apiserverPlace(s, outer.Place)
 	}
 	if isStep {
-		c.rank-- // a nested trace beside it knows better
+		c.rank-- // a nested trace that overlaps it is more specific
 	}
 
 	switch {

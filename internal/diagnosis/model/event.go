@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/log2span/log2span/converter/tree"
@@ -14,7 +15,7 @@ type kind uint8
 
 const (
 	request    kind = iota
-	witness         // see Request.Witness
+	indirect        // see Request.Indirect
 	background      // no slow time, though it may explain some
 )
 
@@ -27,7 +28,7 @@ func kindOf(t *tree.Trace) kind {
 	case t.Event != nil && eventPlaces[t.Event.Kind] == 0:
 		return background
 	case t.Event != nil, s.Role == kube.EtcdReadLoop, s.Role == kube.ReadIndexWait, s.Role == kube.SlowEntries:
-		return witness
+		return indirect
 	case s.Kind != tree.KindRecord, s.Role == kube.SlowRead, s.Role == kube.SlowApply, s.Role == kube.FailedApply:
 		return request
 	}
@@ -56,8 +57,8 @@ type Event struct {
 	Span  tree.SpanID
 	// Local is true for an address on the process's own node, and Restart for a member that had run before.
 	Local, Restart bool
-	// Told is true if an earlier line told of the same thing, as a call to defragment and its result do.
-	Told bool
+	// Redundant is true if an earlier line reported the same thing, as a call to defragment and its result do.
+	Redundant bool
 	// Term and Absence are set if the line is part of one.
 	Term    *Term
 	Absence *Absence
@@ -70,12 +71,12 @@ type Event struct {
 }
 
 func newEvent(t *tree.Trace, p *Process) *Event {
-	s, told := t.Main(), t.Event
+	s, logged := t.Main(), t.Event
 	e := &Event{
 		Interval: Interval{s.Start.At, s.End.At}, Line: lineOf(t), Kind: t.Event.Kind, Process: p, Count: 1 + t.Event.Repeats,
-		Subject: own(told.Subject), Detail: own(cmp.Or(told.Detail, told.Reason, s.Error)),
-		Reason: told.Reason, Party: told.Party, Resource: own(told.Resource), Caller: own(told.Caller),
-		Waited: int64(told.Waited), Expired: told.Expired, Bytes: told.Bytes, Local: told.Local, Restart: told.Restart,
+		Subject: own(logged.Subject), Detail: own(cmp.Or(logged.Detail, logged.Reason, s.Error)),
+		Reason: logged.Reason, Party: logged.Party, Resource: own(logged.Resource), Caller: own(logged.Caller),
+		Waited: int64(logged.Waited), Expired: logged.Expired, Bytes: logged.Bytes, Local: logged.Local, Restart: logged.Restart,
 	}
 	e.Name, e.Quoted = strings.Clone(e.Name), t.Lines
 	if t.Root.Kind == tree.KindEvent {
@@ -99,6 +100,17 @@ func newEvent(t *tree.Trace, p *Process) *Event {
 	}
 	return e
 }
+
+// IsStart reports whether e is the first line of a member or an apiserver. Like IsStop and IsExit, it is false for nil.
+func (e *Event) IsStart() bool { return e.is(kube.MemberStarted, kube.APIServerStarted) }
+
+// IsStop reports whether e says that one of those was told to stop.
+func (e *Event) IsStop() bool { return e.is(kube.MemberStopped, kube.APIServerStopped) }
+
+// IsExit reports whether e says that a process failed.
+func (e *Event) IsExit() bool { return e.is(kube.FatalExit, kube.ProcessExited) }
+
+func (e *Event) is(kinds ...string) bool { return e != nil && slices.Contains(kinds, e.Kind) }
 
 // own is Clean for a text that is kept for long, and so must not hold on to its line.
 func own(s string) string { return strings.Clone(Clean(s)) }

@@ -12,9 +12,7 @@ import (
 )
 
 // Writes reports whether the request changes an object.
-func (d *Description) Writes() bool {
-	return (&tally.Class{Verb: d.Verb}).Writes()
-}
+func (d *Description) Writes() bool { return (&tally.Class{Verb: d.Verb}).Writes() }
 
 // Rejected reports whether the request got a 429.
 func (d *Description) Rejected() bool { return d.Status == http.StatusTooManyRequests }
@@ -51,8 +49,8 @@ func failedAtOnce(t *tree.Trace, e *Event) *Request {
 	return r
 }
 
-// A likeness is what an audit event and an httplog line both show of a request.
-type likeness struct {
+// A failureKey is what an audit event and an httplog line both show of a request.
+type failureKey struct {
 	name, client string
 	status       int
 }
@@ -70,7 +68,7 @@ func (c *Cluster) countOnce(e *Event) {
 	if r.User == "" { // httplog names none
 		sign = -1
 	}
-	key := likeness{r.Name, r.Client, r.Status}
+	key := failureKey{r.Name, r.Client, r.Status}
 	s := c.surpluses[key]
 	if e.Start-s.at > 2*Second { // a run of repeats is a second long
 		s.count = 0
@@ -80,7 +78,7 @@ func (c *Cluster) countOnce(e *Event) {
 		c.surpluses[key] = surplus{s.count + sign*e.Count, e.End}
 	}
 	e.Count -= shown
-	e.Told = e.Count == 0
+	e.Redundant = e.Count == 0
 }
 
 // EventsOf returns the remembered events of some kinds, in the order of their starts.

@@ -35,16 +35,13 @@ func (o *Outage) IsLocal() bool { return len(o.Addresses) == 1 && o.Refusals[0].
 
 // Outages returns those that touch the window. An extension server has none: it tries every member there has ever been.
 func (c *Cluster) Outages() (outages []*Outage) {
-	var latest map[*Process]*Outage
+	latest := map[*Process]*Outage{}
 	for _, e := range c.EventsOf(kube.EtcdUnreachable, kube.CertificateRefused) {
 		if e.Process.Service != kube.APIServer || e.Kind == kube.CertificateRefused && e.Party != kube.PartyEtcd {
 			continue
 		}
 		o := latest[e.Process]
 		if o == nil || e.Start > o.Lasting().End {
-			if latest == nil {
-				latest = map[*Process]*Outage{}
-			}
 			o = &Outage{APIServer: e.Process}
 			latest[e.Process], outages = o, append(outages, o)
 		}

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"math/bits"
+
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/kube"
 )
@@ -47,6 +49,12 @@ const (
 	// ForEtcd is where an apiserver's request can wait for etcd.
 	ForEtcd = InCall | InList | InCache | InStorage | InRequest
 )
+
+// Places is the most that there can be.
+const Places = 32
+
+// Index returns the number of a single place, from 0 up to Places.
+func (p Place) Index() int { return bits.TrailingZeros32(uint32(p)) }
 
 // In reports whether p is one of those places.
 func (p Place) In(places Place) bool { return p&places != 0 }

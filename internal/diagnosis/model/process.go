@@ -49,6 +49,9 @@ func (p *Process) IsEtcd() bool { return p.Service == kube.Etcd }
 // Stores reports whether p is etcd, or kine in its place.
 func (p *Process) Stores() bool { return p.IsEtcd() || p.Service == kube.Kine }
 
+// InControlPlane reports whether p is a kube-apiserver or its datastore. The failures of other programs are not the cluster's.
+func (p *Process) InControlPlane() bool { return p.Stores() || p.Service == kube.APIServer }
+
 // Final returns the process that p has turned out to be.
 func (p *Process) Final() *Process {
 	for p != nil && p.same != nil {
@@ -86,32 +89,11 @@ func (p *Process) name(file string) string {
 	return cmp.Or(file, host, p.ID)
 }
 
-// processes are those met so far.
-type processes struct {
-	cluster                  *Cluster
-	all, apiservers, members []*Process
-	byKey                    map[tree.Process]*Process
-	byID                     map[string]*Process
-	// voters are the members as raft last listed them, or nil.
-	voters []string
-	// peerNames has the names of members by the address that their peers call.
-	peerNames map[string]string
-	// fileNames counts the processes whose first log has each name.
-	fileNames map[string]int
-}
-
-func newProcesses(c *Cluster) processes {
-	return processes{
-		cluster: c, byKey: map[tree.Process]*Process{}, byID: map[string]*Process{},
-		peerNames: map[string]string{}, fileNames: map[string]int{},
-	}
-}
-
-func (ps *processes) add(p *Process) *Process {
-	p.Number, p.Heartbeat, p.cluster = len(ps.all), defaultHeartbeat, ps.cluster
-	ps.all, ps.members = append(ps.all, p), nil
+func (c *Cluster) add(p *Process) *Process {
+	p.Number, p.Heartbeat, p.cluster = len(c.all), defaultHeartbeat, c
+	c.all, c.members = append(c.all, p), nil
 	if p.Service == kube.APIServer {
-		ps.apiservers = append(ps.apiservers, p)
+		c.apiservers = append(c.apiservers, p)
 	}
 	return p
 }
@@ -133,32 +115,32 @@ func (c *Cluster) ProcessOf(t *tree.Trace) *Process {
 	return c.identify(p, id)
 }
 
-func (ps *processes) find(t *tree.Trace) *Process {
+func (c *Cluster) find(t *tree.Trace) *Process {
 	key := t.Process()
-	if known := ps.byKey[key]; known != nil {
+	if known := c.byKey[key]; known != nil {
 		return known
 	}
 	pod := t.Source.Pod
-	if len(ps.all) >= maxProcesses {
+	if len(c.all) >= maxProcesses {
 		key, pod = tree.Process{Log: "other logs", Source: tree.Source{Service: key.Service}}, ""
 	}
-	if ps.byKey[key] == nil {
-		ps.byKey[key] = ps.add(&Process{Service: own(key.Service), Node: own(key.Host), pod: own(pod), path: text.Safe(t.Origin.Log)})
-		ps.fileNames[filepath.Base(text.Safe(t.Origin.Log))]++
+	if c.byKey[key] == nil {
+		c.byKey[key] = c.add(&Process{Service: own(key.Service), Node: own(key.Host), pod: own(pod), path: text.Safe(t.Origin.Log)})
+		c.fileNames[filepath.Base(text.Safe(t.Origin.Log))]++
 	}
-	return ps.byKey[key]
+	return c.byKey[key]
 }
 
 // member returns the member with that ID, or nil if there is no ID or no room.
-func (ps *processes) member(id string) *Process {
+func (c *Cluster) member(id string) *Process {
 	if id == "" {
 		return nil
 	}
-	if id = Clean(id); ps.byID[id] == nil && len(ps.byID) < maxMembers {
+	if id = Clean(id); c.byID[id] == nil && len(c.byID) < maxMembers {
 		id = strings.Clone(id)
-		ps.byID[id] = ps.add(&Process{Service: kube.Etcd, ID: id})
+		c.byID[id] = c.add(&Process{Service: kube.Etcd, ID: id})
 	}
-	return ps.byID[id].Final()
+	return c.byID[id].Final()
 }
 
 // identify notes a member's own ID, and returns the process that it is from now on.
@@ -184,9 +166,8 @@ func (c *Cluster) merge(from, into *Process) *Process {
 	from.same, c.members = into, nil
 	into.Logs, into.marks = append(into.Logs, from.Logs...), append(into.marks, from.marks...)
 	into.memberName, into.Version = cmp.Or(into.memberName, from.memberName), cmp.Or(from.Version, into.Version)
-	for _, t := range from.waiting {
-		own := into.track(t.place)
-		*own = Union(*own, t.Track)
+	for i := range from.waiting {
+		into.waiting[i] = Union(into.waiting[i], from.waiting[i])
 	}
 	for _, r := range c.Requests {
 		r.Parts[0].Process = r.Process().Final()
@@ -207,50 +188,50 @@ func (c *Cluster) merge(from, into *Process) *Process {
 }
 
 // describe learns from an event that only describes.
-func (ps *processes) describe(p *Process, t *tree.Trace) {
-	told := t.Event.Member
-	if told == nil {
+func (c *Cluster) describe(p *Process, t *tree.Trace) {
+	logged := t.Event.Member
+	if logged == nil {
 		return
 	}
-	ps.members = nil
-	if told.PeerAddress != "" {
-		if peer := ps.member(t.Event.Subject); peer != nil {
-			peer.PeerAddress = own(told.PeerAddress)
+	c.members = nil
+	if logged.PeerAddress != "" {
+		if peer := c.member(t.Event.Subject); peer != nil {
+			peer.PeerAddress = own(logged.PeerAddress)
 		}
 		return
 	}
 	if t.Event.Kind == kube.VotersListed {
-		ps.voters = nil
-		for _, id := range told.Voters {
-			ps.voters = append(ps.voters, own(id))
-			ps.member(id)
+		c.voters = nil
+		for _, id := range logged.Voters {
+			c.voters = append(c.voters, own(id))
+			c.member(id)
 		}
 	}
-	if told.Name != "default" {
-		p.memberName = cmp.Or(own(told.Name), p.memberName)
+	if logged.Name != "default" {
+		p.memberName = cmp.Or(own(logged.Name), p.memberName)
 	}
-	p.Version, p.Address = cmp.Or(own(told.Version), p.Version), cmp.Or(own(told.Address), p.Address)
-	p.Heartbeat = cmp.Or(int64(told.Heartbeat), p.Heartbeat)
-	for _, peer := range told.Peers {
-		if len(ps.peerNames) < maxMembers {
-			ps.peerNames[own(peer.Address)] = own(peer.Name)
+	p.Version, p.Address = cmp.Or(own(logged.Version), p.Version), cmp.Or(own(logged.Address), p.Address)
+	p.Heartbeat = cmp.Or(int64(logged.Heartbeat), p.Heartbeat)
+	for _, peer := range logged.Peers {
+		if len(c.peerNames) < maxMembers {
+			c.peerNames[own(peer.Address)] = own(peer.Name)
 		}
 	}
 }
 
 // Processes returns all that were met, also those that turned out to be another.
-func (ps *processes) Processes() []*Process { return ps.all }
+func (c *Cluster) Processes() []*Process { return c.all }
 
 // APIServers returns the kube-apiservers.
-func (ps *processes) APIServers() []*Process { return ps.apiservers }
+func (c *Cluster) APIServers() []*Process { return c.apiservers }
 
 // Members returns the members of etcd as they are now, with or without a log.
-func (ps *processes) Members() (members []*Process) {
-	if ps.members != nil {
-		return ps.members
+func (c *Cluster) Members() (members []*Process) {
+	if c.members != nil {
+		return c.members
 	}
 	unidentified := 0
-	for _, p := range ps.all {
+	for _, p := range c.all {
 		if p.IsEtcd() && p.same == nil && len(p.Logs) > 0 {
 			members = append(members, p)
 			if p.ID == "" {
@@ -258,9 +239,9 @@ func (ps *processes) Members() (members []*Process) {
 			}
 		}
 	}
-	for _, p := range ps.all {
+	for _, p := range c.all {
 		// One that was added and is no voter has been removed again.
-		if p.IsEtcd() && p.same == nil && len(p.Logs) == 0 && (slices.Contains(ps.voters, p.ID) || len(ps.voters) == 0 && p.PeerAddress == "") {
+		if p.IsEtcd() && p.same == nil && len(p.Logs) == 0 && (slices.Contains(c.voters, p.ID) || len(c.voters) == 0 && p.PeerAddress == "") {
 			if unidentified--; unidentified < 0 { // or else one of those logs may be its own
 				members = append(members, p)
 			}
@@ -270,11 +251,11 @@ func (ps *processes) Members() (members []*Process) {
 }
 
 // Voters returns how many members raft last listed, or 0.
-func (ps *processes) Voters() int { return len(ps.voters) }
+func (c *Cluster) Voters() int { return len(c.voters) }
 
 // Logs counts the processes of a service that have a log.
-func (ps *processes) Logs(service string) (n int) {
-	for _, p := range ps.all {
+func (c *Cluster) Logs(service string) (n int) {
+	for _, p := range c.all {
 		if p.Service == service && p.same == nil && len(p.Logs) > 0 {
 			n++
 		}

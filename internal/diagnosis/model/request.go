@@ -24,9 +24,9 @@ type Request struct {
 	ID tree.TraceID
 	// Role is that of its outermost span.
 	Role tree.Role
-	// Witness is true for a line that is no request, but proves that requests had to wait: a slow sync, a read loop.
-	Witness bool
-	Read    Size
+	// Indirect is true for a line that is no request itself, but proves that requests had to wait: a slow sync, a read loop.
+	Indirect bool
+	Read     Size
 	// Mutators are the mutating webhooks that it called, by its audit event.
 	Mutators []string
 	// Parts are its traces, the outermost first. Waits cover its interval exactly once.

@@ -17,7 +17,7 @@ type Run struct {
 func (p *Process) noteRun(t *tree.Trace, e *Event) {
 	run, at := &p.run, t.Root.End.At
 	switch {
-	case e != nil && (e.Kind == kube.APIServerStarted || e.Kind == kube.MemberStarted):
+	case e.IsStart():
 		// Between two logs there can be a third, with the shutdown. The kubelet waits at most five minutes to start a container again.
 		if run.log != "" && at-run.Start > Second && (run.log == t.Origin.Log || at-run.End <= MaxQuiet) {
 			e.Previous = new(*run)
@@ -29,13 +29,13 @@ func (p *Process) noteRun(t *tree.Trace, e *Event) {
 		}
 	case t.Root.Kind == tree.KindAPI || e != nil && t.Request != nil && t.Root.Kind == tree.KindEvent:
 	case run.Last != nil:
-		if e != nil && (e.Kind == kube.FatalExit || e.Kind == kube.ProcessExited) {
+		if e.IsExit() {
 			// An error after a signal is part of the shutdown.
-			e.Told = (run.Last.Kind == kube.APIServerStopped || run.Last.Kind == kube.MemberStopped) && at-run.Last.End < longestShutdown
+			e.Redundant = run.Last.IsStop() && at-run.Last.End < longestShutdown
 		}
 	default:
 		run.Interval, run.log = run.Hull(Interval{at, at}), t.Origin.Log
-		if e != nil && (e.Kind == kube.APIServerStopped || e.Kind == kube.MemberStopped || e.Kind == kube.FatalExit || e.Kind == kube.ProcessExited) {
+		if e.IsStop() || e.IsExit() {
 			run.Last = e
 		}
 	}
@@ -43,8 +43,3 @@ func (p *Process) noteRun(t *tree.Trace, e *Event) {
 
 // longestShutdown outlasts the grace period of OpenShift's apiservers.
 const longestShutdown = 4 * Minute
-
-// isStopping reports whether p has been told to stop. It then loses contact with all its peers, through no fault of theirs.
-func (p *Process) isStopping() bool {
-	return p.run.Last != nil && p.run.Last.Kind == kube.MemberStopped
-}

@@ -80,7 +80,7 @@ func (c *Cluster) HadLeader(p *Process, v Interval) bool {
 	for _, l := range p.Leaderless {
 		without += max(0, l.Clip(v).Length())
 	}
-	return c.Watched(p, v) && 2*without < v.Length()
+	return c.RanWithLog(p, v) && 2*without < v.Length()
 }
 
 func (c *Cluster) noteElection(e *Event, number int64) {
@@ -88,7 +88,9 @@ func (c *Cluster) noteElection(e *Event, number int64) {
 	switch e.Kind {
 	case kube.MemberStarted:
 		p.learning = true
-		p.endLeaderless(p.lastLeaderless(), false)
+		if l := p.stillLeaderless(); l != nil {
+			l.End = l.Last.End
+		}
 	case kube.MemberStopped:
 		p.endLeaderless(e.Start, false)
 	case kube.LateHeartbeat: // only the leader prints it
@@ -129,8 +131,8 @@ func (c *Cluster) noteLeader(e *Event, number int64) {
 	e.Term, now.Event = now, cmp.Or(now.Event, e)
 	replaced := e.Kind == kube.LeaderChanged || now.Previous != nil && now.Previous != e.Member
 	// With no term before it, only another leader or a member's own victory proves that the term rose.
-	witnessed := e.Kind == kube.BecameLeader || !learning && (replaced || len(c.Terms) > 1)
-	if !witnessed || now.Elected || at-now.Start >= ElectionTime {
+	proven := e.Kind == kube.BecameLeader || !learning && (replaced || len(c.Terms) > 1)
+	if !proven || now.Elected || at-now.Start >= ElectionTime {
 		return
 	}
 	const firstTerm = 2 // of a new cluster
@@ -142,24 +144,24 @@ func (c *Cluster) noteLeader(e *Event, number int64) {
 	}
 }
 
-func (p *Process) beginLeaderless(e *Event) {
+// stillLeaderless returns p's time without a leader if that has not ended, and else nil.
+func (p *Process) stillLeaderless() *Leaderless {
 	if n := len(p.Leaderless); n > 0 && p.Leaderless[n-1].End == Forever {
-		p.Leaderless[n-1].Last = e
+		return &p.Leaderless[n-1]
+	}
+	return nil
+}
+
+func (p *Process) beginLeaderless(e *Event) {
+	if l := p.stillLeaderless(); l != nil {
+		l.Last = e
 		return
 	}
 	p.Leaderless = append(p.Leaderless, Leaderless{Interval: Interval{e.Start, Forever}, First: e, Last: e})
 }
 
-// lastLeaderless returns the time of the last line that shows p without a leader.
-func (p *Process) lastLeaderless() int64 {
-	if n := len(p.Leaderless); n > 0 {
-		return p.Leaderless[n-1].Last.End
-	}
-	return 0
-}
-
 func (p *Process) endLeaderless(at int64, rejoined bool) {
-	if n := len(p.Leaderless); n > 0 && p.Leaderless[n-1].End == Forever {
-		p.Leaderless[n-1].End, p.Leaderless[n-1].Rejoined = at, rejoined
+	if l := p.stillLeaderless(); l != nil {
+		l.End, l.Rejoined = at, rejoined
 	}
 }

@@ -134,6 +134,9 @@ func merge(a, b Track) Track {
 	return both
 }
 
+// Length returns the sum of the intervals.
+func (t Track) Length() int64 { return t.Overlap(Always) }
+
 // Hull returns the time from the first start to the last end.
 func (t Track) Hull() Interval {
 	if len(t) == 0 {

@@ -13,8 +13,8 @@ const (
 	// A TrafficStep tells apart this many clients and classes.
 	maxStepClients = 512
 	maxStepClasses = 4096
-	// Of the steps before the window, one in sampleEvery is kept for trafficMemory, so that the calm before
-	// a long flood is known. That is one in 62 s, which does not keep time with a job that runs every minute.
+	// Of the steps before the window, one in sampleEvery is kept for trafficMemory, so that the usual traffic
+	// before a long flood is known. That is one in 62 s, which does not keep time with a job that runs every minute.
 	sampleEvery   = 31
 	trafficMemory = 240 * Minute
 )

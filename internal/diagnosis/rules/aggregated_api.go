@@ -36,19 +36,18 @@ const minUnavailable = 5 * model.Second
 func detectAggregatedAPIs(c *model.Cluster) (found []Condition) {
 	const passedOn = model.InRequest | model.AtOnce
 	var known []string
-	for _, s := range spells(c, c.Events(kube.APIServiceFailed), retryGap, func(e *model.Event) (Subject, bool) {
+	for _, s := range episodes(c, c.Events(kube.APIServiceFailed), retryGap, func(e *model.Event) (Subject, bool) {
 		// An apiserver that has just started knows no endpoints yet.
 		return Subject{Name: e.Subject}, startups(c, e.Process).Overlap(instant(e)) == 0 || e.Reason != kube.ReasonUnavailable && e.Reason != kube.ReasonNoEndpoints
 	}) {
-		requests := s.condition(false)
-		requests.Times, requests.Places, requests.Whole = model.Track{s.Widened(retryGap)}, passedOn, true
-		requests.Holds = func(w *model.Wait) bool { return w.Request.APIService() == s.subject.Name && suffered(w) }
-		found, known = append(found, s.condition(s.count >= persistent && s.Length() >= minUnavailable), requests), append(known, s.subject.Name)
+		requests := s.around(retryGap, Logged, passedOn, func(w *model.Wait) bool { return w.Request.APIService() == s.subject.Name && isSlowOrFailed(w) })
+		found = append(found, s.condition(s.count >= minPersistent && s.Length() >= minUnavailable), requests)
+		known = append(known, s.subject.Name)
 	}
 	// An audit log has none of those lines.
 	other := func(w *model.Wait) (string, bool) {
 		name := w.Request.APIService()
-		return name, name != "" && w.Process.Service == kube.APIServer && suffered(w) && !slices.Contains(known, name)
+		return name, name != "" && w.Process.Service == kube.APIServer && isSlowOrFailed(w) && !slices.Contains(known, name)
 	}
 	return append(found,
 		Condition{Times: always, Places: passedOn, Holds: func(w *model.Wait) bool {

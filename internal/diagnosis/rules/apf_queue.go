@@ -30,20 +30,20 @@ const (
 	queueMetrics = "To see which level is full, run `kubectl get --raw /debug/api_priority_and_fairness/dump_priority_levels`."
 	// A client has filled a queue if it made half of the requests in it, and at least this many.
 	minFlood = 10
-	// queueGap is the longest pause within one spell of queueing.
+	// queueGap is the longest pause within one episode of queueing.
 	queueGap = 10 * model.Second
 )
 
 func detectQueues(c *model.Cluster) []Condition {
 	found := in(model.InQueue)
 	for _, p := range c.APIServers() {
-		for _, spell := range p.Waiting(model.InQueue).Bridged(queueGap) {
-			client := flooder(c, p, spell)
+		for _, episode := range p.Waiting(model.InQueue).Bridged(queueGap) {
+			client := queueFiller(c, p, episode)
 			if client != "" {
-				found = append(found, Condition{Subject: Subject{Name: client}, Times: model.Track{spell}, Process: p, Places: model.InQueue, Whole: true})
+				found = append(found, Condition{Subject: Subject{Name: client}, Times: model.Track{episode}, Process: p, Places: model.InQueue, Whole: true})
 			}
 			// A queue that is full turns the rest away.
-			found = append(found, Condition{Subject: Subject{Name: client}, Times: model.Track{spell}, Process: p, Places: model.AtOnce, Holds: func(w *model.Wait) bool {
+			found = append(found, Condition{Subject: Subject{Name: client}, Times: model.Track{episode}, Process: p, Places: model.AtOnce, Holds: func(w *model.Wait) bool {
 				return w.Request.Rejected() && w.Request.Reason == ""
 			}})
 		}
@@ -51,10 +51,10 @@ func detectQueues(c *model.Cluster) []Condition {
 	return found
 }
 
-func flooder(c *model.Cluster, p *model.Process, spell model.Interval) (client string) {
+func queueFiller(c *model.Cluster, p *model.Process, episode model.Interval) (client string) {
 	queued, all := map[string]int{}, 0
 	for _, r := range c.Requests {
-		if r.Process() == p && r.Touches(spell) && slices.ContainsFunc(r.Waits, func(w model.Wait) bool { return w.Place == model.InQueue }) {
+		if r.Process() == p && r.Touches(episode) && slices.ContainsFunc(r.Waits, func(w model.Wait) bool { return w.Place == model.InQueue }) {
 			all++
 			if queued[r.Client]++; queued[r.Client] > queued[client] {
 				client = r.Client

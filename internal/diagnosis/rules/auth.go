@@ -32,7 +32,7 @@ func detectAuth(c *model.Cluster) []Condition {
 		// To check a service account's token can take a read of etcd.
 		return w.Printed >= model.Slack && (w.Step == "authorization" || 2*busy().Overlap(w.Interval) < w.Length())
 	}}}
-	for _, s := range spells(c, c.Events(kube.AuthWebhookFailed), retryGap, nobody) {
+	for _, s := range episodes(c, c.Events(kube.AuthWebhookFailed), retryGap, nobody) {
 		failures := 0
 		for _, e := range s.lines {
 			// An extension server's webhook is kube-apiserver itself.
@@ -41,8 +41,8 @@ func detectAuth(c *model.Cluster) []Condition {
 			}
 		}
 		// A block begins only when both are done.
-		found = append(found, s.condition(failures >= persistent), s.ending(model.InRequest|model.InAuth|model.AtOnce, func(w *model.Wait) bool {
-			return w.Request.Failure != "" && suffered(w) && (w.Place != model.AtOnce || w.Request.Reason == "")
+		found = append(found, s.condition(failures >= minPersistent), s.ending(model.InRequest|model.InAuth|model.AtOnce, func(w *model.Wait) bool {
+			return w.Request.Failure != "" && isSlowOrFailed(w) && (w.Place != model.AtOnce || w.Request.Reason == "")
 		}))
 	}
 	return found

@@ -32,14 +32,14 @@ var certificateKinds = []string{
 // isRefusal leaves out what goes on in sound clusters: probes that bring no certificate, and webhooks that wait for their caBundle.
 func isRefusal(e *model.Event) bool {
 	if e.Reason == kube.ReasonExpired {
-		return ofControlPlane(e.Process) || e.Kind == kube.LeaseRenewalFailed
+		return e.Process.InControlPlane() || e.Kind == kube.LeaseRenewalFailed
 	}
-	return kube.IsCertificate(e.Reason) && e.Reason != kube.ReasonNoCertificate && ofControlPlane(e.Process) &&
+	return kube.IsCertificate(e.Reason) && e.Reason != kube.ReasonNoCertificate && e.Process.InControlPlane() &&
 		(slices.Contains(certificateKinds[:2], e.Kind) || e.Kind == kube.FatalExit)
 }
 
 func detectCertificates(c *model.Cluster) (found []Condition) {
-	all := spells(c, c.EventsOf(certificateKinds...), retryGap, func(e *model.Event) (Subject, bool) {
+	all := episodes(c, c.EventsOf(certificateKinds...), retryGap, func(e *model.Event) (Subject, bool) {
 		if !isRefusal(e) {
 			return Subject{}, false
 		}
@@ -47,7 +47,7 @@ func detectCertificates(c *model.Cluster) (found []Condition) {
 	})
 	for _, s := range all {
 		first := s.lines[0]
-		found = append(found, s.condition(s.count >= persistent || first.Reason == kube.ReasonExpired || first.Kind == kube.FatalExit))
+		found = append(found, s.condition(s.count >= minPersistent || first.Reason == kube.ReasonExpired || first.Kind == kube.FatalExit))
 		if partyOf(first) == kube.PartyPeer {
 			found = append(found, withoutLeader(s)...)
 		}
@@ -55,7 +55,7 @@ func detectCertificates(c *model.Cluster) (found []Condition) {
 	for _, o := range c.Outages() {
 		seen := o.Clip(c.Window)
 		// An apiserver whose own certificate is refused may see no more than a connection that ends. etcd's line then says why.
-		i := slices.IndexFunc(all, func(s spell) bool {
+		i := slices.IndexFunc(all, func(s episode) bool {
 			e := s.lines[0]
 			byEtcd := e.Process.IsEtcd() && e.Party == kube.PartyClient && o.Refusals[0].Reason == kube.ReasonBroken
 			return (byEtcd || e.Process == o.APIServer && e.Party == kube.PartyEtcd) && 2*s.Clip(seen).Length() >= seen.Length()
@@ -68,11 +68,10 @@ func detectCertificates(c *model.Cluster) (found []Condition) {
 }
 
 // withoutLeader returns the condition for the time in which a member that could not talk to a peer had no leader.
-func withoutLeader(s spell) (found []Condition) {
+func withoutLeader(s episode) (found []Condition) {
 	for _, l := range s.lines[0].Process.Leaderless {
-		hung := s.condition(false)
-		hung.Times = model.Track{l.Shown().Widened(unnoticed)}.And(model.Track{s.Widened(refusalGap)})
-		hung.Places, hung.Whole, hung.Holds = model.InRaft|model.InOpaque|failing, true, suffered
+		hung := s.around(refusalGap, Logged, model.InRaft|model.InOpaque|failing, isSlowOrFailed)
+		hung.Times = hung.Times.And(model.Track{l.Shown().Widened(detectionDelay)})
 		found = append(found, hung)
 	}
 	return found
@@ -132,14 +131,14 @@ var certificates = map[certificateUse]struct{ what, name string }{
 
 func refineCertificate(w *Words, s *Summary) {
 	// The side that checks knows why, and the other only that it was refused.
-	told := s.Cited[max(0, slices.IndexFunc(s.Cited, func(l Cited) bool { return l.Reason != kube.ReasonOwnCertificate }))].Event
-	use := certificateUse{party: partyOf(told), own: told.Reason == kube.ReasonOwnCertificate}
-	if ofControlPlane(told.Process) {
-		use.service = told.Process.Service
+	line := s.Cited[max(0, slices.IndexFunc(s.Cited, func(l Cited) bool { return l.Reason != kube.ReasonOwnCertificate }))].Event
+	use := certificateUse{party: partyOf(line), own: line.Reason == kube.ReasonOwnCertificate}
+	if line.Process.InControlPlane() {
+		use.service = line.Process.Service
 	}
 	certificate := certificates[use]
 	what := cmp.Or(certificate.what, "that server's serving certificate")
-	switch told.Reason {
+	switch line.Reason {
 	case kube.ReasonExpired:
 		w.Title, w.Next = strings.Replace(w.Title, "was not accepted", "has expired", 1), renewAdvice(s.Cluster, certificate.name)
 	case kube.ReasonNotYetValid:
@@ -150,10 +149,10 @@ func refineCertificate(w *Words, s *Summary) {
 		w.Next = "The other side's log says why. Most often it has expired. " + renewAdvice(s.Cluster, certificate.name) +
 			" If it has not, give the other side its issuer as a CA."
 	}
-	if told.Expired != 0 {
-		what += ", which ran out on " + time.Unix(0, told.Expired).UTC().Format(time.DateTime) + " UTC"
+	if line.Expired != 0 {
+		what += ", which ran out on " + time.Unix(0, line.Expired).UTC().Format(time.DateTime) + " UTC"
 	}
-	w.Say("The lines say %q %s. That is %s.", told.Reason, s.When, what)
+	w.Say("The lines say %q %s. That is %s.", line.Reason, s.When, what)
 }
 
 // renewAdvice says how to renew the certificate that has that name for kubeadm. One with no name is not the control plane's.

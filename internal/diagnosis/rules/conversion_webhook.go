@@ -22,15 +22,13 @@ var ConversionWebhook = &Rule{
 
 func detectConversions(c *model.Cluster) []Condition {
 	resources := convertedResources(c)
-	lines := spells(c, c.Events(kube.ConversionFailed), retryGap, func(e *model.Event) (Subject, bool) {
+	lines := episodes(c, c.Events(kube.ConversionFailed), retryGap, func(e *model.Event) (Subject, bool) {
 		return Subject{Name: cmp.Or(resources[e.Subject], e.Subject)}, true
 	})
 	found := []Condition{failedFor(kube.ReasonConversion), {Times: always, Places: model.InWebhook, Holds: isConversion}}
 	for _, s := range lines {
 		// Its watch cache cannot fill meanwhile, so a request waits or is turned away.
-		requests := s.condition(false)
-		requests.Times, requests.Strength, requests.Places, requests.Whole = model.Track{s.Widened(refusalGap)}, Correlated, failing, true
-		requests.Holds = func(w *model.Wait) bool { return isFor(w, s.subject.Name) && suffered(w) }
+		requests := s.around(refusalGap, Correlated, failing, func(w *model.Wait) bool { return isFor(w, s.subject.Name) && isSlowOrFailed(w) })
 		found = append(found, s.condition(true), requests)
 	}
 	for _, r := range c.Requests {

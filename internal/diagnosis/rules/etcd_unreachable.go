@@ -32,19 +32,18 @@ func detectOutages(c *model.Cluster) (found []Condition) {
 		found = append(found, duringOutage(o, Subject{Process: o.APIServer}, o.Refusals)...)
 	}
 	down := []Condition{failedFor(kube.ReasonClosed)}
-	for _, s := range spells(c, c.EventsOf(kube.DatastoreFailed, kube.DatastoreStopped), retryGap, func(e *model.Event) (Subject, bool) {
+	for _, s := range episodes(c, c.EventsOf(kube.DatastoreFailed, kube.DatastoreStopped), retryGap, func(e *model.Event) (Subject, bool) {
 		return Subject{}, e.Kind == kube.DatastoreStopped || !isContention(e.Reason)
 	}) {
-		hung, failures := s.condition(false), s.count
-		hung.Times, hung.Places, hung.Whole = model.Track{s.Widened(model.Second)}, failing|model.InSQL, true
-		hung.Holds = func(w *model.Wait) bool { return w.Request.Failure != "" && suffered(w) }
+		hung := s.around(model.Second, Logged, failing|model.InSQL, func(w *model.Wait) bool { return w.Request.Failure != "" && isSlowOrFailed(w) })
+		failures := s.count
 		for _, e := range s.lines {
 			if e.Kind == kube.DatastoreStopped { // which can be planned, and harm nobody
 				hung.Times.Add(model.Interval{Start: e.Start, End: e.Start + afterStop})
 				failures--
 			}
 		}
-		down = append(down, hung, s.condition(failures >= persistent || failures > 0 && failures < s.count))
+		down = append(down, hung, s.condition(failures >= minPersistent || failures > 0 && failures < s.count))
 	}
 	for i := range down {
 		down[i].Words = &datastoreDownWords
@@ -56,7 +55,7 @@ func detectOutages(c *model.Cluster) (found []Condition) {
 func duringOutage(o *model.Outage, culprit Subject, evidence []*model.Event) []Condition {
 	hung := Condition{
 		Subject: culprit, Times: model.Track{o.Lasting()}, Evidence: evidence,
-		Process: o.APIServer, Places: failing | model.InQueue, Whole: true, Holds: suffered,
+		Process: o.APIServer, Places: failing | model.InQueue, Whole: true, Holds: isSlowOrFailed,
 	}
 	outage := Condition{Subject: hung.Subject, Times: model.Track{o.Interval}, Evidence: evidence, Process: o.APIServer}
 	outage.Outage = o.Length() >= model.MinOutage

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,8 +29,8 @@ const (
 	dropGap = 10 * model.Second
 )
 
-// laggard returns the member that a line shows to be behind.
-func laggard(e *model.Event) (Subject, bool) {
+// memberBehind returns the member that a line shows to be behind.
+func memberBehind(e *model.Event) (Subject, bool) {
 	if e.Kind == kube.SnapshotReceiving || e.Kind == kube.SnapshotReceived || e.Kind == kube.TooManyRequests || e.Detail == "receiving" {
 		return Subject{Process: e.Process}, e.Process.IsEtcd()
 	}
@@ -37,8 +38,8 @@ func laggard(e *model.Event) (Subject, bool) {
 }
 
 // snapshots returns the times in which a member was being sent one. Its start and its end can be many minutes apart.
-func snapshots(c *model.Cluster) []spell {
-	all := spells(c, c.EventsOf(kube.SnapshotSending, kube.SnapshotSent, kube.SnapshotFailed, kube.SnapshotReceiving, kube.SnapshotReceived), retryGap, laggard)
+func snapshots(c *model.Cluster) []episode {
+	all := episodes(c, c.EventsOf(kube.SnapshotSending, kube.SnapshotSent, kube.SnapshotFailed, kube.SnapshotReceiving, kube.SnapshotReceived), retryGap, memberBehind)
 	for i := range all {
 		s := &all[i]
 		for _, e := range s.lines {
@@ -54,7 +55,7 @@ func snapshots(c *model.Cluster) []spell {
 }
 
 func detectLag(c *model.Cluster) (found []Condition) {
-	add := func(s spell, outage bool) {
+	add := func(s episode, outage bool) {
 		// Messages to a member that is away are lost too, and that says no more than its absence.
 		for _, a := range c.Away(s.Interval) {
 			if a.Member == s.subject.Process && 2*a.Clip(s.Interval).Length() >= s.Length() && a.Length() > 0 {
@@ -68,8 +69,8 @@ func detectLag(c *model.Cluster) (found []Condition) {
 	for _, s := range snapshots(c) {
 		add(s, s.Length() >= longSnapshot || slices.ContainsFunc(s.lines, func(e *model.Event) bool { return e.Kind == kube.SnapshotFailed }))
 	}
-	for _, s := range spells(c, c.EventsOf(kube.MessagesDropped, kube.TooManyRequests), dropGap, laggard) {
-		add(s, s.count >= persistent)
+	for _, s := range episodes(c, c.EventsOf(kube.MessagesDropped, kube.TooManyRequests), dropGap, memberBehind) {
+		add(s, s.count >= minPersistent)
 		if s.lines[0].Kind == kube.TooManyRequests {
 			refused := failedFor(kube.ReasonTooManyRequests)
 			refused.Subject, refused.Times, refused.Evidence = s.subject, model.Track{s.Widened(model.Second)}, s.lines
@@ -84,7 +85,7 @@ func refineLag(w *Words, s *Summary) {
 		w.Say("It refused writes as too many requests %s, since it had not applied those before.", text.Count(n, "time"))
 	}
 	if n := s.Count(kube.MessagesDropped); n > 0 {
-		w.Say("%s found the buffer full, and %s dropped.", text.Count(n, "raft message"), map[bool]string{true: "was", false: "were"}[n == 1])
+		w.Say("%s found the buffer full, and %s dropped.", text.Count(n, "raft message"), cmp.Or(text.IfKnown(n == 1, "was"), "were"))
 	}
 	if s.Count(kube.SnapshotFailed) > 0 {
 		w.Say("A snapshot for it did not arrive%s.", s.Reasons(kube.SnapshotFailed))

@@ -61,7 +61,7 @@ func detectFreezes(c *model.Cluster) (found []Condition) {
 // silence returns the time before a stall's end in which a member should have printed its calls, and did not.
 func silence(c *model.Cluster, member *model.Process, stall model.Stall, logMissing bool) (still model.Interval, ok bool) {
 	still = model.Interval{Start: stall.Starts().Start, End: stall.End()}
-	before, _, _ := member.Marks(model.Interval{Start: still.End - model.Slack, End: still.End})
+	before, _ := member.Marks(model.Interval{Start: still.End - model.Slack, End: still.End})
 	if !member.Covers(model.Interval{Start: still.End - model.Slack, End: still.End}) || logMissing && !member.Serves {
 		return still, false // with a log missing, the calls may have gone there
 	}
@@ -89,7 +89,7 @@ func silence(c *model.Cluster, member *model.Process, stall model.Stall, logMiss
 // anyMemberServed reports whether a member logged a slow request that began during v.
 func anyMemberServed(c *model.Cluster, v model.Interval) bool {
 	return slices.ContainsFunc(c.Members(), func(p *model.Process) bool {
-		_, marks, _ := p.Marks(model.Interval{Start: v.Start + model.Together, End: v.End - model.Slack})
+		_, marks := p.Marks(model.Interval{Start: v.Start + model.Together, End: v.End - model.Slack})
 		return slices.ContainsFunc(marks, func(m model.Mark) bool { return m.Arrival })
 	})
 }

@@ -37,13 +37,13 @@ func detectKMS(c *model.Cluster) []Condition {
 		failedFor(kube.ReasonKMS),
 		{Times: always, Places: model.InOwnWork, Holds: func(w *model.Wait) bool { return w.Role == kube.Transform && w.Printed >= model.MinSlow }},
 	}
-	for _, s := range spells(c, c.Events(kube.KMSFailed), retryGap, nobody) {
+	for _, s := range episodes(c, c.Events(kube.KMSFailed), retryGap, nobody) {
 		encrypted := map[string]bool{"secrets": true}
 		for _, e := range s.lines {
 			plural, _, _ := strings.Cut(e.Resource, ".")
 			encrypted[plural] = plural != ""
 		}
-		holds := func(w *model.Wait) bool { return encrypted[w.Request.Resource] && suffered(w) }
+		holds := func(w *model.Wait) bool { return encrypted[w.Request.Resource] && isSlowOrFailed(w) }
 		meanwhile := s.condition(false)
 		meanwhile.Strength, meanwhile.Places, meanwhile.Holds = Correlated, failing&^model.InCall|model.InAdmission, holds
 		found = append(found, s.condition(true), s.ending(failing|model.InAdmission, holds), meanwhile)

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/kube"
 )
@@ -23,18 +25,14 @@ var LargeRead = &Rule{
 
 func detectLargeReads(c *model.Cluster) []Condition {
 	const reading = model.InStore | model.InOpaque | model.InList | model.InGap | model.InCompute
-	found := []Condition{{Times: always, Places: reading, Holds: (*model.Wait).IsLargeRead}}
-	var meanwhile model.Track
-	for _, p := range c.Processes() {
-		meanwhile = model.Union(meanwhile, p.Reading)
-	}
-	return append(found,
+	return []Condition{
+		{Times: always, Places: reading, Holds: (*model.Wait).IsLargeRead},
 		// A list that shows no size has that of another read of the same collection.
-		Condition{Strength: Correlated, Times: always, Places: reading, Holds: func(w *model.Wait) bool {
+		{Strength: Correlated, Times: always, Places: reading, Holds: func(w *model.Wait) bool {
 			r := w.Request
 			return r.IsList() && r.Read.Keys == 0 && len(r.Parts) == 1 && w.ReadsData() && c.IsLarge(&r.Description)
 		}},
 		// It can also be why others waited in etcd. Their own steps outrank that, so it is only ever a runner-up.
-		Condition{Subject: Subject{Name: "another request"}, Strength: Correlated, Times: meanwhile, Places: model.InRaft | model.InApply},
-	)
+		{Subject: Subject{Name: "another request"}, Strength: Correlated, Times: slices.Clone(c.Reading), Places: model.InRaft | model.InApply},
+	}
 }

@@ -22,6 +22,14 @@ func aroundElection(t *model.Term) model.Interval {
 	return model.Interval{Start: t.Start - model.ElectionTime, End: t.Start + model.Slack}
 }
 
+// electionTimes returns those times for all elections of the window.
+func electionTimes(c *model.Cluster) (times model.Track) {
+	for _, t := range c.Elections(c.Window) {
+		times.Add(aroundElection(t))
+	}
+	return times
+}
+
 // A wait that spans an election is lost to it whole: what it had sent to the old leader can only time out.
 func detectElections(c *model.Cluster) (found []Condition) {
 	for _, t := range c.Elections(c.Window) {

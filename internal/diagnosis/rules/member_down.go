@@ -31,8 +31,8 @@ const (
 	reconnecting = 30 * model.Second
 	// A member that has no leader for minCutOff has missed more than an election.
 	minCutOff = 3 * model.Second
-	// unnoticed is how long it takes a member to miss its leader, or a leader its followers: two election timeouts.
-	unnoticed = 2 * model.Second
+	// detectionDelay is how long it takes a member to miss its leader, or a leader its followers: two election timeouts.
+	detectionDelay = 2 * model.Second
 	// Two members away leave no quorum in a cluster of up to this many.
 	smallCluster = 4
 )
@@ -51,7 +51,7 @@ func detectAbsences(c *model.Cluster) (found []Condition) {
 	}
 	for _, o := range c.Outages() {
 		for _, a := range c.Away(o.Lasting()) {
-			called := slices.Contains(o.Addresses, a.Member.Address) || o.IsLocal() && slices.Contains(beside(c, a.Member), o.APIServer)
+			called := slices.Contains(o.Addresses, a.Member.Address) || o.IsLocal() && slices.Contains(apiserversBeside(c, a.Member), o.APIServer)
 			if called && a.Length() > 0 && len(c.Members()) > 1 {
 				found = append(found, duringOutage(o, Subject{Process: a.Member}, slices.Concat(a.Events, o.Refusals))...)
 			}
@@ -62,10 +62,7 @@ func detectAbsences(c *model.Cluster) (found []Condition) {
 
 // aroundAbsences leaves out the waits that span an election, which says more of them.
 func aroundAbsences(c *model.Cluster, absences []*model.Absence) (found []Condition) {
-	waiting := compare(c).all
-	for _, p := range c.APIServers() {
-		waiting = model.Union(waiting, p.Waiting(model.InCall|model.InStorage))
-	}
+	waiting := model.Union(compare(c).all, waitingOf(c.APIServers(), model.InCall|model.InStorage))
 	for _, a := range absences {
 		add := func(v model.Interval) {
 			if v.Length() <= 0 {
@@ -121,19 +118,19 @@ func wasCutOff(c *model.Cluster, p *model.Process, l model.Leaderless) bool {
 
 func whileCutOff(c *model.Cluster, p *model.Process, l model.Leaderless) []Condition {
 	cut := Condition{
-		Subject: Subject{Process: p}, Times: model.Track{{Start: l.Start - unnoticed, End: l.Shown().End + model.Slack}},
+		Subject: Subject{Process: p}, Times: model.Track{{Start: l.Start - detectionDelay, End: l.Shown().End + model.Slack}},
 		Evidence: []*model.Event{l.First}, Words: &cutOffWords, Process: p, Places: model.InEtcd | model.InGap,
 	}
 	found := withCallers(cut)
 	cut.Places = model.ForEtcd | model.InGap | model.InQueue
-	for _, cut.Process = range beside(c, p) {
+	for _, cut.Process = range apiserversBeside(c, p) {
 		found = append(found, cut)
 	}
 	// If it led, the others waited for the election.
-	for _, t := range c.Elections(l.Shown().Widened(unnoticed)) {
+	for _, t := range c.Elections(l.Shown().Widened(detectionDelay)) {
 		if t.Previous == p {
 			cut.Process, cut.Places, cut.Whole = nil, model.InRaft|model.InOpaque|model.ForEtcd, true
-			cut.Times = model.Track{{Start: t.Start - unnoticed, End: t.Start + model.Slack}}
+			cut.Times = model.Track{{Start: t.Start - detectionDelay, End: t.Start + model.Slack}}
 			found = append(found, cut)
 		}
 	}

@@ -72,7 +72,7 @@ func (c *comparison) showsOwnFault(v model.Interval) *model.Process {
 		return nil
 	}
 	// Only the leader prints late heartbeats, and only for its own sake. A follower holds up no other member.
-	compared := slices.ContainsFunc(c.Members(), func(p *model.Process) bool { return p != suspect.Process && c.Watched(p, v) })
+	compared := slices.ContainsFunc(c.Members(), func(p *model.Process) bool { return p != suspect.Process && c.RanWithLog(p, v) })
 	if 2*suspect.late.Overlap(v) >= most || compared && (c.Leader(v) == suspect.Process || c.soleWaiter(v) == suspect.Process) {
 		return suspect.Process
 	}
@@ -102,7 +102,7 @@ func (c *comparison) waitsAlone(episode, around model.Interval) *model.Process {
 	}
 	called := len(c.APIServers()) != 1
 	for _, p := range c.Members() {
-		if p != suspect && !c.Watched(p, episode) {
+		if p != suspect && !c.RanWithLog(p, episode) {
 			return nil
 		}
 		called = called || p != suspect && p.Serves

@@ -10,7 +10,7 @@ import (
 // This file has what the rules share that compare members.
 
 const (
-	// An episode is waits with no pause of episodeGap. It is judged together with the waits within nearby of it.
+	// An episode of waits has no pause of episodeGap. It is judged together with the waits within nearby of it.
 	episodeGap = model.Second
 	nearby     = 15 * model.Second
 )
@@ -18,9 +18,9 @@ const (
 // A comparison has the waits in etcd for which no line gives a reason.
 type comparison struct {
 	*model.Cluster
-	// all is the time in which any member waited, and reading that in which any process read something large.
-	all, reading model.Track
-	members      []memberWaits
+	// all is the time in which any member waited.
+	all     model.Track
+	members []memberWaits
 }
 
 type memberWaits struct {
@@ -30,7 +30,7 @@ type memberWaits struct {
 }
 
 func compare(c *model.Cluster) *comparison {
-	result, known := &comparison{Cluster: c}, announced(c)
+	result, known := &comparison{Cluster: c}, loggedStalls(c)
 	for _, p := range c.Members() {
 		m := memberWaits{Process: p, waiting: p.Waiting(model.InEtcd).Without(known)}
 		if len(m.waiting) > 0 {
@@ -39,30 +39,23 @@ func compare(c *model.Cluster) *comparison {
 		}
 		result.members, result.all = append(result.members, m), model.Union(result.all, m.waiting)
 	}
-	if len(result.all) > 0 {
-		for _, p := range c.Processes() {
-			result.reading = model.Union(result.reading, p.Reading)
-		}
-	}
 	return result
 }
 
-// announced returns the times for which a line says what held etcd up.
-func announced(c *model.Cluster) (times model.Track) {
+// loggedStalls returns the times for which a line says what held etcd up.
+func loggedStalls(c *model.Cluster) model.Track {
+	times := electionTimes(c)
 	for _, kind := range [...]string{kube.SlowFdatasync, kube.Defragmentation} {
 		for _, e := range c.EventsIn(kind, c.Window, nil) {
 			times.Add(model.Interval{Start: e.Start, End: e.End + model.Together})
 		}
-	}
-	for _, t := range c.Elections(c.Window) {
-		times.Add(aroundElection(t))
 	}
 	return times
 }
 
 // episodes returns those in which the waits were not mostly beside a large read.
 func (c *comparison) episodes() model.Track {
-	return slices.DeleteFunc(c.all.Bridged(episodeGap), func(v model.Interval) bool { return 3*c.reading.Overlap(v) >= c.all.Overlap(v) })
+	return slices.DeleteFunc(c.all.Bridged(episodeGap), func(v model.Interval) bool { return 3*c.Reading.Overlap(v) >= c.all.Overlap(v) })
 }
 
 // ownTime sums the time in v in which each member showed a fault of its own.
@@ -96,7 +89,7 @@ func onMembers(c Condition, members ...*model.Process) (found []Condition) {
 	return found
 }
 
-// beside returns the apiservers that run on a member's node, and so most likely call it.
-func beside(c *model.Cluster, member *model.Process) []*model.Process {
+// apiserversBeside returns the apiservers that run on a member's node, and so most likely call it.
+func apiserversBeside(c *model.Cluster, member *model.Process) []*model.Process {
 	return slices.DeleteFunc(slices.Clone(c.APIServers()), func(p *model.Process) bool { return p.Node == "" || p.Node != member.Node })
 }

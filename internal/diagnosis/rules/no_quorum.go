@@ -28,7 +28,7 @@ const (
 	refusalGap = 10 * model.Second
 	publishGap = 35 * model.Second
 	// The first member of a new cluster waits this long for the others to be set up, with no fault.
-	founding = 2 * model.Minute
+	newClusterWait = 2 * model.Minute
 )
 
 func detectLostQuorum(c *model.Cluster) (found []Condition) {
@@ -37,8 +37,8 @@ func detectLostQuorum(c *model.Cluster) (found []Condition) {
 	}
 	var times model.Track
 	var lines []*model.Event
-	for _, s := range slices.Concat(campaigns(c), refusals(c)) {
-		if !ledMeanwhile(c, s) && !isFounding(c, s) && 2*model.Times(c.Events(kube.SlowFdatasync)).Overlap(s.Interval) < s.Length() {
+	for _, s := range slices.Concat(failedElections(c), noLeaderErrors(c)) {
+		if !ledMeanwhile(c, s) && !isNewCluster(c, s) && 2*model.Times(c.Events(kube.SlowFdatasync)).Overlap(s.Interval) < s.Length() {
 			times.Add(s.Interval)
 			lines = append(lines, s.lines...)
 		}
@@ -48,15 +48,15 @@ func detectLostQuorum(c *model.Cluster) (found []Condition) {
 		lost := Condition{Subject: missing, Times: model.Track{v}, Outage: true}
 		lost.Evidence = append(signs, slices.DeleteFunc(slices.Clone(lines), func(e *model.Event) bool { return !e.Touches(v) })...)
 		hung := lost
-		hung.Times, hung.Outage = model.Track{{Start: v.Start - unnoticed, End: v.End + model.Slack}}, false
-		hung.Places, hung.Whole, hung.Holds = model.InRaft|model.InOpaque|model.InQueue|failing, true, suffered
+		hung.Times, hung.Outage = model.Track{{Start: v.Start - detectionDelay, End: v.End + model.Slack}}, false
+		hung.Places, hung.Whole, hung.Holds = model.InRaft|model.InOpaque|model.InQueue|failing, true, isSlowOrFailed
 		found = append(found, lost, hung)
 	}
 	return found
 }
 
-// campaigns returns the times in which a member called for votes in vain. One that then learns of a leader was only cut off.
-func campaigns(c *model.Cluster) (found []spell) {
+// failedElections returns the times in which a member called for votes in vain. One that then learns of a leader was only cut off.
+func failedElections(c *model.Cluster) (found []episode) {
 	for _, p := range c.Members() {
 		for _, l := range p.Leaderless {
 			least := model.ElectionTime
@@ -64,30 +64,30 @@ func campaigns(c *model.Cluster) (found []spell) {
 				least = minLeaderless
 			}
 			if v := l.Shown(); v.Length() >= least && v.Touches(c.Window) && !l.Rejoined {
-				found = append(found, spell{Interval: v, lines: []*model.Event{l.First, l.Last}})
+				found = append(found, episode{Interval: v, lines: []*model.Event{l.First, l.Last}})
 			}
 		}
 	}
 	return found
 }
 
-// refusals returns the times in which calls failed for want of a leader, and no log shows that one came or was there.
-func refusals(c *model.Cluster) []spell {
+// noLeaderErrors returns the times in which calls failed for want of a leader, and no log shows that one came or was there.
+func noLeaderErrors(c *model.Cluster) []episode {
 	least := model.ElectionTime
 	if c.Logs(kube.Etcd) == 0 {
 		least = minLeaderless
 	}
 	lines := c.EventsOf(kube.NoLeader, kube.EtcdCallFailed, kube.WatchCacheFailed, kube.RequestFailed, kube.LeaseRenewalFailed)
-	told := spells(c, lines, refusalGap, func(e *model.Event) (Subject, bool) {
-		return Subject{}, (ofControlPlane(e.Process) || e.Kind == kube.LeaseRenewalFailed) && (e.Kind == kube.NoLeader || e.Reason == kube.ReasonNoLeader)
+	found := episodes(c, lines, refusalGap, func(e *model.Event) (Subject, bool) {
+		return Subject{}, (e.Process.InControlPlane() || e.Kind == kube.LeaseRenewalFailed) && (e.Kind == kube.NoLeader || e.Reason == kube.ReasonNoLeader)
 	})
 	// A member also fails to publish while it has a leader, and is catching up with it.
-	for _, s := range spells(c, c.Events(kube.PublishFailed), publishGap, byProcess) {
-		if c.Leader(s.Interval) == nil && !slices.ContainsFunc(snapshots(c), func(sent spell) bool { return sent.Widened(publishGap).Touches(s.Interval) }) {
-			told = append(told, s)
+	for _, s := range episodes(c, c.Events(kube.PublishFailed), publishGap, byProcess) {
+		if c.Leader(s.Interval) == nil && !slices.ContainsFunc(snapshots(c), func(sent episode) bool { return sent.Widened(publishGap).Touches(s.Interval) }) {
+			found = append(found, s)
 		}
 	}
-	return slices.DeleteFunc(told, func(s spell) bool {
+	return slices.DeleteFunc(found, func(s episode) bool {
 		rejoined := slices.ContainsFunc(c.Members(), func(p *model.Process) bool {
 			return slices.ContainsFunc(p.Leaderless, func(l model.Leaderless) bool { return l.Rejoined && l.Touches(s.Interval) })
 		})
@@ -96,15 +96,15 @@ func refusals(c *model.Cluster) []spell {
 }
 
 // ledMeanwhile reports whether the log of a member that has none of the lines shows it with a leader.
-func ledMeanwhile(c *model.Cluster, s spell) bool {
+func ledMeanwhile(c *model.Cluster, s episode) bool {
 	return slices.ContainsFunc(c.Members(), func(p *model.Process) bool {
 		return c.HadLeader(p, s.Interval) && !slices.ContainsFunc(s.lines, func(e *model.Event) bool { return e.Process == p })
 	})
 }
 
-func isFounding(c *model.Cluster, s spell) bool {
+func isNewCluster(c *model.Cluster, s episode) bool {
 	return slices.ContainsFunc(c.Events(kube.MemberStarted), func(e *model.Event) bool {
-		return !e.Restart && e.Start <= s.Start && s.End <= e.Start+founding && c.TermAt(s.Start).Leader == nil
+		return !e.Restart && e.Start <= s.Start && s.End <= e.Start+newClusterWait && c.TermAt(s.Start).Leader == nil
 	})
 }
 

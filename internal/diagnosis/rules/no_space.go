@@ -38,19 +38,17 @@ const (
 func detectNoSpace(c *model.Cluster) []Condition {
 	found := []Condition{failedFor(kube.ReasonNoSpace)}
 	lines := c.EventsOf(kube.Alarm, kube.ApplyFailed, kube.RequestFailed, kube.LeaseRenewalFailed, kube.FatalExit)
-	for _, s := range spells(c, lines, retryGap, func(e *model.Event) (Subject, bool) {
+	for _, s := range episodes(c, lines, retryGap, func(e *model.Event) (Subject, bool) {
 		return Subject{}, e.Reason == kube.ReasonNoSpace || e.Kind == kube.Alarm && e.Subject == "NOSPACE"
 	}) {
 		s.subject.Name = mainWriter(c, s.Start)
 		refused := failedFor(kube.ReasonNoSpace)
 		refused.Subject, refused.Times, refused.Whole = s.subject, model.Track{s.Widened(model.Second)}, true
 		// A write that the apiserver tries again and again, as for a service's address, ends in a timeout. httplog gives no reason at all.
-		writes := s.condition(false)
-		writes.Times, writes.Strength, writes.Places, writes.Whole = model.Track{s.Widened(model.Second)}, Correlated, failing, true
-		writes.Holds = func(w *model.Wait) bool {
+		writes := s.around(model.Second, Correlated, failing, func(w *model.Wait) bool {
 			r := w.Request
 			return r.Writes() && r.Failure != "" && !r.Rejected() && r.Reason != kube.ReasonNoSpace && (w.Place != model.AtOnce || r.Reason == "")
-		}
+		})
 		found = append(found, s.condition(true), refused, writes)
 	}
 	return found

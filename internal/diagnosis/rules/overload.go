@@ -14,7 +14,7 @@ import (
 
 // Overload is a client that was served far more than usual and took most of an apiserver's time, while the
 // other clients' requests got slower. A stall also slows everyone, and can make a client retry, but then
-// nobody is served more. The logs must show a calm time to compare with.
+// nobody is served more. The logs must show a time of usual traffic to compare with.
 var Overload = &Rule{
 	ID: "overload", Label: "overloaded by a client", Culprit: true, Detect: detectOverloads, Words: overloadWords,
 	Refine: func(w *Words, s *Summary) { w.Say("The logs show it %s.", s.When) },
@@ -34,12 +34,12 @@ const (
 	// A flood is at least minFloodSteps such steps, with no pause beyond floodPause. The backlog after a stall takes fewer.
 	minFloodSteps = 3
 	floodPause    = 6 * model.Second
-	// Over a flood the client has minFloodShare of the time, and is served minRise times as often as when it is calm.
+	// Over a flood the client has minFloodShare of the time, and is served minRise times as often as usual.
 	minFloodShare = 0.6
 	minRise       = 3
-	// The others are harmed if their requests typically take minRise times as long as when it is calm, and at least minHarm.
+	// The others are harmed if their requests typically take minRise times as long as usual, and at least minHarm.
 	minHarm = 10 * time.Millisecond
-	// minCompared is the fewest requests that say anything: the client's, the others', and those of the calm time.
+	// minCompared is the fewest requests that say anything: the client's, the others', and those of the usual traffic.
 	minCompared = 10
 	// holdsNoCapacity is where a request waits without using the apiserver or etcd.
 	holdsNoCapacity = model.InQueue | model.InWebhook | model.InAuth
@@ -55,8 +55,8 @@ type flood struct {
 	steps       []*model.TrafficStep
 }
 
-// A calm is what an apiserver's traffic is like while a client does not dominate it.
-type calm struct {
+// A usualTraffic is what an apiserver's traffic is like while a client does not dominate it.
+type usualTraffic struct {
 	// served is how many of the client's requests a step has, at the upper quartile. others are the rest.
 	served int64
 	others tally.Load
@@ -66,10 +66,10 @@ func detectOverloads(c *model.Cluster) (found []Condition) {
 	for _, p := range c.Processes() {
 		dominated := dominatedTimes(p)
 		for _, client := range slices.Sorted(maps.Keys(dominated)) {
-			spells := dominated[client].Bridged(floodPause)
-			for _, spell := range spells.Within(c.Window) {
-				if f := floodOf(p, client, spell); len(f.steps) >= minFloodSteps {
-					found = append(found, f.conditions(c, calmOf(p, client, spells))...)
+			episodes := dominated[client].Bridged(floodPause)
+			for _, episode := range episodes.Within(c.Window) {
+				if f := floodOf(p, client, episode); len(f.steps) >= minFloodSteps {
+					found = append(found, f.conditions(c, usualTrafficOf(p, client, episodes))...)
 				}
 			}
 		}
@@ -96,9 +96,9 @@ func dominatedTimes(p *model.Process) map[string]model.Track {
 	return times
 }
 
-func floodOf(p *model.Process, client string, spell model.Interval) *flood {
-	f := &flood{Interval: spell, server: p, client: client}
-	for _, s := range p.TrafficIn(spell) {
+func floodOf(p *model.Process, client string, episode model.Interval) *flood {
+	f := &flood{Interval: episode, server: p, client: client}
+	for _, s := range p.TrafficIn(episode) {
 		if own := s.Of(client); dominates(s) && s.Busiest() == client {
 			f.own, f.others, f.steps = f.own.Plus(own), f.others.Plus(s.All.Minus(own)), append(f.steps, s)
 		}
@@ -106,10 +106,10 @@ func floodOf(p *model.Process, client string, spell model.Interval) *flood {
 	return f
 }
 
-func calmOf(p *model.Process, client string, spells model.Track) (usual calm) {
+func usualTrafficOf(p *model.Process, client string, episodes model.Track) (usual usualTraffic) {
 	var served []int64
 	for _, s := range p.Traffic {
-		if own := s.Of(client); spells.Overlap(s.Widened(tally.Step)) == 0 {
+		if own := s.Of(client); episodes.Overlap(s.Widened(tally.Step)) == 0 {
 			served, usual.others = append(served, own.Served), usual.others.Plus(s.All.Minus(own))
 		}
 	}
@@ -123,12 +123,12 @@ func calmOf(p *model.Process, client string, spells model.Track) (usual calm) {
 func (f *flood) share() float64 { return float64(f.own.Busy) / float64(f.own.Busy+f.others.Busy) }
 
 // rose reports whether the client was served far more than usual, over the whole flood and so not only after a pause.
-func (f *flood) rose(usual calm) bool {
+func (f *flood) rose(usual usualTraffic) bool {
 	return f.share() >= minFloodShare && f.own.Served >= max(minCompared, minRise*usual.served*(f.Length()/tally.Step))
 }
 
 // harmed reports whether the others were slower in most steps. One stall within a harmless flood is not that.
-func (f *flood) harmed(usual calm) bool {
+func (f *flood) harmed(usual usualTraffic) bool {
 	limit, slower, faster := max(minHarm, minRise*usual.others.Typical()), 0, 0
 	for _, s := range f.steps {
 		switch others := s.All.Minus(s.Of(f.client)); {
@@ -141,7 +141,7 @@ func (f *flood) harmed(usual calm) bool {
 	return slower >= max(minFloodSteps, faster) && f.others.Typical() >= limit && min(f.others.Requests, usual.others.Requests) >= minCompared
 }
 
-func (f *flood) conditions(c *model.Cluster, usual calm) []Condition {
+func (f *flood) conditions(c *model.Cluster, usual usualTraffic) []Condition {
 	if !f.rose(usual) || !f.harmed(usual) || f.onlyWaited(c) {
 		return nil
 	}
@@ -211,7 +211,7 @@ func (f *flood) mainClass() (main tally.Class) {
 	return main
 }
 
-func (f *flood) words(main tally.Class, usual calm) *Words {
+func (f *flood) words(main tally.Class, usual usualTraffic) *Words {
 	w := overloadWords
 	w.Say("The other clients' requests typically took %s, up from %s.", text.Duration(f.others.Typical()), text.Duration(usual.others.Typical()))
 	w.Say(`On %s, %s went from %s to %s requests a second, and took %s of all time in requests, above all with "%s".`,

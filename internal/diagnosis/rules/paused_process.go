@@ -33,7 +33,7 @@ const (
 func detectPauses(c *model.Cluster) (found []Condition) {
 	requests := make([][]*model.Request, len(c.Processes()))
 	for _, r := range c.Requests {
-		if n := r.Process().Number; !r.Witness {
+		if n := r.Process().Number; !r.Indirect {
 			requests[n] = append(requests[n], r)
 		}
 	}
@@ -75,7 +75,7 @@ func standstills(p *model.Process, requests []*model.Request) (times model.Track
 		if !unrelated || still.Length() < model.MinStandstill {
 			continue
 		}
-		if _, marks, _ := p.Marks(model.Interval{Start: still.Start, End: still.End - model.Together}); len(marks) == 0 {
+		if _, marks := p.Marks(model.Interval{Start: still.Start, End: still.End - model.Together}); len(marks) == 0 {
 			times.Add(still)
 		}
 	}

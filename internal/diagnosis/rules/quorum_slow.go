@@ -39,7 +39,7 @@ func detectSlowQuorum(cluster *model.Cluster) []Condition {
 	times := slices.DeleteFunc(c.episodes(), func(episode model.Interval) bool {
 		around := episode.Widened(nearby)
 		i := slices.IndexFunc(c.members, func(m memberWaits) bool { return m.Process == c.Leader(episode) })
-		if i < 0 || !c.Watched(c.members[i].Process, episode) || len(longWaits.Within(around)) == 0 {
+		if i < 0 || !c.RanWithLog(c.members[i].Process, episode) || len(longWaits.Within(around)) == 0 {
 			return true
 		}
 		// Faults of single members must account for under a tenth of the waiting, and the leader for a third.

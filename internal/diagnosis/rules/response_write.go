@@ -25,7 +25,7 @@ var unsentWords = Words{
 
 func detectResponses(c *model.Cluster) []Condition {
 	found := in(model.InResponse)
-	for _, s := range spells(c, c.Events(kube.ResponseFailed), retryGap, func(e *model.Event) (Subject, bool) {
+	for _, s := range episodes(c, c.Events(kube.ResponseFailed), retryGap, func(e *model.Event) (Subject, bool) {
 		return Subject{}, e.Reason != kube.ReasonHandlerTimeout && e.Reason != kube.ReasonCanceled
 	}) {
 		// Only a list is large enough to fill a connection's buffers.

@@ -36,12 +36,12 @@ func detectRestarts(c *model.Cluster) (found []Condition) {
 	for _, e := range c.EventsOf(kube.FatalExit, kube.ProcessExited) {
 		ofController := strings.Contains(e.Subject, "scheduler") || strings.Contains(e.Subject, "controller")
 		ofUnit := e.Kind == kube.ProcessExited || kube.EmbedsControlPlane(e.Process.Service)
-		if e.Touches(c.Window) && !e.Told && (ofControlPlane(e.Process) || ofUnit) && !ofController {
+		if e.Touches(c.Window) && !e.Redundant && (e.Process.InControlPlane() || ofUnit) && !ofController {
 			found = append(found, ended(e, instant(e), e.Start))
 		}
 	}
 	restarts := slices.DeleteFunc(c.EventsOf(kube.APIServerStarted, kube.MemberStarted), func(e *model.Event) bool {
-		return e.Previous == nil || !ofControlPlane(e.Process) ||
+		return e.Previous == nil || !e.Process.InControlPlane() ||
 			e.Process.IsEtcd() && e.Previous.Last == nil && e.Start-e.Previous.Start < oneStart && !wasMissed(e)
 	})
 	counts := map[*model.Process]int{}
@@ -54,7 +54,7 @@ func detectRestarts(c *model.Cluster) (found []Condition) {
 		switch {
 		case !e.Touches(c.Window):
 			continue
-		case run.Last != nil && run.Last.Kind != kube.MemberStopped && run.Last.Kind != kube.APIServerStopped, counts[e.Process] >= crashLoop:
+		case run.Last.IsExit(), counts[e.Process] >= crashLoop:
 		case run.Last == nil && (!e.Process.IsEtcd() || wasMissed(e)): // a member inside another program logs no signal
 			restart.Times, restart.Strength = model.Track{instant(e)}, FromSilence // its last line can be long before its end
 		default:
@@ -77,7 +77,7 @@ func ended(e *model.Event, v model.Interval, last int64) Condition {
 		Subject: Subject{Process: e.Process}, Process: e.Process, Times: model.Track{v}, Evidence: []*model.Event{e}, Outage: true,
 		LeadUp: model.Track{{Start: last - leadUp, End: last}},
 	}
-	if !ofControlPlane(e.Process) { // a unit such as k3s, which holds all of it
+	if !e.Process.InControlPlane() { // a unit such as k3s, which holds all of it
 		c.Subject, c.Process = Subject{Name: cmp.Or(e.Subject, e.Process.Service)}, nil
 	}
 	return c

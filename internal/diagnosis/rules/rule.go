@@ -1,4 +1,4 @@
-// Package rules has one file for each cause: what shows it, the thresholds that
+// Package rules has one rule for each cause: what shows it, the thresholds that
 // it needs and the words for it. A rule reads the model and returns conditions.
 // It knows no other rule; package diagnosis ranks them.
 package rules

@@ -22,12 +22,12 @@ func isContention(reason string) bool {
 
 func detectSlowSQL(c *model.Cluster) []Condition {
 	found := append(append(in(model.InSQL), failedFor(kube.ReasonLocked)), waitsOfStores(c, model.InSQL, 0)...)
-	for _, s := range spells(c, c.EventsOf(kube.DatastoreFailed, kube.LeaseRenewalFailed), retryGap, func(e *model.Event) (Subject, bool) {
+	for _, s := range episodes(c, c.EventsOf(kube.DatastoreFailed, kube.LeaseRenewalFailed), retryGap, func(e *model.Event) (Subject, bool) {
 		return Subject{}, e.Reason == kube.ReasonLocked || e.Reason == kube.ReasonNoAnswer && e.Kind == kube.DatastoreFailed
 	}) {
-		found = append(found, s.condition(s.count >= persistent), s.ending(failing, suffered))
+		found = append(found, s.condition(s.count >= minPersistent), s.ending(failing, isSlowOrFailed))
 	}
-	for _, s := range spells(c, c.Events(kube.CompactionFailed), compactionGap, byProcess) {
+	for _, s := range episodes(c, c.Events(kube.CompactionFailed), compactionGap, byProcess) {
 		found = append(found, s.condition(s.count > 1))
 	}
 	return found

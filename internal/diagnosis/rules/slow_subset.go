@@ -39,8 +39,8 @@ const (
 	maxResources = 3
 	// maxClients are tried, those with the most slow requests.
 	maxClients = 3
-	// unsaid is where a wait says nothing of why it was long. A conversion can happen in any decoding or encoding.
-	unsaid = model.InRequest | model.InGap | model.InUnknown | model.InCompute | model.InOwnWork | model.InAdmission | model.InStorage
+	// uninformative are the places that say nothing of why a wait was long. A conversion can happen in any decoding or encoding.
+	uninformative = model.InRequest | model.InGap | model.InUnknown | model.InCompute | model.InOwnWork | model.InAdmission | model.InStorage
 )
 
 // A subset is a kind of request. A field that is empty admits all.
@@ -104,13 +104,10 @@ func detectSlowSubset(c *model.Cluster) []Condition {
 
 // slowForNoReason returns the slow API requests that no layer, no wait for etcd and no stall of all requests accounts for.
 func slowForNoReason(c *model.Cluster) (slow []*model.Request) {
-	var storeWaited model.Track
-	for _, p := range c.Processes() {
-		storeWaited = model.Union(storeWaited, p.Waiting(model.InEtcd|model.InSync|model.InSQL|model.InCall))
-	}
+	storeWaited := waitingOf(c.Processes(), model.InEtcd|model.InSync|model.InSQL|model.InCall)
 	var held []model.Held
 	for _, r := range c.Requests {
-		if len(r.Process().Traffic) > 0 && r.Length() >= model.MinStandstill && 2*storeWaited.Overlap(r.Interval) < r.Length() && isUnsaid(r) {
+		if len(r.Process().Traffic) > 0 && r.Length() >= model.MinStandstill && 2*storeWaited.Overlap(r.Interval) < r.Length() && givesNoReason(r) {
 			held = append(held, model.Held{Interval: r.Interval, Wait: &r.Waits[0]})
 		}
 	}
@@ -134,11 +131,11 @@ func slowForNoReason(c *model.Cluster) (slow []*model.Request) {
 	return slow
 }
 
-// isUnsaid reports whether most of a request is in waits that give no reason. Encoding one object is not slow by itself.
-func isUnsaid(r *model.Request) bool {
+// givesNoReason reports whether most of a request is in waits that give no reason. Encoding one object is not slow by itself.
+func givesNoReason(r *model.Request) bool {
 	var sum int64
 	for _, w := range r.Waits {
-		if w.Place.In(unsaid) || w.Place == model.InResponse && !r.IsList() {
+		if w.Place.In(uninformative) || w.Place == model.InResponse && !r.IsList() {
 			sum += w.Length()
 		}
 	}
@@ -263,10 +260,10 @@ func (p split) conditions(times model.Interval, words *Words) (found []Condition
 		})
 	}
 	if p.resources == nil {
-		add(cmp.Or(p.client, p.access), p.subset, unsaid)
+		add(cmp.Or(p.client, p.access), p.subset, uninformative)
 	}
 	for _, r := range p.resources {
-		places := unsaid
+		places := uninformative
 		if p.access != "lists" {
 			places |= model.InResponse
 		}

@@ -35,6 +35,8 @@ func isWrite(l built.Load) bool  { return l.Verb == "update" }
 func isWidget(l built.Load) bool { return l.Resource == widgets }
 
 func TestSlowSubset(t *testing.T) {
+	built.Check(t, cases{"it has all their time": {mixed(3, isWidget), "slow-subset~ " + widgets + " 8.8s"}})
+
 	const layer = kube.LatencyField
 	for name, c := range map[string]struct {
 		traces     traces

@@ -78,10 +78,7 @@ func detectSlowSyncs(c *model.Cluster) (found []Condition) {
 }
 
 func betweenSyncs(c *model.Cluster, words *Words) (found []Condition) {
-	otherwise := model.Times(c.Events(kube.Defragmentation))
-	for _, t := range c.Elections(c.Window) {
-		otherwise.Add(aroundElection(t))
-	}
+	otherwise := model.Union(model.Times(c.Events(kube.Defragmentation)), electionTimes(c))
 	for _, a := range c.Away(c.Window) {
 		otherwise.Add(model.Interval{Start: a.Start, End: a.End + reconnecting})
 	}

@@ -109,10 +109,10 @@ func afterTimeout(e *model.Event) Condition {
 // failedClosed returns the conditions of the webhooks that cannot be called, and whose failurePolicy then fails the request.
 func failedClosed(c *model.Cluster) []Condition {
 	found := []Condition{failedFor(kube.ReasonWebhook)}
-	for _, s := range spells(c, c.Events(kube.WebhookFailed), retryGap, func(e *model.Event) (Subject, bool) {
+	for _, s := range episodes(c, c.Events(kube.WebhookFailed), retryGap, func(e *model.Event) (Subject, bool) {
 		return Subject{Name: e.Subject}, e.Detail == "closed" && e.Reason != kube.ReasonCanceled
 	}) {
-		found = append(found, s.condition(s.count >= persistent), s.ending(model.AtOnce, func(w *model.Wait) bool {
+		found = append(found, s.condition(s.count >= minPersistent), s.ending(model.AtOnce, func(w *model.Wait) bool {
 			return w.Request.Reason == kube.ReasonWebhook || w.Request.Reason == "" && w.Request.Writes() && !w.Request.Rejected()
 		}))
 	}

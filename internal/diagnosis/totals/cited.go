@@ -1,6 +1,7 @@
 package totals
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -17,9 +18,8 @@ const (
 	minFastFailures = 3
 )
 
-// Failure implements [diagnosis.Observer].
-func (f *Folder) Failure(e *model.Event, s diagnosis.Share) {
-	t := f.tallies[s.Condition.Rule]
+// addFastFailure counts the requests of an event, which failed at once.
+func (t *causeTotal) addFastFailure(e *model.Event, s *diagnosis.Share) {
 	t.fastFailures, t.span = t.fastFailures+e.Count, t.span.Hull(s.Interval)
 	t.words.add(s.Condition.Words, 0, maxNames)
 	t.stated = t.stated || s.Condition.Strength == rules.Logged
@@ -53,10 +53,8 @@ func withCited(all []rules.Cited, e *model.Event) []rules.Cited {
 }
 
 // when says in words when lines show the failure: "at ...", or "from ... to ...".
-func (t *tally) when(span model.Interval) string {
-	if n := len(t.outages); n > 0 {
-		span = t.outages[0].Hull(t.outages[n-1])
-	}
+func (t *causeTotal) when(span model.Interval) string {
+	span = cmp.Or(t.outages.Hull(), span)
 	if span.Length() < model.Second {
 		return "at " + utc(span.Start).Format(time.DateTime)
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
-	tallies "github.com/log2span/log2span/internal/tally"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 const (
@@ -56,7 +56,7 @@ type ByClient struct {
 }
 
 // Add counts requests. now is the time on the wall, since a series must live long enough to be scraped.
-func (b *ByClient) Add(s *tallies.Slice, now time.Time) {
+func (b *ByClient) Add(s *tally.Slice, now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.series == nil {
@@ -78,7 +78,7 @@ func (b *ByClient) Add(s *tallies.Slice, now time.Time) {
 	}
 }
 
-func (s *RequestSeries) add(cell *tallies.Cell) {
+func (s *RequestSeries) add(cell *tally.Cell) {
 	s.Requests += cell.Requests
 	s.Timed += cell.Timed
 	s.Busy += cell.Busy
@@ -92,7 +92,7 @@ func (s *RequestSeries) add(cell *tallies.Cell) {
 }
 
 // label notes the load of a cell's client, and returns what its series call it.
-func (b *ByClient) label(cell *tallies.Cell) string {
+func (b *ByClient) label(cell *tally.Cell) string {
 	client, load := model.Clean(cell.Client), cell.Busy+time.Duration(cell.Requests)*loadOfRequest
 	if client == "" || client == Other {
 		return Other

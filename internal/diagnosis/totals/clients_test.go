@@ -5,15 +5,15 @@ import (
 	"testing"
 	"time"
 
-	tallies "github.com/log2span/log2span/internal/tally"
+	"github.com/log2span/log2span/internal/tally"
 )
 
-func sliceOf(client, verb string, code, n int, took time.Duration) *tallies.Slice {
-	cell := tallies.Cell{Class: &tallies.Class{Client: client, Verb: verb}, Code: code}
+func sliceOf(client, verb string, code, n int, took time.Duration) *tally.Slice {
+	cell := tally.Cell{Class: &tally.Class{Client: client, Verb: verb}, Code: code}
 	for range n {
 		cell.Add(code, took)
 	}
-	return &tallies.Slice{Cells: []tallies.Cell{cell}}
+	return &tally.Slice{Cells: []tally.Cell{cell}}
 }
 
 func TestSeriesByClientStayFew(t *testing.T) {

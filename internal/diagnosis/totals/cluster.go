@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
-	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -20,7 +19,7 @@ func describeCluster(r *Report) {
 		}
 	}
 	for _, p := range c.Processes() {
-		if p.Final() != p || len(p.Logs) == 0 || !p.Stores() && p.Service != kube.APIServer {
+		if p.Final() != p || len(p.Logs) == 0 || !p.InControlPlane() {
 			continue
 		}
 		row := Coverage{Service: p.Service, Name: p.Name(), MemberID: p.ID, Version: p.Version, ShowsRequests: p.ShowsRequests()}
@@ -46,7 +45,7 @@ func addLanes(r *Report) {
 	c := r.Cluster
 	shown := slices.Clone(c.Members())
 	for _, p := range c.Processes() {
-		if !p.IsEtcd() && (p.Service == kube.APIServer || p.Stores() || slices.ContainsFunc(p.Logs, func(l *model.Log) bool { return l.HasRequests })) {
+		if !p.IsEtcd() && (p.InControlPlane() || slices.ContainsFunc(p.Logs, func(l *model.Log) bool { return l.HasRequests })) {
 			shown = append(shown, p)
 		}
 	}
@@ -56,7 +55,7 @@ func addLanes(r *Report) {
 	index := map[*model.Process]int{} // from 1
 	for _, p := range shown {
 		lane, last := laneOf(r, p), len(r.Lanes)-1
-		if p.Service != kube.APIServer && !p.Stores() { // its pods share a lane
+		if !p.InControlPlane() { // its pods share a lane
 			lane.Service, lane.Name = "extension", p.Service
 			if last >= 0 && r.Lanes[last].Name == lane.Name {
 				r.Lanes, lane.Covered = r.Lanes[:last], model.Union(lane.Covered, r.Lanes[last].Covered)

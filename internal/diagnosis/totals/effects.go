@@ -20,8 +20,8 @@ const (
 	early = 2 * model.Second
 )
 
-// An effectRow says when an entry followed from a cause: the cause must have
-// gone on for needs, of the time within before the entry's first line.
+// An effectRow says when an entry followed from a cause: in the time of length
+// "within" before the entry's first line, the cause must have gone on for at least "needs".
 type effectRow struct {
 	of            func(*rules.Rule) bool
 	within, needs int64
@@ -88,15 +88,15 @@ func canFollow(e *Entry) bool {
 	switch {
 	case e.Implied, e.Weight == Routine, slices.Contains(ownReasons, e.First.Reason):
 		return false
-	case e.isStart():
+	case e.First.IsStart():
 		return e.Weight == Fatal
 	}
 	return e.First.Term == nil || !e.First.Term.Planned
 }
 
 // addEffects gives each entry to the finding that it followed from, if there is one.
-func (f *Folder) addEffects() {
-	r := &f.report
+func (b *Builder) addEffects() {
+	r := &b.report
 	for _, e := range r.Timeline {
 		row, isEffect := effectRows[e.Kind]
 		if !isEffect || !canFollow(&e) {
@@ -111,8 +111,8 @@ func (f *Folder) addEffects() {
 		var most int64
 		for i := range r.Findings {
 			found := &r.Findings[i]
-			lasted := f.tallies[found.Cause].lasted(before)
-			if !row.of(found.Cause) || lasted < row.needs || f.isBeside(found, &e) {
+			lasted := b.causes[found.Cause].lasted(before)
+			if !row.of(found.Cause) || lasted < row.needs || b.isUnrelated(found, &e) {
 				continue
 			}
 			if best == nil || diagnosis.LeadsTo(found.Cause, best.Cause) || lasted > most && !diagnosis.LeadsTo(best.Cause, found.Cause) {
@@ -127,7 +127,7 @@ func (f *Folder) addEffects() {
 	r.Findings = slices.DeleteFunc(r.Findings, func(found Finding) bool { return isOnlyAnEffect(&found, all) })
 	for i := range r.Findings {
 		found := &r.Findings[i]
-		found.Chain = f.tallies[found.Cause].chain(found)
+		found.Chain = b.causes[found.Cause].chain(found)
 		slices.SortStableFunc(found.Effects, func(a, b Entry) int { return cmp.Compare(b.Weight, a.Weight) })
 		found.Effects = found.Effects[:min(len(found.Effects), maxEffects)]
 		slices.SortStableFunc(found.Effects, func(a, b Entry) int { return a.Time.Compare(b.Time) })
@@ -150,13 +150,13 @@ func isOnlyAnEffect(found *Finding, all []Finding) bool {
 }
 
 // lasted returns for how much of v the cause went on.
-func (t *tally) lasted(v model.Interval) int64 {
-	return model.Union(t.outages.Within(v), t.holding.Within(v)).Overlap(v)
+func (t *causeTotal) lasted(v model.Interval) int64 {
+	return model.Union(t.outages.Within(v), t.waiting.Within(v)).Overlap(v)
 }
 
-// isBeside reports whether a finding is about something else than what an entry suffered from.
-func (f *Folder) isBeside(found *Finding, e *Entry) bool {
-	t := f.tallies[found.Cause]
+// isUnrelated reports whether a finding is about something else than what an entry suffered from.
+func (b *Builder) isUnrelated(found *Finding, e *Entry) bool {
+	t := b.causes[found.Cause]
 	if found.Cause == rules.Certificate { // the certificate of one client holds nobody else up
 		return !t.refusesEtcd()
 	}
@@ -171,7 +171,7 @@ func (f *Folder) isBeside(found *Finding, e *Entry) bool {
 }
 
 // refusesEtcd reports whether the evidence has a connection to etcd, or between its members, that failed.
-func (t *tally) refusesEtcd() bool {
+func (t *causeTotal) refusesEtcd() bool {
 	for _, s := range t.subjects.byKey {
 		if slices.ContainsFunc(s.more.events, func(e *model.Event) bool {
 			return e.Party == kube.PartyEtcd || e.Party == kube.PartyPeer || e.Kind == kube.EtcdUnreachable
@@ -183,7 +183,7 @@ func (t *tally) refusesEtcd() bool {
 }
 
 // chain says in one sentence what a finding led to, or returns "".
-func (t *tally) chain(found *Finding) string {
+func (t *causeTotal) chain(found *Finding) string {
 	var groups [][]Entry
 	for _, e := range found.Effects {
 		if i := slices.IndexFunc(groups, func(g []Entry) bool { return g[0].Kind == e.Kind }); i >= 0 {
@@ -201,10 +201,10 @@ func (t *tally) chain(found *Finding) string {
 	slices.SortStableFunc(groups, func(a, b []Entry) int { return cmp.Compare(worst(b), worst(a)) })
 	groups = groups[:min(len(groups), maxClauses)]
 	if len(groups) == maxClauses && worst(groups[maxClauses-1]) < worst(groups[maxClauses-2]) {
-		groups = groups[:maxClauses-1] // beside worse things, failed requests go without saying
+		groups = groups[:maxClauses-1] // failed requests add nothing to two worse effects
 	}
 	slices.SortStableFunc(groups, func(a, b []Entry) int {
-		return cmp.Or(diagnosis.TrueFirst(!a[0].isStart(), !b[0].isStart()), a[0].Time.Compare(b[0].Time))
+		return cmp.Or(diagnosis.TrueFirst(!a[0].First.IsStart(), !b[0].First.IsStart()), a[0].Time.Compare(b[0].Time))
 	})
 
 	var clauses []string
@@ -226,7 +226,7 @@ func (t *tally) chain(found *Finding) string {
 }
 
 // opening returns the part of a chain that tells of its cause.
-func (t *tally) opening(found *Finding) string {
+func (t *causeTotal) opening(found *Finding) string {
 	var names []string
 	for _, s := range found.Subjects {
 		names = append(names, s.Name)
@@ -234,8 +234,8 @@ func (t *tally) opening(found *Finding) string {
 	failed := t.failing()
 	values := map[string]string{
 		"S": text.List(names),
-		"L": ifKnown(t.longestLine, ifKnown(t.lines > 1, "up to ")+text.Duration(t.longestLine)),
-		"T": ifKnown(failed, text.Duration(failed)),
+		"L": text.IfKnown(t.longestLine, text.IfKnown(t.lines > 1, "up to ")+text.Duration(t.longestLine)),
+		"T": text.IfKnown(failed, text.Duration(failed)),
 	}
 	if opening := expand(openings[found.Cause], func(letter string) string { return values[letter] }); opening != "" {
 		return opening + ", so "

@@ -30,7 +30,7 @@ type Entry struct {
 	Symptom bool `json:"symptom"`
 
 	Weight Weight `json:"-"`
-	// Implied is true if another entry tells the same story better.
+	// Implied is true if another entry reports the same thing in more detail.
 	Implied bool `json:"-"`
 	// First is its first line, and About its subject.
 	First *model.Event  `json:"-"`
@@ -52,7 +52,7 @@ func EventText(e *model.Event) string {
 	if e.Term != nil {
 		kind = termKind(e.Term)
 	} else if kube.IsElection(kind) {
-		return "etcd" + ifKnown(e.Process.Name(), " on "+e.Process.Name()) + " has no leader"
+		return "etcd" + text.IfKnown(e.Process.Name(), " on "+e.Process.Name()) + " has no leader"
 	}
 	return Describe([]Entry{*newEntry(kind, e)})
 }
@@ -74,7 +74,7 @@ func newEntry(kind string, e *model.Event) *Entry {
 		entry.About.Name = cmp.Or(e.Subject, e.Resource)
 	case kind == kube.LeaseLost || kind == kube.LeaseRenewalFailed:
 		entry.About.Name = leaseHolder(e)
-	case isControlPlane(p):
+	case p.InControlPlane():
 		entry.About.Process = p
 	default:
 		entry.About.Name = p.Service // the pods of other programs come and go
@@ -87,15 +87,13 @@ func newEntry(kind string, e *model.Event) *Entry {
 	if e.Member == nil {
 		name.Name = e.Subject
 	}
-	entry.names, entry.details, entry.reasons = withDetail(nil, name), withDetail(nil, e.Detail), withDetail(nil, e.Reason)
+	entry.names, entry.details, entry.reasons = withDetails(nil, name), withDetails(nil, e.Detail), withDetails(nil, e.Reason)
 	return entry
 }
 
-func isControlPlane(p *model.Process) bool { return p.Stores() || p.Service == kube.APIServer }
-
 // leaseHolder names the program that holds a lease. In k3s and in a pasted log, only the lease's name tells.
 func leaseHolder(e *model.Event) string {
-	if p := e.Process; e.Subject == "" || !isControlPlane(p) && p.Service != kube.UnknownService {
+	if p := e.Process; e.Subject == "" || !p.InControlPlane() && p.Service != kube.UnknownService {
 		return p.Service
 	}
 	return path.Base(e.Subject)
@@ -107,29 +105,19 @@ func (entry *Entry) add(later *Entry) {
 	if later.End.After(entry.End) {
 		entry.End = later.End
 	}
-	for _, name := range later.names {
-		entry.names = withDetail(entry.names, name)
-	}
-	for _, detail := range later.details {
-		entry.details = withDetail(entry.details, detail)
-	}
-	for _, reason := range later.reasons {
-		entry.reasons = withDetail(entry.reasons, reason)
-	}
+	entry.names = withDetails(entry.names, later.names...)
+	entry.details = withDetails(entry.details, later.details...)
+	entry.reasons = withDetails(entry.reasons, later.reasons...)
 }
 
 func (entry *Entry) interval() model.Interval {
 	return model.Interval{Start: entry.Time.UnixNano(), End: entry.End.UnixNano()}
 }
 
-func (entry *Entry) isStart() bool {
-	return entry.Kind == kube.MemberStarted || entry.Kind == kube.APIServerStarted
-}
-
 // finish fills in what depends on all of its lines, and on the names that processes have turned out to have.
 func (entry *Entry) finish() {
 	row, first := kinds[entry.Kind], entry.First
-	ofClient := !isControlPlane(first.Process) && entry.Kind != kube.ProcessExited && entry.Kind != kube.Alarm &&
+	ofClient := !first.Process.InControlPlane() && entry.Kind != kube.ProcessExited && entry.Kind != kube.Alarm &&
 		(entry.Kind != kube.FatalExit || !kube.EmbedsControlPlane(first.Process.Service))
 	entry.Symptom = row.is(symptom) || ofClient || entry.Kind == kube.FatalExit && first.Reason == kube.ReasonLeaseLost
 	entry.Subject, entry.Weight = entry.About.String(), row.weight
@@ -140,7 +128,7 @@ func (entry *Entry) finish() {
 		entry.Weight = min(row.weight, Trouble)
 	case entry.Symptom:
 		entry.Weight = Routine
-	case entry.isStart() && entry.Count >= minLoop:
+	case entry.First.IsStart() && entry.Count >= minLoop:
 		entry.Weight = Fatal
 	case entry.Kind == kube.Defragmentation && entry.longest < minDefragmentation:
 		entry.Weight = Routine
@@ -151,15 +139,15 @@ func (entry *Entry) finish() {
 	entry.Text = Describe([]Entry{*entry})
 }
 
-// isImplied reports whether one of the entries tells its story better.
+// isImplied reports whether one of the entries reports the same thing in more detail.
 func (entry *Entry) isImplied(byKind map[string][]*Entry) bool {
 	return slices.ContainsFunc(kinds[entry.Kind].impliedBy, func(kind string) bool {
 		return slices.ContainsFunc(byKind[kind], func(other *Entry) bool {
-			told, a := other.interval(), other.First.Absence
+			covered, a := other.interval(), other.First.Absence
 			if a != nil {
-				told = a.Interval
+				covered = a.Interval
 			}
-			return (a == nil || a.Member.Final() == entry.About.Process.Final()) && told.Widened(repeatGap).Clip(entry.interval()) == entry.interval()
+			return (a == nil || a.Member.Final() == entry.About.Process.Final()) && covered.Widened(repeatGap).Clip(entry.interval()) == entry.interval()
 		})
 	})
 }
@@ -167,5 +155,5 @@ func (entry *Entry) isImplied(byKind map[string][]*Entry) bool {
 // Alike reports whether one sentence can tell of two entries: they differ in their subjects, and in nothing that it says.
 func Alike(a, b *Entry) bool {
 	return a.Kind == b.Kind && a.Subject != b.Subject && a.Weight == b.Weight && a.again == b.again && a.Term == b.Term &&
-		a.First.Party == b.First.Party && (a.First.Absence == nil || a.isStart()) && a.Kind != kube.ClockDrift
+		a.First.Party == b.First.Party && (a.First.Absence == nil || a.First.IsStart()) && a.Kind != kube.ClockDrift
 }

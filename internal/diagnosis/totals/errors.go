@@ -43,19 +43,19 @@ type errorKey struct{ service, source, text string }
 
 // unknownErrors counts the error lines that no kind of event stands for.
 type unknownErrors struct {
-	// groups has one nanosecond for each line.
+	// A counter weighs its keys by time, so each line counts as one nanosecond.
 	groups counter[errorKey, ErrorGroup]
-	// Of all lines, telling are the control plane's and not routine. inMinute of those are of the latest minute, and burst is the most that one had.
-	all, telling, inMinute, burst int
-	minute                        int64
+	// Of all lines, significant are the control plane's and not routine. inMinute of those are of the latest minute, and burst is the most that one had.
+	all, significant, inMinute, burst int
+	minute                            int64
 }
 
 func (u *unknownErrors) add(e *model.Event, isRoutine bool) {
-	message := ifKnown(e.Detail != e.Reason, e.Detail) // once redacted, it has only its reason
+	message := text.IfKnown(e.Detail != e.Reason, e.Detail) // once redacted, it has only its reason
 	g := &u.groups.add(errorKey{e.Process.Service, e.Caller, message}, time.Duration(e.Count), maxNames).more
 	if g.Count == 0 {
 		*g = ErrorGroup{
-			Service: e.Process.Service, Source: e.Caller, Text: message, Symptom: !isControlPlane(e.Process),
+			Service: e.Process.Service, Source: e.Caller, Text: message, Symptom: !e.Process.InControlPlane(),
 			Start: utc(e.Start), File: text.Safe(e.File), Line: e.Number, First: e,
 		}
 	}
@@ -67,14 +67,14 @@ func (u *unknownErrors) add(e *model.Event, isRoutine bool) {
 		if minute := e.End / model.Minute; minute != u.minute {
 			u.minute, u.inMinute = minute, 0
 		}
-		u.telling, u.inMinute = u.telling+e.Count, u.inMinute+e.Count
+		u.significant, u.inMinute = u.significant+e.Count, u.inMinute+e.Count
 		u.burst = max(u.burst, u.inMinute)
 	}
 }
 
-// fill reports whether logs that cover so much time are full of errors.
-func (u *unknownErrors) fill(covered time.Duration) bool {
-	return u.burst >= burstOfErrors || u.telling >= fewErrors && float64(u.telling) >= errorsPerMinute*covered.Minutes()
+// areMany reports whether logs that cover so much time are full of errors.
+func (u *unknownErrors) areMany(covered time.Duration) bool {
+	return u.burst >= burstOfErrors || u.significant >= fewErrors && float64(u.significant) >= errorsPerMinute*covered.Minutes()
 }
 
 // finish lists the control plane's before other programs', and of each the most frequent first.

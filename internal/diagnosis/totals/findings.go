@@ -24,33 +24,37 @@ const (
 )
 
 // findings puts the findings in the report, the most harmful first.
-func (f *Folder) findings(period model.Interval) {
-	r := &f.report
+func (b *Builder) findings(period model.Interval) {
+	r := &b.report
 	r.Findings = []Finding{}
 	for _, cause := range diagnosis.Causes {
-		t := f.tallies[cause]
+		t := b.causes[cause]
 		t.outages = t.outages.And(model.Track{period})
-		if f.worthFinding(cause, t) {
+		if b.worthFinding(cause, t) {
 			r.Findings = append(r.Findings, t.finding(cause, r))
 		} else {
 			r.OtherTime += t.time
 		}
 	}
-	f.addEffects()
+	b.addEffects()
 	for i := range r.Findings {
-		r.Findings[i].Health = f.healthOf(&r.Findings[i])
+		r.Findings[i].Health = b.healthOf(&r.Findings[i])
 	}
 	slices.SortStableFunc(r.Findings, func(x, y Finding) int {
-		a, b := f.tallies[x.Cause], f.tallies[y.Cause]
-		return cmp.Or(diagnosis.TrueFirst(x.Health == Outage, y.Health == Outage),
-			cmp.Compare(b.harmed+b.fastFailures, a.harmed+a.fastFailures), cmp.Compare(b.weight(), a.weight()), cmp.Compare(b.time, a.time))
+		tx, ty := b.causes[x.Cause], b.causes[y.Cause]
+		return cmp.Or(
+			diagnosis.TrueFirst(x.Health == Outage, y.Health == Outage),
+			cmp.Compare(ty.harmed+ty.fastFailures, tx.harmed+tx.fastFailures),
+			cmp.Compare(ty.weight(), tx.weight()),
+			cmp.Compare(ty.time, tx.time),
+		)
 	})
-	r.Events = f.timeline.eventCounts(f.tallies)
+	r.Events = b.timeline.eventCounts(b.causes)
 }
 
 // weight is the time for which a cause held requests up, with an allowance for a failure that lines show. That is
 // enough to put a restart before a few slow requests, and too little to put a day of failed checks before a long stall.
-func (t *tally) weight() time.Duration {
+func (t *causeTotal) weight() time.Duration {
 	const least, most = 5 * time.Second, 30 * time.Second
 	if len(t.outages) == 0 {
 		return t.held
@@ -58,7 +62,7 @@ func (t *tally) weight() time.Duration {
 	return t.held + min(max(t.failing(), least), most)
 }
 
-func (f *Folder) worthFinding(cause *rules.Rule, t *tally) bool {
+func (b *Builder) worthFinding(cause *rules.Rule, t *causeTotal) bool {
 	switch {
 	case len(t.outages) > 0:
 		return true
@@ -66,25 +70,25 @@ func (f *Folder) worthFinding(cause *rules.Rule, t *tally) bool {
 		return false
 	case t.harmed > 0, t.fastFailures >= minFastFailures:
 		return true
-	case !f.noticed && f.report.SlowTime < time.Second && f.seesEveryRequest():
+	case !b.hasSlowAPIRequest && b.report.SlowTime < time.Second && b.seesEveryRequest():
 		return false // no client noticed
-	case t.mainly == 0 && t.longest < minCulprit && !cause.Stalls:
+	case t.asMain == 0 && t.longest < minCulprit && !cause.Stalls:
 		return false // it made no request slow
 	}
-	return f.report.portion(t.time).Share >= minShare || cause.Culprit && t.time >= minCulprit
+	return b.report.portion(t.time).Share >= minShare || cause.Culprit && t.time >= minCulprit
 }
 
 // seesEveryRequest reports whether some log has the fast API requests too.
-func (f *Folder) seesEveryRequest() bool {
-	return slices.ContainsFunc(f.cluster.APIServers(), func(p *model.Process) bool {
+func (b *Builder) seesEveryRequest() bool {
+	return slices.ContainsFunc(b.cluster.APIServers(), func(p *model.Process) bool {
 		return slices.ContainsFunc(p.Logs, func(l *model.Log) bool { return l.HasAllRequests })
 	})
 }
 
-func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
+func (t *causeTotal) finding(cause *rules.Rule, r *Report) Finding {
 	span := t.span
-	for _, v := range t.outages {
-		span = span.Hull(v)
+	if len(t.outages) > 0 {
+		span = span.Hull(t.outages.Hull())
 	}
 	f := Finding{
 		Cause: cause, Portion: r.portion(t.time), Inferred: !t.stated && (4*t.inferred > 3*t.time || t.time == 0 && !t.logged),
@@ -106,7 +110,7 @@ func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
 
 	s := &rules.Summary{
 		Cluster: r.Cluster, Requests: t.requests, Released: t.released, Read: t.read,
-		Failed: t.failed, FastFailures: t.fastFailures, Lines: t.lines, Longest: t.longestLine, Cited: t.said, When: t.when(span),
+		Failed: t.failed, FastFailures: t.fastFailures, Lines: t.lines, Longest: t.longestLine, Cited: t.cited, When: t.when(span),
 	}
 	s.Step, _ = t.steps.first()
 	if name, d := t.collections.first(); 2*d > t.time {
@@ -122,7 +126,7 @@ func (t *tally) finding(cause *rules.Rule, r *Report) Finding {
 }
 
 // mergedSubjects returns the subjects, with those made one that have turned out to be.
-func (t *tally) mergedSubjects() []*count[rules.Subject, subject] {
+func (t *causeTotal) mergedSubjects() []*count[rules.Subject, subject] {
 	for _, s := range t.subjects.sorted() {
 		if final := s.key.Process.Final(); final != s.key.Process {
 			delete(t.subjects.byKey, s.key)
@@ -168,7 +172,7 @@ func evidenceOn(subjects []*count[rules.Subject, subject]) []Evidence {
 }
 
 // word fills in a finding's title, detail and advice.
-func (t *tally) word(f *Finding, s *rules.Summary, gap string, withDate bool) {
+func (t *causeTotal) word(f *Finding, s *rules.Summary, gap string, withDate bool) {
 	heaviest, _ := t.words.first()
 	w := *heaviest
 	if f.Cause.Refine != nil {
@@ -181,14 +185,9 @@ func (t *tally) word(f *Finding, s *rules.Summary, gap string, withDate bool) {
 		f.Title = text.Capital(w.Phrase)
 	}
 
-	var sentences []string
-	say := func(when bool, format string, args ...any) {
-		if when {
-			sentences = append(sentences, fmt.Sprintf(format, args...))
-		}
-	}
-	say(t.requests > 0, "This held up %s%s for up to %s.", text.Count(t.requests, "request"), text.Failures(t.failed), text.Duration(t.longest))
-	say(t.fastFailures > 0, "It made %s fail at once.", text.Count(t.fastFailures, "request"))
+	var sentences text.Sentences
+	sentences.AddIf(t.requests > 0, "This held up %s%s for up to %s.", text.Count(t.requests, "request"), text.Failures(t.failed), text.Duration(t.longest))
+	sentences.AddIf(t.fastFailures > 0, "It made %s fail at once.", text.Count(t.fastFailures, "request"))
 	which := "One stall"
 	if t.stalls > 1 {
 		which = fmt.Sprintf("The longest of %d stalls", t.stalls)
@@ -197,13 +196,13 @@ func (t *tally) word(f *Finding, s *rules.Summary, gap string, withDate bool) {
 	if withDate {
 		layout = time.DateOnly + " " + layout
 	}
-	say(t.stalls > 0, "%s lasted %s and released %d at once at %s.", which, text.Duration(t.worst.Duration()), t.worst.requests, utc(t.worst.End).Format(layout))
-	say(w.Detail != "", "%s", w.Detail)
-	say(t.unnamed > 0 && s.Subjects != "" && f.Cause.Culprit, "For %d of them the logs do not show who was at fault.", t.unnamed)
+	sentences.AddIf(t.stalls > 0, "%s lasted %s and released %d at once at %s.", which, text.Duration(t.worst.Duration()), t.worst.requests, utc(t.worst.End).Format(layout))
+	sentences.AddIf(w.Detail != "", "%s", w.Detail)
+	sentences.AddIf(t.unnamed > 0 && s.Subjects != "" && f.Cause.Culprit, "For %d of them the logs do not show who was at fault.", t.unnamed)
 	if other, d := t.runnersUp.first(); other != nil && !f.Cause.Culprit && 3*d >= t.time && t.time > 0 {
-		say(true, "%s went on during %s of this time, and may be behind it.", text.Capital(other.Words.Phrase), text.Percent(min(1, float64(d)/float64(t.time))))
+		sentences.AddIf(true, "%s went on during %s of this time, and may be behind it.", text.Capital(other.Words.Phrase), text.Percent(min(1, float64(d)/float64(t.time))))
 	}
-	say(gap != "", "%s.", gap)
+	sentences.AddIf(gap != "", "%s.", gap)
 	f.Detail = strings.Join(sentences, " ")
 }
 
@@ -217,7 +216,7 @@ func (e example) evidence() Evidence {
 func ShareEvidence(s diagnosis.Share) Evidence {
 	r := s.Wait.Request
 	e := Evidence{Kind: OfRequest, File: text.Safe(s.Wait.File), Line: s.Wait.Number, TraceID: r.ID.String(), Start: utc(r.Start), Duration: r.Duration(), Wait: s.Wait}
-	if r.Witness {
+	if r.Indirect {
 		e.Kind = OfEvent
 	}
 	return e

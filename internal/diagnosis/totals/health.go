@@ -26,7 +26,7 @@ const (
 const minWatched = 10 * model.Second
 
 // stoppedAll reports whether a failure left the control plane unable to serve, or to write.
-func (f *Folder) stoppedAll(cause *rules.Rule, t *tally) bool {
+func (b *Builder) stoppedAll(cause *rules.Rule, t *causeTotal) bool {
 	switch {
 	case among(rules.NoQuorum, rules.NoSpace)(cause), cause == rules.Certificate && t.refusesEtcd():
 		return len(t.outages) > 0
@@ -34,69 +34,69 @@ func (f *Folder) stoppedAll(cause *rules.Rule, t *tally) bool {
 		return false
 	}
 	together := t.outages
-	for _, p := range f.cluster.APIServers() {
-		together = together.And(model.Union(t.struck[p], t.struck[nil]))
+	for _, p := range b.cluster.APIServers() {
+		together = together.And(model.Union(t.outagesOf[p], t.outagesOf[nil]))
 	}
 	return len(together) > 0
 }
 
 // healthOf says whether a finding stopped the control plane.
-func (f *Folder) healthOf(found *Finding) Health {
-	t, entries := f.tallies[found.Cause], found.Effects
+func (b *Builder) healthOf(found *Finding) Health {
+	t, entries := b.causes[found.Cause], found.Effects
 	if found.Cause == rules.Restart {
-		entries = f.report.Timeline
+		entries = b.report.Timeline
 	}
 	// Trouble on one member of several leaves the others' clients served.
-	everywhere := len(found.Subjects) == 0 || 2*len(found.Subjects) > len(f.cluster.Members()) || found.Cause == rules.QuorumSlow
+	everywhere := len(found.Subjects) == 0 || 2*len(found.Subjects) > len(b.cluster.Members()) || found.Cause == rules.QuorumSlow
 	lostLease := slices.ContainsFunc(found.Effects, func(e Entry) bool { return e.Kind == kube.LeaseLost && e.Weight == Serious })
 	switch {
-	case f.stoppedAll(found.Cause, t),
+	case b.stoppedAll(found.Cause, t),
 		found.Cause.Stalls && everywhere && (lostLease || t.worst.Length() >= model.MinOutage && t.failed > 0),
-		slices.ContainsFunc(entries, f.isOutage):
+		slices.ContainsFunc(entries, b.isOutage):
 		return Outage
 	}
 	return Degraded
 }
 
 // isOutage reports whether an entry shows the control plane down: it has no other process to take the place of one that failed.
-func (f *Folder) isOutage(e Entry) bool {
+func (b *Builder) isOutage(e Entry) bool {
 	switch {
 	case e.Weight < Fatal:
 		return false
 	case e.Kind == kube.Alarm, e.Kind == kube.ApplyFailed:
 		return true
 	case e.First.Process.IsEtcd():
-		return len(f.cluster.Members()) <= 1
+		return len(b.cluster.Members()) <= 1
 	}
-	return len(f.cluster.APIServers()) <= 1
+	return len(b.cluster.APIServers()) <= 1
 }
 
 // health judges the control plane by the findings, then by the timeline and the errors, and last by what the logs could have shown.
-func (f *Folder) health(period model.Interval) (health Health, reason string) {
-	r := &f.report
+func (b *Builder) health(period model.Interval) (health Health, reason string) {
+	r := &b.report
 	worst, worstSymptom := worstEntry(r.Timeline, false), worstEntry(r.Timeline, true)
-	down := slices.IndexFunc(r.Timeline, f.isOutage)
+	down := slices.IndexFunc(r.Timeline, b.isOutage)
 	switch {
 	case len(r.Findings) > 0 && (r.Findings[0].Health == Outage || down < 0):
 		first := &r.Findings[0]
 		if reason = summary(first); !first.Cause.Culprit && len(first.Effects) == 0 && worst != nil && worst.Weight >= Trouble {
-			reason += " " + r.told(worst) // it can say more than a finding that names no culprit
+			reason += " " + r.sentenceOf(worst) // it can say more than a finding that names no culprit
 		}
 		return first.Health, reason
 	case down >= 0:
-		return Outage, r.told(&r.Timeline[down])
+		return Outage, r.sentenceOf(&r.Timeline[down])
 	case worst != nil && worst.Weight >= Trouble:
-		return Degraded, r.told(worst)
-	case f.errors.fill(coveredTime(r.Coverage, period)):
+		return Degraded, r.sentenceOf(worst)
+	case b.errors.areMany(coveredTime(r.Coverage, period)):
 		return Degraded, "The control plane logs many errors, of kinds that log2span does not know."
 	}
-	health, reason = f.silence(period)
+	health, reason = b.silence(period)
 	failure := slices.IndexFunc(r.Timeline, func(e Entry) bool { return IsTrouble(e.Kind) && e.harmful > 0 })
 	switch {
 	case worstSymptom != nil && worstSymptom.Weight >= Notable:
-		reason += " " + r.told(worstSymptom)
+		reason += " " + r.sentenceOf(worstSymptom)
 	case health == Unknown && failure >= 0: // too few lines to judge by, but they are all there is
-		reason += " " + r.told(&r.Timeline[failure])
+		reason += " " + r.sentenceOf(&r.Timeline[failure])
 	}
 	return health, reason
 }
@@ -110,15 +110,15 @@ func summary(f *Finding) string {
 }
 
 // silence says what it means that the logs show no trouble.
-func (f *Folder) silence(period model.Interval) (health Health, reason string) {
-	r := &f.report
+func (b *Builder) silence(period model.Interval) (health Health, reason string) {
+	r := &b.report
 	var services []string
-	for _, p := range f.cluster.Processes() {
-		if isControlPlane(p) && p.Service != kube.Kine && p.ShowsRequests() && slices.ContainsFunc(p.Logs, func(l *model.Log) bool {
+	for _, p := range b.cluster.Processes() {
+		if p.InControlPlane() && p.Service != kube.Kine && p.ShowsRequests() && slices.ContainsFunc(p.Logs, func(l *model.Log) bool {
 			seen := l.Clip(period).Length()
 			return seen >= minWatched || seen >= 0 && l.HasAllRequests
 		}) {
-			services = withDetail(services, p.Service)
+			services = withDetails(services, p.Service)
 		}
 	}
 	switch {
@@ -128,7 +128,7 @@ func (f *Folder) silence(period model.Interval) (health Health, reason string) {
 		return Unknown, "These logs cannot show whether requests were slow."
 	case len(services) == 0:
 		return Unknown, "These logs cover too little time to show whether the control plane was well."
-	case len(services) == 1 && services[0] == kube.Etcd && len(f.cluster.APIServers()) > 0:
+	case len(services) == 1 && services[0] == kube.Etcd && len(b.cluster.APIServers()) > 0:
 		return Unknown, "etcd's logs show nothing that matters, but the apiserver's cannot show whether requests were slow."
 	case len(services) == 1 && services[0] == kube.Etcd:
 		return Healthy, "etcd's logs would show its stalls and failures, and show nothing that matters. They do not show the apiserver's."
@@ -149,8 +149,8 @@ func worstEntry(entries []Entry, symptom bool) (worst *Entry) {
 	return worst
 }
 
-// told makes a sentence of an entry, with its date if the timeline has several.
-func (r *Report) told(e *Entry) string {
+// sentenceOf makes a sentence of an entry, with its date if the timeline has several.
+func (r *Report) sentenceOf(e *Entry) string {
 	layout := time.TimeOnly
 	if !text.SameDay(r.Timeline[0].Time, r.Timeline[len(r.Timeline)-1].End) {
 		layout = time.DateTime

@@ -60,7 +60,7 @@ func (s *incidents) add(it *item) {
 			in.subjects.add(subject, it.slowTime, maxSources)
 		}
 	}
-	if r.Witness {
+	if r.Indirect {
 		return
 	}
 	in.Requests, in.Max = in.Requests+1, max(in.Max, r.Duration())

@@ -24,7 +24,7 @@ const (
 type traits uint16
 
 const (
-	single   traits = 1 << iota // each line is an entry, since their order tells the story
+	single   traits = 1 << iota // each line is an entry, since their order matters
 	loops                       // but from the third in a row they are one
 	periodic                    // its lines can be minutes apart, and still be one entry
 	named                       // it is about what its line names, and not about the process that logged it
@@ -44,7 +44,7 @@ type kindRow struct {
 	traits   traits
 	// from is how many lines it takes to be trouble, since a sound cluster has a few.
 	from int
-	// impliedBy are the kinds that tell the same story better.
+	// impliedBy are the kinds that report the same thing in more detail.
 	impliedBy []string
 }
 
@@ -159,12 +159,12 @@ func timelineKind(c *model.Cluster, e *model.Event) string {
 	switch {
 	case e.Term != nil && e.Term.Event == e:
 		return termKind(e.Term)
-	case e.Told, kube.IsElection(e.Kind), kinds[e.Kind].sentence == "", e.Reason == kube.ReasonBadRequest:
+	case e.Redundant, kube.IsElection(e.Kind), kinds[e.Kind].sentence == "", e.Reason == kube.ReasonBadRequest:
 		return ""
 	case e.Kind == kube.ResponseFailed && e.Reason == kube.ReasonHandlerTimeout:
 		return kube.HandlerAborted
 	case e.Kind == kube.MemberUnreachable || e.Kind == kube.MemberReachable:
-		if a := e.Absence; a == nil || a.Gone != e && a.Back != e || !c.Believed(a) {
+		if a := e.Absence; a == nil || a.Gone != e && a.Back != e || !c.Confirmed(a) {
 			return ""
 		}
 	}

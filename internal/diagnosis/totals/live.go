@@ -8,12 +8,12 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/kube"
-	tallies "github.com/log2span/log2span/internal/tally"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 const (
-	// A request is counted once the logs have gone on for patience, by when most that overlap it have ended.
-	patience = 15 * model.Second
+	// A request is counted once the logs have gone on for countDelay, by when most that overlap it have ended.
+	countDelay = 15 * model.Second
 	// liveCapacity is what the meter of one cluster holds.
 	liveCapacity = 1024
 )
@@ -25,7 +25,7 @@ type Counter interface {
 	// CountFailureTime takes time for which lines show a failure, whether or not a request was slow.
 	CountFailureTime(cause string, d time.Duration)
 	// CountRequests takes all requests, fast ones too.
-	CountRequests(s *tallies.Slice)
+	CountRequests(s *tally.Slice)
 }
 
 // Live tells a Counter of one cluster's events and slow time, without end. It is a [diagnosis.Observer].
@@ -58,29 +58,26 @@ func (l *Live) Request(_ *tree.Trace, e *diagnosis.Explanation) {
 }
 
 // Event implements [diagnosis.Observer].
-func (l *Live) Event(e *model.Event) {
+func (l *Live) Event(e *model.Event, _ *diagnosis.Share) {
 	if kind := timelineKind(l.cluster, e); kind != "" {
 		l.counter.CountEvent(kind, e.Count)
-	} else if e.Kind == kube.ErrorLine && isControlPlane(e.Process) {
+	} else if e.Kind == kube.ErrorLine && e.Process.InControlPlane() {
 		l.counter.CountEvent(e.Kind, e.Count)
 	}
 }
 
-// Failure implements [diagnosis.Observer]. Its event has been counted.
-func (l *Live) Failure(*model.Event, diagnosis.Share) {}
-
 // Outage implements [diagnosis.Observer]. An instant counts once for a cause, however many processes it struck.
 func (l *Live) Outage(c *rules.Condition) {
 	counted := l.failures[c.Rule]
-	if fresh := c.Times.Without(counted).Overlap(model.Always); fresh > 0 {
+	if fresh := c.Times.Without(counted).Length(); fresh > 0 {
 		l.counter.CountFailureTime(c.Rule.ID, time.Duration(fresh))
 		counted = model.Union(counted, c.Times)
 		l.failures[c.Rule] = counted[max(0, len(counted)-liveCapacity):]
 	}
 }
 
-// Traffic implements [diagnosis.TrafficObserver].
-func (l *Live) Traffic(_ *model.Process, s *tallies.Slice) { l.counter.CountRequests(s) }
+// Traffic implements [diagnosis.Observer].
+func (l *Live) Traffic(s *tally.Slice) { l.counter.CountRequests(s) }
 
 // Age counts the requests that have waited long enough. While none comes, the logs' time moves on with now.
 func (l *Live) Age(now time.Time) {
@@ -88,7 +85,7 @@ func (l *Live) Age(now time.Time) {
 		l.aged, l.agedAt = l.newest, now
 	}
 	if held := l.meter.held; len(held) > 0 {
-		if before := l.newest + int64(now.Sub(l.agedAt)) - patience; held[0].Request.End < before {
+		if before := l.newest + int64(now.Sub(l.agedAt)) - countDelay; held[0].Request.End < before {
 			l.meter.settle(before)
 		}
 	}

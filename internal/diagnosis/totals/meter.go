@@ -29,7 +29,7 @@ type item struct {
 }
 
 // A meter gives a waiting request its part of the slow time: of each instant,
-// one over the number that were waiting. The parts add up to the time on the wall.
+// one over the number that were waiting. So the parts add up to the time in which any was waiting.
 type meter struct {
 	capacity int
 	count    func(*item)
@@ -71,13 +71,13 @@ func (m *meter) quietPoint() int {
 	return best
 }
 
-// countFirst counts that many. Time that earlier ones were given is not given again, and witnesses get only what is left.
+// countFirst counts that many. Time that earlier ones were given is not given again, and indirect ones get only what is left.
 func (m *meter) countFirst(n int) {
 	batch := m.held[:n]
 	findStalls(batch)
 	slices.SortStableFunc(batch, func(a, b *item) int { return cmp.Compare(a.Request.Start, b.Request.Start) })
-	for _, witnesses := range [...]bool{false, true} {
-		m.measure(slices.DeleteFunc(slices.Clone(batch), func(it *item) bool { return it.Request.Witness != witnesses }))
+	for _, indirect := range [...]bool{false, true} {
+		m.measure(slices.DeleteFunc(slices.Clone(batch), func(it *item) bool { return it.Request.Indirect != indirect }))
 	}
 	for _, it := range batch {
 		m.count(it)
@@ -95,7 +95,7 @@ func (m *meter) measure(items []*item) {
 		waiting.Add(it.Request.Interval)
 		edges = append(edges, edge{at: it.Request.Start, waiting: 1}, edge{at: it.Request.End, waiting: -1})
 	}
-	m.slowTime += time.Duration(waiting.Overlap(model.Always))
+	m.slowTime += time.Duration(waiting.Length())
 	for _, v := range waiting.And(m.counted) {
 		edges = append(edges, edge{at: v.Start, counted: 1}, edge{at: v.End, counted: -1})
 		m.slowTime -= v.Duration()
@@ -120,6 +120,7 @@ type edge struct {
 	total, rate float64
 }
 
+// A curve gives the slow time that a request would have had by an instant, had it waited from the start.
 type curve []edge
 
 func newCurve(edges []edge) curve {
@@ -158,7 +159,7 @@ func findStalls(batch []*item) {
 				held = model.Held{Interval: held.Hull(s.Interval), Wait: s.Wait}
 			}
 		}
-		if !it.Request.Witness && held.Length() >= model.Together {
+		if !it.Request.Indirect && held.Length() >= model.Together {
 			waits, items[it.Request] = append(waits, held), it
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/kube"
-	tallies "github.com/log2span/log2span/internal/tally"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 // Kubernetes' objectives for the latency of API calls are in sig-scalability/slos/api_call_latency.md of
@@ -36,12 +36,12 @@ type MissedObjective struct {
 type objectives struct {
 	judged int64
 	// open has the latest windows by their starts, and closed counts the others.
-	open   map[int64]map[tallies.Class]*tallies.Latency
+	open   map[int64]map[tally.Class]*tally.Latency
 	closed int
-	misses map[tallies.Class]*MissedObjective
+	misses map[tally.Class]*MissedObjective
 }
 
-func (o *objectives) add(at int64, cell *tallies.Cell) {
+func (o *objectives) add(at int64, cell *tally.Cell) {
 	if cell.Timed == 0 || cell.Resource == "" || objectiveLimits[cell.Verb] == 0 || !kube.IsStoredGroup(cell.Group) {
 		return
 	}
@@ -51,22 +51,22 @@ func (o *objectives) add(at int64, cell *tallies.Cell) {
 		if len(window) >= maxNames {
 			return // no release has so many, so these are paths that do not exist
 		}
-		window[class] = &tallies.Latency{}
+		window[class] = &tally.Latency{}
 	}
 	window[class].Merge(&cell.Latency)
 	o.judged += cell.Timed
 }
 
-func (o *objectives) window(start int64) map[tallies.Class]*tallies.Latency {
+func (o *objectives) window(start int64) map[tally.Class]*tally.Latency {
 	const mostOpen = 3 // since the steps of several apiservers are only about in order
 	if o.open == nil {
-		o.open, o.misses = map[int64]map[tallies.Class]*tallies.Latency{}, map[tallies.Class]*MissedObjective{}
+		o.open, o.misses = map[int64]map[tally.Class]*tally.Latency{}, map[tally.Class]*MissedObjective{}
 	}
 	if o.open[start] == nil {
 		if len(o.open) == mostOpen {
 			o.close(slices.Min(slices.Collect(maps.Keys(o.open))))
 		}
-		o.open[start] = map[tallies.Class]*tallies.Latency{}
+		o.open[start] = map[tally.Class]*tally.Latency{}
 	}
 	return o.open[start]
 }

@@ -93,7 +93,7 @@ func (t *trend) recurrence(covered model.Track) string {
 		// Only the largest count, or some would meet by chance.
 		bursts := t.bursts(c.slack, covered)
 		slices.SortStableFunc(bursts, func(a, b *burst) int { return cmp.Compare(b.time, a.time) })
-		bursts = bursts[:min(len(bursts), 2*max(c.least, int(covered.Overlap(model.Always)/c.length)+1), maxSpread)]
+		bursts = bursts[:min(len(bursts), 2*max(c.least, int(covered.Length()/c.length)+1), maxSpread)]
 		var best []*burst
 		for _, b := range bursts {
 			if same := c.atTheTimeOf(b, bursts); len(same) > len(best) {
@@ -117,7 +117,7 @@ func (t *trend) bursts(pause int64, covered model.Track) (bursts []*burst) {
 	}
 	slices.Sort(times)
 	threshold := minNotable
-	if half := int(covered.Overlap(model.Always)/t.step) / 2; half < len(times) && half > 0 { // the other steps had no slow time
+	if half := int(covered.Length()/t.step) / 2; half < len(times) && half > 0 { // the other steps had no slow time
 		threshold = max(threshold, burstFactor*times[len(times)-1-half])
 	}
 	for _, start := range t.starts() {

@@ -60,7 +60,7 @@ type Report struct {
 	Notes             []string     `json:"notes"`
 
 	Cluster *model.Cluster `json:"-"`
-	// Covered is the time that rates are of. Series is nil without Traffic, and unless the Folder tells of each request.
+	// Covered is the time that rates are of. Series is nil without Traffic, and unless the Builder tells of each request.
 	Covered model.Track `json:"-"`
 	Series  *Series     `json:"-"`
 	// AllCosts has the clients, resources and webhooks beyond those listed, and KindCounts the lines of each kind of entry.
@@ -134,7 +134,7 @@ type Evidence struct {
 	Start    time.Time     `json:"start"`
 	Duration time.Duration `json:"duration_ns"`
 	Text     string        `json:"text"`
-	// Wait or Event is what it cites. Shown is set with Wait, and only if the Folder tells of each request.
+	// Wait or Event is what it cites. Shown is set with Wait, and only if the Builder tells of each request.
 	Wait  *model.Wait  `json:"-"`
 	Event *model.Event `json:"-"`
 	Shown *Request     `json:"-"`

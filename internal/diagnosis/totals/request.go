@@ -20,16 +20,16 @@ type Request struct {
 	HeldBy []*rules.Rule
 	// SlowTime is its part of that. Steps, Webhooks and Parts each divide it.
 	SlowTime        time.Duration
-	Steps, Webhooks []Share
+	Steps, Webhooks []Share[string]
 	// Parts are its traces, the outermost first.
 	Parts []Part
 	// Incident is the [Incident.Number] of its burst, which can turn out too small to be listed.
 	Incident int
 }
 
-// A Share is a request's slow time in one step or webhook.
-type Share struct {
-	Name string
+// A Share is the slow time of one step, webhook or cause.
+type Share[K comparable] struct {
+	Name K
 	Time time.Duration
 }
 
@@ -62,11 +62,13 @@ func newRequest(it *item) *Request {
 	return r
 }
 
-func addShare(shares []Share, name string, d time.Duration) []Share {
-	if i := slices.IndexFunc(shares, func(s Share) bool { return s.Name == name }); i >= 0 {
+// addShare gives more time to a name, unless that is empty.
+func addShare[K comparable](shares []Share[K], name K, d time.Duration) []Share[K] {
+	var none K
+	if i := slices.IndexFunc(shares, func(s Share[K]) bool { return s.Name == name }); i >= 0 {
 		shares[i].Time += d
-	} else if name != "" {
-		return append(shares, Share{name, d})
+	} else if name != none {
+		return append(shares, Share[K]{name, d})
 	}
 	return shares
 }

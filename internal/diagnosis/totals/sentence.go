@@ -35,7 +35,7 @@ func Describe(entries []Entry) string {
 	case first.Term > 0:
 		sentence += fmt.Sprintf(" (term %d)", first.Term)
 	case most > 1:
-		sentence += fmt.Sprintf(" (%d %s%s)", count, noun, ifKnown(span.Length() >= model.Millisecond, " in "+text.Duration(span.Duration())))
+		sentence += fmt.Sprintf(" (%d %s%s)", count, noun, text.IfKnown(span.Length() >= model.Millisecond, " in "+text.Duration(span.Duration())))
 	}
 	return sentence
 }
@@ -63,7 +63,7 @@ func expand(template string, valueOf func(letter string) string) string {
 			known = known && v != ""
 			return v
 		})
-		return ifKnown(known || piece[0] != '{', words)
+		return text.IfKnown(known || piece[0] != '{', words)
 	})
 }
 
@@ -85,9 +85,9 @@ func value(letter string, entries []Entry) string {
 	case "L":
 		return longestOf(entries)
 	case "Z":
-		return ifKnown(first.Bytes, text.Bytes(first.Bytes))
+		return text.IfKnown(first.Bytes, text.Bytes(first.Bytes))
 	case "G":
-		return ifKnown(entry.again || entry.Count >= minLoop, " again") + ifKnown(entry.Count >= minLoop, " and again")
+		return text.IfKnown(entry.again || entry.Count >= minLoop, " again") + text.IfKnown(entry.Count >= minLoop, " and again")
 	case "H":
 		return howItChanged(first.Term)
 	case "B": // who missed a member
@@ -153,27 +153,18 @@ func longestOf(entries []Entry) string {
 	if worst.longest < 100*time.Millisecond {
 		return ""
 	}
-	return ifKnown(worst.Count > 1 || len(entries) > 1, "up to ") + text.Duration(worst.longest)
+	return text.IfKnown(worst.Count > 1 || len(entries) > 1, "up to ") + text.Duration(worst.longest)
 }
 
 func howItChanged(t *model.Term) string {
 	switch before := t.Previous.Name(); {
 	case t.Planned:
-		return ", by a planned transfer" + ifKnown(before, " from "+before)
+		return ", by a planned transfer" + text.IfKnown(before, " from "+before)
 	case t.Stuck:
 		return ", while " + before + " was stuck in a sync"
 	case t.Lost:
 		return ", after " + cmp.Or(before, "the last one") + " was lost"
 	default:
-		return ifKnown(before, ", in place of "+before)
+		return text.IfKnown(before, ", in place of "+before)
 	}
-}
-
-// ifKnown returns words, unless v is its type's zero.
-func ifKnown[T comparable](v T, words string) string {
-	var zero T
-	if v == zero {
-		return ""
-	}
-	return words
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
-	tallies "github.com/log2span/log2span/internal/tally"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 const (
@@ -41,7 +41,7 @@ type series struct {
 }
 
 type seriesStep struct {
-	all   tallies.Counts
+	all   tally.Counts
 	names map[seriesName]amount
 }
 
@@ -68,9 +68,9 @@ func (s *seriesStep) addName(name seriesName, more amount) {
 	}
 }
 
-func (s *series) add(at int64, cell *tallies.Cell) {
+func (s *series) add(at int64, cell *tally.Cell) {
 	if s.steps == nil {
-		s.step, s.steps = tallies.Step, map[int64]*seriesStep{}
+		s.step, s.steps = tally.Step, map[int64]*seriesStep{}
 	}
 	s.span = s.span.Hull(model.Interval{Start: at, End: at + 1})
 	for s.span.End/s.step-s.span.Start/s.step >= maxSeriesSteps {
@@ -102,7 +102,7 @@ func (s *series) doubleStep() {
 }
 
 // largestFirst sorts names by their share of all requests or of all their time, whichever is greater.
-func largestFirst(names map[seriesName]amount, all *tallies.Counts) []seriesName {
+func largestFirst(names map[seriesName]amount, all *tally.Counts) []seriesName {
 	size := func(name seriesName) float64 {
 		return max(float64(names[name].count)/float64(all.Requests), float64(names[name].busy)/float64(max(all.Busy, 1)))
 	}
@@ -112,7 +112,7 @@ func largestFirst(names map[seriesName]amount, all *tallies.Counts) []seriesName
 }
 
 // finish returns nil if nothing was added.
-func (s *series) finish(all *tallies.Counts) *Series {
+func (s *series) finish(all *tally.Counts) *Series {
 	if s.steps == nil {
 		return nil
 	}

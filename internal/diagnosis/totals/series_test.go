@@ -5,16 +5,16 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
-	tallies "github.com/log2span/log2span/internal/tally"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 func TestALongSeriesKeepsItsSumsInFewSteps(t *testing.T) {
 	const steps = 3 * maxSeriesSteps
 	f := New(model.New(), func(*Request) {})
 	for i := range int64(steps) {
-		for _, s := range []*tallies.Slice{sliceOf("web", "get", 200, 2, time.Millisecond), sliceOf("bot", "list", 500, int(i/(steps-1)), time.Hour)} {
-			if s.Start, s.First, s.Last = day+i*tallies.Step, day+i*tallies.Step, day+i*tallies.Step; s.Cells[0].Requests > 0 {
-				f.Traffic(nil, s)
+		for _, s := range []*tally.Slice{sliceOf("web", "get", 200, 2, time.Millisecond), sliceOf("bot", "list", 500, int(i/(steps-1)), time.Hour)} {
+			if s.Start, s.First, s.Last = day+i*tally.Step, day+i*tally.Step, day+i*tally.Step; s.Cells[0].Requests > 0 {
+				f.Traffic(s)
 			}
 		}
 	}

@@ -29,10 +29,6 @@ type tables struct {
 	resources, prefixes, clients, users, webhooks costs
 }
 
-func newTables() tables {
-	return tables{operations: latencies{}, steps: latencies{}, symptoms: latencies{}}
-}
-
 func (t *tables) add(it *item) {
 	r := it.Request
 	op := t.operations.row(r.Service, r.Name)

@@ -117,13 +117,13 @@ func (tl *timeline) add(e *model.Event) {
 	case kind == kube.FatalExit && e.Reason == kube.ReasonLeaseLost:
 		entry.About, entry.details = cmp.Or(r.lostLease, entry.About), []string{e.Reason}
 		if r.renewal != nil {
-			entry.reasons = withDetail(entry.reasons, r.renewal.Reason)
+			entry.reasons = withDetails(entry.reasons, r.renewal.Reason)
 		}
-	case entry.isStart():
+	case e.IsStart():
 		entry.again = entry.again || r.settling != model.Interval{}
 	}
 	entry = tl.put(entry)
-	if entry.isStart() || kind == kube.MemberStopped || kind == kube.APIServerStopped {
+	if e.IsStart() || e.IsStop() {
 		*r = run{settling: model.Interval{Start: e.Start, End: e.Start + settleTime}, inLoop: entry.Count >= minLoop}
 	}
 }
@@ -178,12 +178,12 @@ func (tl *timeline) put(entry *Entry) *Entry {
 	return entry
 }
 
-// trim keeps the entries of a kind that have the most lines. Among equals it chooses by a hash, so that they are from all of the time.
+// trim keeps the entries of a kind that have the most lines. Among equals it chooses by a hash, so that those kept are spread over the whole period.
 func (tl *timeline) trim(kind string) {
 	entries := tl.byKind[kind]
-	lot := func(e *Entry) uint64 { return xxh3.HashSeed(nil, uint64(e.Time.UnixNano())) }
+	hash := func(e *Entry) uint64 { return xxh3.HashSeed(nil, uint64(e.Time.UnixNano())) }
 	slices.SortFunc(entries, func(a, b *Entry) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(b.longest, a.longest), cmp.Compare(lot(a), lot(b)))
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(b.longest, a.longest), cmp.Compare(hash(a), hash(b)))
 	})
 	kept := min(len(entries), maxEntries)
 	tl.byKind[kind], tl.omitted = slices.Delete(entries, kept, len(entries)), tl.omitted+len(entries)-kept
@@ -199,17 +199,17 @@ func (tl *timeline) count(e *model.Event) {
 	}
 	if count != nil {
 		count.Longest = max(count.Longest, e.Took)
-		if !e.Told {
+		if !e.Redundant {
 			count.Count += e.Count
 		}
 	}
 }
 
-func (tl *timeline) eventCounts(tallies map[*rules.Rule]*tally) []EventCount {
+func (tl *timeline) eventCounts(causes map[*rules.Rule]*causeTotal) []EventCount {
 	counts := []EventCount{}
 	for _, row := range backgroundKinds {
 		if count := *tl.counts[row.kind]; count.Count > 0 {
-			count.Blamed = min(count.Count, tallies[row.cause].lines)
+			count.Blamed = min(count.Count, causes[row.cause].lines)
 			counts = append(counts, count)
 		}
 	}

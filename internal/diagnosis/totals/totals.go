@@ -12,8 +12,8 @@ import (
 	"github.com/log2span/log2span/internal/kube"
 )
 
-// A Folder makes the report on one cluster. It is a [diagnosis.Observer].
-type Folder struct {
+// A Builder makes the report on one cluster. It is a [diagnosis.Observer].
+type Builder struct {
 	cluster *model.Cluster
 	// each, if set, is told of each slow request once its part of the slow time is known.
 	each func(*Request)
@@ -21,107 +21,111 @@ type Folder struct {
 	meter     meter
 	report    Report
 	span      model.Interval
-	tallies   map[*rules.Rule]*tally
+	causes    map[*rules.Rule]*causeTotal
 	timeline  timeline
 	incidents incidents
 	tables    tables
 	errors    unknownErrors
 	trend     trend
 	traffic   traffic
-	// noticed is true once an API request has been slow.
-	noticed bool
+	// hasSlowAPIRequest is true once a client of the apiserver has had to wait.
+	hasSlowAPIRequest bool
 }
 
-// New returns a Folder. each can be nil; if it is not, whole traces are held, which takes more memory.
-func New(c *model.Cluster, each func(*Request)) *Folder {
-	f := &Folder{cluster: c, each: each, tallies: map[*rules.Rule]*tally{}, tables: newTables(), trend: newTrend(model.Minute)}
-	f.meter = meter{capacity: maxHeld, count: f.count}
-	f.timeline = newTimeline(c)
+// New returns a Builder. each can be nil; if it is not, whole traces are held, which takes more memory.
+func New(c *model.Cluster, each func(*Request)) *Builder {
+	b := &Builder{cluster: c, each: each, causes: map[*rules.Rule]*causeTotal{}, trend: newTrend(model.Minute)}
+	b.meter = meter{capacity: maxHeld, count: b.count}
+	b.timeline = newTimeline(c)
+	b.tables = tables{operations: latencies{}, steps: latencies{}, symptoms: latencies{}}
 	for _, cause := range diagnosis.Causes {
-		f.tallies[cause] = &tally{}
+		b.causes[cause] = &causeTotal{}
 	}
-	return f
+	return b
 }
 
 // Request implements [diagnosis.Observer].
-func (f *Folder) Request(t *tree.Trace, e *diagnosis.Explanation) {
+func (b *Builder) Request(t *tree.Trace, e *diagnosis.Explanation) {
 	switch {
-	case e != nil && f.each != nil:
-		f.meter.add(&item{Explanation: e, trace: t})
+	case e != nil && b.each != nil:
+		b.meter.add(&item{Explanation: e, trace: t})
 	case e != nil:
-		f.meter.add(&item{Explanation: e})
+		b.meter.add(&item{Explanation: e})
 	case t.IsStream():
-		f.report.Streams++
+		b.report.Streams++
 	case model.IsSymptom(t):
 		d := model.Describe(t)
-		f.tables.symptoms.row(d.Service, d.Name).add(int64(t.Root.Duration()))
+		b.tables.symptoms.row(d.Service, d.Name).add(int64(t.Root.Duration()))
 	}
 }
 
 // Event implements [diagnosis.Observer].
-func (f *Folder) Event(e *model.Event) {
-	f.timeline.add(e)
+func (b *Builder) Event(e *model.Event, why *diagnosis.Share) {
+	b.timeline.add(e)
+	if why != nil {
+		b.causes[why.Condition.Rule].addFastFailure(e, why)
+	}
 	if e.Kind == kube.ErrorLine {
-		f.errors.add(e, f.timeline.isRoutine(e))
+		b.errors.add(e, b.timeline.isRoutine(e))
 	}
 	if e.Kind == kube.RequestFailed || e.Kind == kube.RequestRejected {
-		f.report.FastFailures += e.Count
+		b.report.FastFailures += e.Count
 	}
 }
 
 // Outage implements [diagnosis.Observer].
-func (f *Folder) Outage(c *rules.Condition) { f.tallies[c.Rule].addOutage(c) }
+func (b *Builder) Outage(c *rules.Condition) { b.causes[c.Rule].addOutage(c) }
 
 // count adds a request to every figure.
-func (f *Folder) count(it *item) {
+func (b *Builder) count(it *item) {
 	r := it.Request
-	if f.each != nil {
+	if b.each != nil {
 		it.shown = newRequest(it)
 	}
-	for _, b := range it.Causes {
-		f.tallies[b.Cause()].add(it, b)
+	for _, blame := range it.Causes {
+		b.causes[blame.Cause()].add(it, blame)
 	}
-	f.span = f.span.Hull(r.Interval)
-	f.incidents.add(it)
-	f.trend.add(it)
-	if r.Witness {
+	b.span = b.span.Hull(r.Interval)
+	b.incidents.add(it)
+	b.trend.add(it)
+	if r.Indirect {
 		return
 	}
-	if f.each != nil {
-		f.each(it.shown)
+	if b.each != nil {
+		b.each(it.shown)
 	}
-	f.noticed = f.noticed || !r.Process().IsEtcd() && r.Length() >= model.MinStandstill
-	f.report.Requests++
+	b.hasSlowAPIRequest = b.hasSlowAPIRequest || !r.Process().IsEtcd() && r.Length() >= model.MinStandstill
+	b.report.Requests++
 	if r.Failure != "" {
-		f.report.Failed++
+		b.report.Failed++
 	}
-	f.tables.add(it)
+	b.tables.add(it)
 }
 
 // Finish returns the report. since and until, where not zero, bound the timeline and the outages.
-func (f *Folder) Finish(since, until time.Time) *Report {
-	period, r := model.Always, &f.report
+func (b *Builder) Finish(since, until time.Time) *Report {
+	period, r := model.Always, &b.report
 	if !since.IsZero() {
 		period.Start = since.UnixNano()
 	}
 	if !until.IsZero() {
 		period.End = until.UnixNano()
 	}
-	f.meter.settle(model.Forever)
-	r.Cluster, r.SlowTime = f.cluster, f.meter.slowTime
-	if f.span != (model.Interval{}) {
-		r.Start, r.End = utc(f.span.Start), utc(f.span.End)
+	b.meter.settle(model.Forever)
+	r.Cluster, r.SlowTime = b.cluster, b.meter.slowTime
+	if b.span != (model.Interval{}) {
+		r.Start, r.End = utc(b.span.Start), utc(b.span.End)
 	}
-	f.timeline.finish(r, period)
+	b.timeline.finish(r, period)
 	describeCluster(r)
-	f.findings(period)
-	f.incidents.finish(r)
-	f.tables.finish(r)
-	f.errors.finish(r)
-	r.Covered = coveredTimes(f.cluster, period)
-	f.trend.finish(r)
-	f.traffic.finish(r)
-	r.Health, r.HealthReason = f.health(period)
+	b.findings(period)
+	b.incidents.finish(r)
+	b.tables.finish(r)
+	b.errors.finish(r)
+	r.Covered = coveredTimes(b.cluster, period)
+	b.trend.finish(r)
+	b.traffic.finish(r)
+	r.Health, r.HealthReason = b.health(period)
 	return r
 }
 

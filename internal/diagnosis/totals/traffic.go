@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/internal/diagnosis/model"
-	tallies "github.com/log2span/log2span/internal/tally"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 // Traffic describes all requests of the audit events and httplog lines, fast ones too.
@@ -49,17 +49,17 @@ type ClientLoad struct {
 }
 
 type traffic struct {
-	all  tallies.Counts
+	all  tally.Counts
 	span model.Interval
 	// clients are weighed by their requests, each as one nanosecond.
-	clients    counter[string, tallies.Counts]
+	clients    counter[string, tally.Counts]
 	objectives objectives
 	series     series
 }
 
-// Traffic takes the requests that an apiserver ended in one step.
-func (f *Folder) Traffic(_ *model.Process, s *tallies.Slice) {
-	t := &f.traffic
+// Traffic implements [diagnosis.Observer].
+func (b *Builder) Traffic(s *tally.Slice) {
+	t := &b.traffic
 	if len(s.Cells) > 0 {
 		t.span = t.span.Hull(model.Interval{Start: s.First, End: s.Last})
 	}
@@ -68,7 +68,7 @@ func (f *Folder) Traffic(_ *model.Process, s *tallies.Slice) {
 		t.all.Merge(&cell.Counts)
 		t.clients.add(cell.Client, time.Duration(cell.Requests), maxNames).more.Merge(&cell.Counts)
 		t.objectives.add(s.Start, cell)
-		if f.each != nil {
+		if b.each != nil {
 			t.series.add(s.Start, cell)
 		}
 	}
@@ -95,7 +95,7 @@ func (t *traffic) finish(r *Report) {
 	r.Series = t.series.finish(&t.all)
 }
 
-func loadOf(c *tallies.Counts, covered time.Duration) Load {
+func loadOf(c *tally.Counts, covered time.Duration) Load {
 	return Load{
 		Requests: c.Requests, PerSecond: rounded(float64(c.Requests) / covered.Seconds()), Failed: c.Failed, Rejected: c.Rejected,
 		P50: c.Quantile(0.5), P99: c.Quantile(0.99), Max: c.Max, Busy: c.Busy, Timed: c.Timed,

@@ -50,12 +50,7 @@ type trend struct {
 type trendStep struct {
 	requests, failed int
 	time             time.Duration
-	causes           []causeTime
-}
-
-type causeTime struct {
-	cause *rules.Rule
-	time  time.Duration
+	causes           []Share[*rules.Rule]
 }
 
 func newTrend(step int64) trend { return trend{step: step, steps: map[int64]*trendStep{}} }
@@ -83,7 +78,7 @@ func (t *trend) add(it *item) {
 			end, left = start, left-part
 		}
 	}
-	if r := it.Request; !r.Witness {
+	if r := it.Request; !r.Indirect {
 		last := t.at(r.End - 1)
 		last.requests++
 		if r.Failure != "" {
@@ -96,11 +91,7 @@ func (t *trend) add(it *item) {
 }
 
 func (s *trendStep) addTime(cause *rules.Rule, d time.Duration) {
-	i := slices.IndexFunc(s.causes, func(c causeTime) bool { return c.cause == cause })
-	if i < 0 {
-		i, s.causes = len(s.causes), append(s.causes, causeTime{cause: cause})
-	}
-	s.causes[i].time += d
+	s.causes = addShare(s.causes, cause, d)
 	s.time += d
 }
 
@@ -108,18 +99,18 @@ func (s *trendStep) merge(other *trendStep) {
 	s.requests += other.requests
 	s.failed += other.failed
 	for _, c := range other.causes {
-		s.addTime(c.cause, c.time)
+		s.addTime(c.Name, c.Time)
 	}
 }
 
 func (s *trendStep) mainCause() *rules.Rule {
-	var main causeTime
+	var main Share[*rules.Rule]
 	for _, c := range s.causes {
-		if c.time > main.time {
+		if c.Time > main.Time {
 			main = c
 		}
 	}
-	return main.cause
+	return main.Name
 }
 
 func (t *trend) starts() []int64 { return slices.Sorted(maps.Keys(t.steps)) }
@@ -154,15 +145,11 @@ func (t *trend) rows(step int64, covered model.Track) []TrendRow {
 
 // finish needs the report's findings, and what its logs cover.
 func (t *trend) finish(r *Report) {
-	var span model.Interval
-	for _, v := range r.Covered {
-		span = span.Hull(v)
-	}
 	step := day
-	switch {
-	case span.Length() <= minutesUpTo:
+	switch span := r.Covered.Hull().Length(); {
+	case span <= minutesUpTo:
 		step = model.Minute
-	case span.Length() <= hoursUpTo:
+	case span <= hoursUpTo:
 		step = hour
 	}
 	r.Trend = t.rows(step, r.Covered)

@@ -98,23 +98,13 @@ func (p *Printer) watch(status func() Status, every time.Duration, width func() 
 
 // bar stays short of the last column, where some terminals wrap.
 func (s Status) bar(width int) string {
-	text := fmt.Sprintf("%s read, %d traces", size(s.Done), s.Traces)
+	line := fmt.Sprintf("%s read, %d traces", text.Bytes(s.Done), s.Traces)
 	if s.Total > 0 {
 		const cells = 24
 		done := min(s.Done, s.Total)
 		full := int(done * cells / s.Total)
-		text = fmt.Sprintf("%3d%% [%-*s] %s of %s, %d traces",
-			done*100/s.Total, cells, strings.Repeat("=", full), size(done), size(s.Total), s.Traces)
+		line = fmt.Sprintf("%3d%% [%-*s] %s of %s, %d traces",
+			done*100/s.Total, cells, strings.Repeat("=", full), text.Bytes(done), text.Bytes(s.Total), s.Traces)
 	}
-	return text[:min(len(text), width-1)]
-}
-
-func size(n int64) string {
-	switch {
-	case n >= 1e9:
-		return fmt.Sprintf("%.1f GB", float64(n)/1e9)
-	case n >= 1e6:
-		return fmt.Sprintf("%.1f MB", float64(n)/1e6)
-	}
-	return fmt.Sprintf("%d kB", n/1e3)
+	return line[:min(len(line), width-1)]
 }

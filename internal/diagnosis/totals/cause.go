@@ -21,8 +21,8 @@ const (
 	maxCited = 4096
 )
 
-// A tally adds up one cause.
-type tally struct {
+// A causeTotal adds up one cause.
+type causeTotal struct {
 	span           model.Interval
 	time, inferred time.Duration
 	// logged is true if any of its conditions was.
@@ -30,29 +30,30 @@ type tally struct {
 	// requests were held up, for held in all. unnamed of them have no subject.
 	requests, failed, unnamed int
 	held, longest             time.Duration
-	// harmed counts the requests that failed mostly of this cause, and mainly all that it is the main cause of.
-	harmed, mainly int
+	// harmed counts the requests that failed mostly of this cause, and asMain all that it is the main cause of.
+	harmed, asMain int
 	fastFailures   int
 	// stated is true if a line states its outage, or why requests failed at once.
 	stated           bool
 	stalls, released int
 	worst            stall
 	read             model.Size
-	// outages are the times in which lines show the failure itself, and holding those in which it held a request up.
-	outages, holding model.Track
-	// struck has the latest outages by the process that they held up, which is nil for all.
-	struck map[*model.Process]model.Track
+	// outages are the times in which lines show the failure itself, and waiting those in which it held a request up.
+	outages, waiting model.Track
+	// outagesOf has the latest outages by the process that they held up, which is nil for all.
+	outagesOf map[*model.Process]model.Track
 
 	subjects           counter[rules.Subject, subject]
 	words              counter[*rules.Words, struct{}]
 	runnersUp          counter[*rules.Rule, struct{}]
 	collections, steps counter[string, struct{}]
 
-	// lines counts the events that are evidence.
-	lines              int
-	longestLine        time.Duration
-	said               []rules.Cited
-	cited, citedBefore map[*model.Event]bool
+	// lines counts the events that are evidence, and cited has one for all that say the same.
+	// counted and countedBefore have the latest of them, so that each counts once.
+	lines                  int
+	longestLine            time.Duration
+	cited                  []rules.Cited
+	counted, countedBefore map[*model.Event]bool
 }
 
 // A subject has the evidence on one.
@@ -72,7 +73,7 @@ type example struct {
 }
 
 // add counts the shares of a request that have b's cause.
-func (t *tally) add(it *item, b diagnosis.Blame) {
+func (t *causeTotal) add(it *item, b diagnosis.Blame) {
 	r := it.Request
 	for i, s := range it.Shares {
 		if s.Condition.Rule == b.Cause() {
@@ -92,21 +93,23 @@ func (t *tally) add(it *item, b diagnosis.Blame) {
 		return
 	}
 	t.span = t.span.Hull(b.Interval)
-	t.holding.Add(b.Interval)
-	if len(t.holding) > maxCited { // the longer half is kept, since only a long wait has effects
-		slices.SortFunc(t.holding, func(a, b model.Interval) int { return cmp.Compare(b.Length(), a.Length()) })
-		t.holding = t.holding[:maxCited/2]
-		slices.SortFunc(t.holding, func(a, b model.Interval) int { return cmp.Compare(a.Start, b.Start) })
+	t.waiting.Add(b.Interval)
+	if len(t.waiting) > maxCited { // the longer half is kept, since only a long wait has effects
+		slices.SortFunc(t.waiting, func(a, b model.Interval) int { return cmp.Compare(b.Length(), a.Length()) })
+		t.waiting = t.waiting[:maxCited/2]
+		slices.SortFunc(t.waiting, func(a, b model.Interval) int { return cmp.Compare(a.Start, b.Start) })
 	}
 	about := t.subjects.add(b.Subject(), 0, maxSubjects)
-	if !r.Witness || len(b.Condition.Evidence) == 0 { // a witness is shown only for want of anything better
+	if !r.Indirect || len(b.Condition.Evidence) == 0 { // an indirect one is shown only for want of anything better
 		about.more.examples = topn.Insert(about.more.examples, example{b, it.shown}, maxEvidence, isBetterExample)
 	}
-	if r.Witness {
+	if r.Indirect {
 		return
 	}
 	own := time.Duration(b.Time)
-	t.requests, t.held, t.longest, t.read = t.requests+1, t.held+own, max(t.longest, own), t.read.Max(r.Read)
+	t.requests++
+	t.held += own
+	t.longest, t.read = max(t.longest, own), t.read.Max(r.Read)
 	about.requests++
 	switch b.Subject() {
 	case rules.Subject{}:
@@ -120,15 +123,15 @@ func (t *tally) add(it *item, b diagnosis.Blame) {
 }
 
 func isBetterExample(a, b example) bool {
-	if aw, bw := a.Wait.Request.Witness, b.Wait.Request.Witness; aw != bw {
+	if aw, bw := a.Wait.Request.Indirect, b.Wait.Request.Indirect; aw != bw {
 		return bw
 	}
 	return a.Time > b.Time
 }
 
-func (t *tally) addMain(it *item) {
-	t.mainly++
-	if it.Request.Harmed() && !it.Request.Witness {
+func (t *causeTotal) addMain(it *item) {
+	t.asMain++
+	if it.Request.Harmed() && !it.Request.Indirect {
 		t.harmed++
 	}
 	for _, other := range it.RunnersUp {
@@ -136,7 +139,7 @@ func (t *tally) addMain(it *item) {
 	}
 }
 
-func (t *tally) addShare(s diagnosis.Share, part time.Duration) {
+func (t *causeTotal) addShare(s diagnosis.Share, part time.Duration) {
 	t.time += part
 	if s.Condition.Strength == rules.Logged {
 		t.logged = true
@@ -153,12 +156,12 @@ func (t *tally) addShare(s diagnosis.Share, part time.Duration) {
 	t.cite(s.Condition, &t.subjects.add(s.Subject(), part, maxSubjects).more)
 }
 
-func (t *tally) addOutage(c *rules.Condition) {
-	if t.struck == nil {
-		t.struck = map[*model.Process]model.Track{}
+func (t *causeTotal) addOutage(c *rules.Condition) {
+	if t.outagesOf == nil {
+		t.outagesOf = map[*model.Process]model.Track{}
 	}
-	struck := model.Union(t.struck[c.Process], c.Times)
-	t.struck[c.Process] = struck[max(0, len(struck)-maxSubjects):]
+	outagesOf := model.Union(t.outagesOf[c.Process], c.Times)
+	t.outagesOf[c.Process] = outagesOf[max(0, len(outagesOf)-maxSubjects):]
 	t.outages = model.Union(t.outages, c.Times)
 	if len(t.outages) > maxCited { // the gaps between the earliest are given up
 		t.outages = slices.Replace(t.outages, 0, 2, t.outages[0].Hull(t.outages[1]))
@@ -169,36 +172,39 @@ func (t *tally) addOutage(c *rules.Condition) {
 }
 
 // failing returns for how long lines show the failure itself.
-func (t *tally) failing() time.Duration { return time.Duration(t.outages.Overlap(model.Always)) }
+func (t *causeTotal) failing() time.Duration { return time.Duration(t.outages.Length()) }
 
 // cite takes the events of a condition as evidence.
-func (t *tally) cite(c *rules.Condition, about *subject) {
+func (t *causeTotal) cite(c *rules.Condition, about *subject) {
 	if about.last == c {
 		return
 	}
 	about.last = c
 	for _, e := range c.Evidence {
-		if e.Told {
+		if e.Redundant {
 			continue
 		}
 		if !slices.Contains(about.events, e) {
 			about.events = topn.Insert(about.events, e, maxEvidence-2, func(a, b *model.Event) bool { return a.Took > max(b.Took, time.Duration(model.MinSlow)) })
 		}
-		if t.cited[e] || t.citedBefore[e] {
+		if t.counted[e] || t.countedBefore[e] {
 			continue
 		}
-		if t.cited == nil || len(t.cited) == maxCited {
-			t.cited, t.citedBefore = map[*model.Event]bool{}, t.cited
+		if t.counted == nil || len(t.counted) == maxCited {
+			t.counted, t.countedBefore = map[*model.Event]bool{}, t.counted
 		}
-		t.cited[e], t.lines, t.longestLine = true, t.lines+e.Count, max(t.longestLine, e.Took)
-		t.said = withCited(t.said, e)
+		t.counted[e], t.lines, t.longestLine = true, t.lines+e.Count, max(t.longestLine, e.Took)
+		t.cited = withCited(t.cited, e)
 	}
 }
 
-func withDetail[T comparable](details []T, detail T) []T {
+// withDetails appends those of some more that are new and not zero, up to maxDetails.
+func withDetails[T comparable](details []T, more ...T) []T {
 	var none T
-	if detail == none || len(details) == maxDetails || slices.Contains(details, detail) {
-		return details
+	for _, detail := range more {
+		if detail != none && len(details) < maxDetails && !slices.Contains(details, detail) {
+			details = append(details, detail)
+		}
 	}
-	return append(details, detail)
+	return details
 }

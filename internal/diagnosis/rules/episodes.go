@@ -12,8 +12,8 @@ import (
 const (
 	// retryGap is the longest pause within one failure. Most of what fails is tried again within a minute.
 	retryGap = 90 * model.Second
-	// persistent is the number of lines from which a failure is more than one unlucky call.
-	persistent = 3
+	// minPersistent is the number of lines from which a failure is more than one unlucky call.
+	minPersistent = 3
 	// startup is how long after its first line an apiserver can still be filling its caches.
 	startup = 30 * model.Second
 
@@ -21,8 +21,8 @@ const (
 	failing = model.ForEtcd | model.InGap | model.AtOnce
 )
 
-// A spell is lines of one failure, with no long pause between them.
-type spell struct {
+// An episode is lines of one failure, with no long pause between them.
+type episode struct {
 	model.Interval
 	subject Subject
 	lines   []*model.Event
@@ -30,9 +30,9 @@ type spell struct {
 	count int
 }
 
-// spells groups lines, and returns the groups that touch the window. Lines for which subject returns false are left out.
-func spells(c *model.Cluster, lines []*model.Event, gap int64, subject func(*model.Event) (Subject, bool)) (found []spell) {
-	var latest map[Subject]int
+// episodes groups lines, and returns the groups that touch the window. Lines for which subject returns false are left out.
+func episodes(c *model.Cluster, lines []*model.Event, gap int64, subject func(*model.Event) (Subject, bool)) (found []episode) {
+	latest := map[Subject]int{}
 	for _, e := range lines {
 		if e.End < c.Window.Start-gap { // in a long failure, most are
 			continue
@@ -43,16 +43,13 @@ func spells(c *model.Cluster, lines []*model.Event, gap int64, subject func(*mod
 		}
 		i, known := latest[who]
 		if !known || e.Start > found[i].End+gap {
-			if latest == nil {
-				latest = map[Subject]int{}
-			}
-			i, found = len(found), append(found, spell{subject: who})
+			i, found = len(found), append(found, episode{subject: who})
 			latest[who] = i
 		}
 		s := &found[i]
 		s.Interval, s.lines, s.count = s.Hull(instant(e)), append(s.lines, e), s.count+e.Count
 	}
-	return slices.DeleteFunc(found, func(s spell) bool { return !s.Touches(c.Window) })
+	return slices.DeleteFunc(found, func(s episode) bool { return !s.Touches(c.Window) })
 }
 
 // instant returns the time of a line, which is never empty.
@@ -61,23 +58,27 @@ func instant(e *model.Event) model.Interval {
 }
 
 // condition returns what the lines state. It is a finding if outage is true, and holds nothing up.
-func (s spell) condition(outage bool) Condition {
+func (s episode) condition(outage bool) Condition {
 	return Condition{Subject: s.subject, Times: model.Track{s.Interval}, Evidence: s.lines, Outage: outage}
+}
+
+// around returns the condition for the waits in those places that come within margin of the lines, and that holds accepts.
+func (s episode) around(margin int64, strength Strength, places model.Place, holds func(*model.Wait) bool) Condition {
+	return Condition{
+		Subject: s.subject, Strength: strength, Times: model.Track{s.Widened(margin)}, Evidence: s.lines, Places: places, Whole: true, Holds: holds,
+	}
 }
 
 // ending returns the condition for the requests that end together with one of the lines, in the process that logged it.
 // An error is logged as its request ends, but names none.
-func (s spell) ending(places model.Place, holds func(*model.Wait) bool) Condition {
-	return Condition{
-		Subject: s.subject, Times: model.Track{s.Widened(model.Together)}, Evidence: s.lines, Places: places, Whole: true,
-		Holds: func(w *model.Wait) bool {
-			end := model.Interval{Start: w.Request.End, End: w.Request.End}.Widened(model.Together)
-			if w.Place == model.AtOnce {
-				end.Start = w.Start - model.Together
-			}
-			return holds(w) && slices.ContainsFunc(s.lines, func(e *model.Event) bool { return e.Process == w.Process && e.Touches(end) })
-		},
-	}
+func (s episode) ending(places model.Place, holds func(*model.Wait) bool) Condition {
+	return s.around(model.Together, Logged, places, func(w *model.Wait) bool {
+		end := model.Interval{Start: w.Request.End, End: w.Request.End}.Widened(model.Together)
+		if w.Place == model.AtOnce {
+			end.Start = w.Start - model.Together
+		}
+		return holds(w) && slices.ContainsFunc(s.lines, func(e *model.Event) bool { return e.Process == w.Process && e.Touches(end) })
+	})
 }
 
 // failedFor returns the condition for the requests whose own error gives one of those reasons.
@@ -85,8 +86,8 @@ func failedFor(reasons ...string) Condition {
 	return Condition{Times: always, Places: failing, Holds: func(w *model.Wait) bool { return slices.Contains(reasons, w.Request.Reason) }}
 }
 
-// suffered reports whether a wait is long, or its request failed. A 429 is an answer of priority and fairness, unless it says otherwise.
-func suffered(w *model.Wait) bool {
+// isSlowOrFailed reports whether a wait is long, or its request failed. A 429 is an answer of priority and fairness, unless it says otherwise.
+func isSlowOrFailed(w *model.Wait) bool {
 	r := w.Request
 	return w.Length() >= model.Slack && w.Place != model.AtOnce || r.Failure != "" && (!r.Rejected() || r.Reason != "")
 }
@@ -99,16 +100,18 @@ func startups(c *model.Cluster, p *model.Process) (times model.Track) {
 	return times
 }
 
-// storesBusy returns the times at which a request waited in etcd or kine.
-func storesBusy(c *model.Cluster) (times model.Track) {
-	for _, p := range stores(c) {
-		times = model.Union(times, p.Waiting(model.InEtcd|model.InSync|model.InSQL))
+// waitingOf returns the times at which a request of any of the processes waited in one of those places.
+func waitingOf(processes []*model.Process, places model.Place) (times model.Track) {
+	for _, p := range processes {
+		times = model.Union(times, p.Waiting(places))
 	}
 	return times
 }
 
-// ofControlPlane reports whether p is a kube-apiserver or its datastore. The failures of other programs are not the cluster's.
-func ofControlPlane(p *model.Process) bool { return p.Stores() || p.Service == kube.APIServer }
+// storesBusy returns the times at which a request waited in etcd or kine.
+func storesBusy(c *model.Cluster) model.Track {
+	return waitingOf(stores(c), model.InEtcd|model.InSync|model.InSQL)
+}
 
 // byProcess is the subject of a line that is about the process that logged it.
 func byProcess(e *model.Event) (Subject, bool) { return Subject{Process: e.Process}, true }
