@@ -74,9 +74,15 @@ func (c *convertCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	opts.Patience = c.retryFor
-	dest, err := c.destination(cmd, paths)
+	dest, err := c.export.destination(cmd, c.output)
 	if err != nil {
 		return err
+	}
+	file, err := outputFile(cmd, "output", paths, export.JSONPrefix)
+	if err != nil {
+		return err
+	} else if file != nil {
+		dest.writer = file
 	}
 
 	if cfg.Fetch != nil { // a failure then comes without a summary of nothing
@@ -126,7 +132,10 @@ func (c *convertCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	exporter.Close()
 	inputErr := c.input.verdict(result)
-	closeErr := dest.close(readErr == nil && inputErr == nil)
+	var closeErr error
+	if file != nil {
+		closeErr = file.Close(readErr == nil && inputErr == nil)
+	}
 
 	stats := exporter.Stats()
 	if stats.Delivered == 0 {

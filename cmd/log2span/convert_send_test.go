@@ -97,7 +97,7 @@ func TestInterruptOnALivePipe(t *testing.T) {
 		return otlptest.Reply{}
 	}})
 	var stderr bytes.Buffer
-	code := run(ctx, append([]string{"convert", "-"}, r.Flags()...), openPipe(t, etcdLog), io.Discard, &stderr)
+	code := run(ctx, append([]string{"convert", "-"}, r.Flags()...), openPipe(t, etcdLog), io.Discard, &lockedWriter{w: &stderr})
 	outcome{code: code, stderr: stderr.String()}.want(t, exitFailure, "interrupted", fmt.Sprintf(" %d spans delivered", len(r.Spans())))
 }
 

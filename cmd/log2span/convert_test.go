@@ -269,7 +269,7 @@ func (closedPipe) Write([]byte) (int, error) {
 
 func TestClosedPipeEndsQuietly(t *testing.T) {
 	var stderr bytes.Buffer
-	code := run(t.Context(), []string{"convert", etcdLog, "-o", "-"}, nil, closedPipe{}, &stderr)
+	code := run(t.Context(), []string{"convert", etcdLog, "-o", "-"}, nil, closedPipe{}, &lockedWriter{w: &stderr})
 	if code != exitFailure || stderr.Len() > 0 {
 		t.Errorf("exit code %d, stderr:\n%s", code, &stderr)
 	}

@@ -12,30 +12,36 @@ import (
 	"github.com/log2span/log2span/internal/text"
 )
 
-// A destination is where convert puts spans: a receiver, stdout or a file.
+// A destination is where spans go: a receiver, stdout or a file.
 type destination struct {
 	name   string
 	target *export.Target
 	writer io.Writer
-	file   *outfile.File // the writer, if it is a file
 }
 
-func (c *convertCommand) destination(cmd *cobra.Command, inputs []string) (destination, error) {
-	switch c.output {
+// destination returns the receiver, or stdout for an output of "-". For a file, the caller must set the writer.
+func (f *exportFlags) destination(cmd *cobra.Command, output string) (destination, error) {
+	switch output {
 	case "":
-		target, err := c.export.target(cmd)
-		if err != nil {
-			return destination{}, err
-		}
-		return destination{name: target.String(), target: target}, nil
+		target, err := f.target(cmd)
+		return destination{name: fmt.Sprint(target), target: target}, err
 	case "-":
 		return destination{name: "stdout", writer: cmd.OutOrStdout()}, nil
 	}
-	file, err := outfile.New(cmd.Context(), c.output, inputs, cmd.InOrStdin(), export.JSONPrefix)
-	if errors.Is(err, outfile.ErrIsInput) {
-		return destination{}, usagef("--output %w", err)
+	return destination{name: output}, nil
+}
+
+// outputFile returns the file that a flag names, or nil for none and for stdout. prefix is how an earlier output begins.
+func outputFile(cmd *cobra.Command, flag string, inputs []string, prefix string) (*outfile.File, error) {
+	path := cmd.Flag(flag).Value.String()
+	if path == "" || path == "-" {
+		return nil, nil
 	}
-	return destination{name: c.output, writer: file, file: file}, err
+	file, err := outfile.New(cmd.Context(), path, inputs, cmd.InOrStdin(), prefix)
+	if errors.Is(err, outfile.ErrIsInput) {
+		return nil, usagef("--%s %w", flag, err)
+	}
+	return file, err
 }
 
 func (d destination) open(opts export.Options) (*export.Exporter, error) {
@@ -43,14 +49,6 @@ func (d destination) open(opts export.Options) (*export.Exporter, error) {
 		return export.New(d.target, opts)
 	}
 	return export.NewWriter(d.writer, opts), nil
-}
-
-// close finishes a file. ok says whether the input was read without failure.
-func (d destination) close(ok bool) error {
-	if d.file == nil {
-		return nil
-	}
-	return d.file.Close(ok)
 }
 
 func (d destination) describe(stats export.Stats) string {

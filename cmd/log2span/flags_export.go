@@ -13,11 +13,7 @@ import (
 	"github.com/log2span/log2span/internal/mapping"
 )
 
-// exportFlags belong to the commands that send spans:
-//
-//	opts, err := f.options(cmd)
-//	target, err := f.target(cmd)
-//	exporter, err := export.New(target, opts)
+// exportFlags belong to the commands that send spans.
 type exportFlags struct {
 	otlp     export.Flags
 	insecure bool

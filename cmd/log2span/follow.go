@@ -120,13 +120,11 @@ func (c *followCommand) run(cmd *cobra.Command, patterns []string) error {
 	if err != nil {
 		return err
 	}
-	dest := destination{name: "stdout", writer: cmd.OutOrStdout()}
-	if c.output == "" {
-		if dest.target, err = c.export.target(cmd); err != nil {
-			return err
-		}
-		dest.name = dest.target.String()
-	} else if c.output != "-" {
+	dest, err := c.export.destination(cmd, c.output)
+	if err != nil {
+		return err
+	}
+	if c.output != "" && c.output != "-" {
 		file, removed, err := outfile.Append(c.output, export.JSONPrefix)
 		if err != nil {
 			return fmt.Errorf("--output: %w", err)
@@ -135,7 +133,7 @@ func (c *followCommand) run(cmd *cobra.Command, patterns []string) error {
 		if removed > 0 {
 			cfg.Note(fmt.Sprintf("%s ended in half a line of %d bytes, which was removed; its spans are written again", c.output, removed))
 		}
-		dest = destination{name: c.output, writer: file}
+		dest.writer = file
 	}
 	// The join's full window is about 90 MB, which the garbage collector would let double.
 	limitMemory(128 << 20)

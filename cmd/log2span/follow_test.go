@@ -20,7 +20,7 @@ func followOnce(t *testing.T, args ...string) outcome {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	var stdout, stderr bytes.Buffer
-	code := run(ctx, append([]string{"follow"}, args...), strings.NewReader(""), &stdout, &stderr)
+	code := run(ctx, append([]string{"follow"}, args...), strings.NewReader(""), &stdout, &lockedWriter{w: &stderr})
 	return outcome{code, stdout.String(), stderr.String()}
 }
 

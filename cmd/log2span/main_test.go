@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/log2span/log2span/internal/dev/otlptest"
@@ -41,7 +42,7 @@ func execute(t *testing.T, stdin io.Reader, args ...string) outcome {
 		stdin = strings.NewReader("")
 	}
 	var stdout, stderr bytes.Buffer
-	code := run(t.Context(), args, stdin, &stdout, &stderr)
+	code := run(t.Context(), args, stdin, &stdout, &lockedWriter{w: &stderr})
 	return outcome{code, stdout.String(), stderr.String()}
 }
 
@@ -126,4 +127,16 @@ func TestUsageErrors(t *testing.T) {
 			t.Errorf("%s wrote to stdout: %.100s", args, got.stdout)
 		}
 	}
+}
+
+// A lockedWriter lets the reading and the sending side both write to a buffer, as they can to a file.
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(p)
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/render"
 	"github.com/log2span/log2span/internal/render/page"
-	"github.com/log2span/log2span/internal/source/outfile"
 	"github.com/log2span/log2span/internal/tally"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -84,13 +83,9 @@ func (c *reportCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	var file *outfile.File
-	if c.html != "" && c.html != "-" {
-		if file, err = outfile.New(cmd.Context(), c.html, slices.Concat(paths, c.baseline), cmd.InOrStdin(), page.Prefix); errors.Is(err, outfile.ErrIsInput) {
-			return usagef("--html %w", err)
-		} else if err != nil {
-			return err
-		}
+	file, err := outputFile(cmd, "html", slices.Concat(paths, c.baseline), page.Prefix)
+	if err != nil {
+		return err
 	}
 	doc, requests, result, err := c.analyze(cmd, cfg)
 	if err != nil {

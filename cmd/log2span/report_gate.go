@@ -36,11 +36,10 @@ func (c *reportCommand) judge(doc *render.Document) error {
 			if len(doc.Others) > 0 {
 				name += ", cluster " + d.Cluster
 			}
-			switch verdict := d.Judge(gate); {
-			case verdict.Failure != "":
-				errs = append(errs, gateError{fmt.Errorf("%s: %s", name, verdict.Failure)})
-			case verdict.Doubt != "":
-				errs = append(errs, fmt.Errorf("%s: the logs cannot tell: %s", name, verdict.Doubt))
+			if failure := d.Failure(gate); failure != "" {
+				errs = append(errs, gateError{fmt.Errorf("%s: %s", name, failure)})
+			} else if doubt := d.Doubt(gate); doubt != "" {
+				errs = append(errs, fmt.Errorf("%s: the logs cannot tell: %s", name, doubt))
 			}
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -17,17 +16,8 @@ import (
 	"github.com/log2span/log2span/internal/text"
 )
 
-// commands makes the subcommands. Each lives in a file of its own, and wraps
-// its work in [action].
-var commands = []func() *cobra.Command{
-	newConvert,
-	newFollow,
-	newShow,
-	newReport,
-	newTop,
-	newCollect,
-	newDoctor,
-}
+// commands makes the subcommands. Each lives in a file of its own, and wraps its work in [action].
+var commands = []func() *cobra.Command{newConvert, newFollow, newShow, newReport, newTop, newCollect, newDoctor}
 
 // The exit codes.
 const (
@@ -40,7 +30,7 @@ const (
 // version is set by the linker in a release.
 var version string
 
-// run is the whole program, and returns its exit code.
+// run is the whole program, and returns its exit code. Several goroutines write to stderr.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:   "log2span",
@@ -63,7 +53,7 @@ It finds formats, wrappers and archives by itself.`,
 	root.SetArgs(append([]string{}, args...))                // cobra takes nil to mean os.Args
 	root.SetIn(stdin)
 	root.SetOut(stdout)
-	root.SetErr(shared(stderr))
+	root.SetErr(stderr)
 	for _, newCommand := range commands {
 		cmd := newCommand()
 		cmd.Flags().SortFlags = false
@@ -76,17 +66,17 @@ It finds formats, wrappers and archives by itself.`,
 	case err == nil:
 		return exitOK
 	case !failed:
-		notef(root.ErrOrStderr(), "%s", strings.Join(strings.Fields(err.Error()), " ")) // cobra's suggestions span lines
-		fmt.Fprintf(root.ErrOrStderr(), "Run '%s --help' for usage.\n", cmd.CommandPath())
+		notef(stderr, "%s", strings.Join(strings.Fields(err.Error()), " ")) // cobra's suggestions span lines
+		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
 	case errors.As(err, new(gateError)):
-		printError(root.ErrOrStderr(), err)
+		printError(stderr, err)
 		return exitGate
 	case errors.Is(err, syscall.EPIPE): // the reader, such as head, has seen enough
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
-		notef(root.ErrOrStderr(), "interrupted")
+		notef(stderr, "interrupted")
 	default:
-		printError(root.ErrOrStderr(), err)
+		printError(stderr, err)
 	}
 	return exitFailure
 }
@@ -135,24 +125,4 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return "(devel)"
-}
-
-// shared lets the reading and the sending side both write to w. A file has a
-// lock already, and must stay one to be recognised as a terminal.
-func shared(w io.Writer) io.Writer {
-	if _, ok := w.(*os.File); ok {
-		return w
-	}
-	return &lockedWriter{w: w}
-}
-
-type lockedWriter struct {
-	mu sync.Mutex
-	w  io.Writer
-}
-
-func (l *lockedWriter) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.w.Write(p)
 }

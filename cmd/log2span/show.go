@@ -71,7 +71,7 @@ func (c *showCommand) run(cmd *cobra.Command, paths []string) error {
 
 	cfg.Observe = func(string, *model.Cluster) diagnosis.Observer { return c }
 	if c.trace != "" {
-		cfg.Only = newTraceQuery(c.trace).matches
+		cfg.Only = namedBy(c.trace)
 	}
 	result, err := c.read(cmd.Context(), cfg)
 	if err != nil {
@@ -151,24 +151,16 @@ func (c *showCommand) draw(w io.Writer) error {
 	return err
 }
 
-// A traceQuery is the argument of --trace, in each of the forms that it can have.
-type traceQuery struct{ auditID, idPrefix, number string }
-
-func newTraceQuery(text string) traceQuery {
-	q := traceQuery{auditID: text}
-	q.number = strings.Trim(strings.TrimPrefix(strings.ToLower(text), "trace"), "[]:")
-	if id := strings.ToLower(strings.ReplaceAll(text, "-", "")); len(id) >= 8 {
-		q.idPrefix = id
-	}
-	return q
-}
-
-// matches reports whether the query names t or a trace joined to it.
-func (q traceQuery) matches(t *tree.Trace) bool {
-	for part := range t.All() {
-		if main := part.Main(); main.Number != "" && main.Number == q.number || part.Request != nil && part.Request.AuditID == q.auditID {
-			return true
+// namedBy returns a test of whether the argument of --trace names a trace, or one that is joined to it.
+func namedBy(query string) func(*tree.Trace) bool {
+	number := strings.Trim(strings.TrimPrefix(strings.ToLower(query), "trace"), "[]:")
+	id := strings.ToLower(strings.ReplaceAll(query, "-", ""))
+	return func(t *tree.Trace) bool {
+		for part := range t.All() {
+			if number != "" && part.Main().Number == number || part.Request != nil && part.Request.AuditID == query {
+				return true
+			}
 		}
+		return len(id) >= 8 && strings.HasPrefix(t.ID.String(), id)
 	}
-	return q.idPrefix != "" && strings.HasPrefix(t.ID.String(), q.idPrefix)
 }

@@ -184,19 +184,18 @@ func (d *doctor) checkRequests(r *totals.Report) bool {
 	switch {
 	case shown:
 		d.note(OK, "", "the apiserver's logs show its slow requests")
+		return true
 	case d.node.printsBlocks() && r.Cluster.Logs(kube.APIServer) > 0:
 		d.note(OK, "", "the apiserver's flags let it print its slow requests")
+		return true
 	case r.Cluster.Logs(kube.APIServer) == 0 && len(d.Journal) == 0:
 		d.note(Limited, "Add the apiserver's log, or its audit log.", "no line of an apiserver's was seen")
-		return false
 	case d.node.flags != nil:
 		d.note(Limited, showRequests, "no audit event was seen and the apiserver runs below -v=2, so from Kubernetes 1.31 its requests are not shown")
-		return false
 	default:
 		d.note(Limited, showRequests, "no request is in the apiserver's log, and its flags cannot be seen from here")
-		return false
 	}
-	return true
+	return false
 }
 
 const showRequests = "Unless it has them, give kube-apiserver an audit log (deploy/audit-policy.yaml), or -v=2."

@@ -93,7 +93,7 @@ type finalError struct{ error }
 
 func (f finalError) Unwrap() error { return f.error }
 
-// get completes a download, through as many cuts as it makes headway against.
+// get completes a download. It tries again after a cut, for as long as each few attempts bring something new.
 func (c *client) get(ctx context.Context, path string, d download) error {
 	if c.down != nil {
 		return c.down
@@ -101,7 +101,7 @@ func (c *client) get(ctx context.Context, path string, d download) error {
 	var most int64
 	for failures := 1; ; failures++ {
 		err := c.attempt(ctx, path, d)
-		if err == nil || ctx.Err() != nil || !c.mayPass(err) {
+		if err == nil || ctx.Err() != nil || !c.isRetryable(err) {
 			return err
 		}
 		if d.size() > most {
@@ -124,8 +124,8 @@ func (c *client) get(ctx context.Context, path string, d download) error {
 	}
 }
 
-// mayPass reports whether another attempt could fare better.
-func (c *client) mayPass(err error) bool {
+// isRetryable reports whether another attempt could fare better.
+func (c *client) isRetryable(err error) bool {
 	if r, refused := errors.AsType[refusal](err); refused {
 		return r.status >= 500 || r.status == http.StatusTooManyRequests || r.status == http.StatusUnauthorized && c.accepted
 	}

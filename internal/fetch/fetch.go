@@ -98,8 +98,8 @@ func (c *collection) showProgress(stderr io.Writer) (stop func()) {
 }
 
 // finish returns the logs in an order that does not depend on timing. If there are none, the
-// error is the first failure, or else has the words of nothing.
-func (c *collection) finish(ctx context.Context, name, nothing string) (*Logs, error) {
+// error is the first failure or, with no failure, the message ifEmpty.
+func (c *collection) finish(ctx context.Context, name, ifEmpty string) (*Logs, error) {
 	logs := &c.logs
 	logs.Name = name
 	logs.Missing = slices.Compact(slices.Sorted(slices.Values(logs.Missing)))
@@ -110,7 +110,7 @@ func (c *collection) finish(ctx context.Context, name, nothing string) (*Logs, e
 	case len(logs.Files) == 0 && len(logs.Missing) > 0:
 		return nil, errors.New("no log could be read. " + logs.Missing[0])
 	case len(logs.Files) == 0:
-		return nil, errors.New(nothing)
+		return nil, errors.New(ifEmpty)
 	}
 	slices.SortFunc(logs.Files, func(a, b source.FetchedFile) int { return cmp.Compare(a.Path, b.Path) })
 	notes := NotRedacted + "\n"

@@ -22,7 +22,7 @@ const podLogs = "/var/log/pods"
 // patterns are where a control plane's logs can be on a node.
 var patterns = slices.Concat(kube.LogPatterns, kube.FurtherLogPatterns)
 
-// A disk is a node's files, near or far. What is not there gives [fs.ErrNotExist].
+// A disk is a node's files, on this machine or behind nodes/proxy. What is not there gives [fs.ErrNotExist].
 type disk interface {
 	// list returns the names in a folder. Those of folders end in a slash.
 	list(ctx context.Context, folder string) ([]string, error)

@@ -26,12 +26,6 @@ func Gates() []string {
 	return gates
 }
 
-// A Verdict is a gate's answer. Both fields are empty if the logs pass.
-type Verdict struct {
-	// Failure says what the logs show that fails the gate, and Doubt why they cannot tell.
-	Failure, Doubt string
-}
-
 // The causes that only some logs can show, whatever else is given.
 var (
 	causesInEtcd = strings.Fields(`wal-sync member-slow quorum-slow leader-change frozen-etcd defragmentation compaction follower-behind
@@ -41,15 +35,8 @@ var (
 	causesInTraffic = strings.Fields(`overload slow-subset`)
 )
 
-// Judge applies one of [Gates] to the document's own cluster.
-func (d *Document) Judge(gate string) Verdict {
-	if failure := d.failure(gate); failure != "" {
-		return Verdict{Failure: failure}
-	}
-	return Verdict{Doubt: d.doubt(gate)}
-}
-
-func (d *Document) failure(gate string) string {
+// Failure says what the logs of the document's own cluster show that fails one of [Gates], or returns "".
+func (d *Document) Failure(gate string) string {
 	switch {
 	case gate == GateSLO:
 		return d.missedObjectives()
@@ -66,7 +53,8 @@ func (d *Document) failure(gate string) string {
 	return ""
 }
 
-func (d *Document) doubt(gate string) string {
+// Doubt says why the logs cannot tell whether they pass a gate, or returns "".
+func (d *Document) Doubt(gate string) string {
 	lacks := func(service string) bool {
 		return !slices.ContainsFunc(d.Coverage, func(c totals.Coverage) bool { return c.Service == service && c.ShowsRequests })
 	}

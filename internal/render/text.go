@@ -29,7 +29,8 @@ type terminal struct {
 	text.Screen
 	strings.Builder
 	layout
-	short *strings.Replacer
+	// short and glob shorten the names of nodes, in sentences and in paths.
+	short, glob *strings.Replacer
 }
 
 // Text returns the report for a terminal, with at most rows of each list.
@@ -71,16 +72,16 @@ var healthStyles = map[totals.Health]text.Style{
 func (t *terminal) write() {
 	var pattern string
 	t.short, pattern = t.ShortNames("")
-	t.WriteString(t.Paragraph("", healthStyles[t.Health], t.short.Replace(t.verdict())))
-	t.WriteString(t.Paragraph("", text.Plain, t.Headline()))
-	if rows := t.ClusterRows(); len(rows) > 1 {
-		shown := min(len(rows), 1+4*t.rows)
-		rows[0][0] = headingOf(rows[0][0], shown-1, len(rows)-1)
-		for _, row := range rows {
-			row[1] = cmp.Or(t.short.Replace(row[1]), pattern)
-		}
-		t.WriteString("\n" + t.Table(rows[:shown], 1, 0, 2, 3, 4))
+	t.glob, _ = t.ShortNames("*")
+	t.paragraph("", healthStyles[t.Health], t.short.Replace(t.verdict()))
+	t.paragraph("", text.Plain, t.Headline())
+	rows := t.ClusterRows()
+	shown := min(len(rows), 1+4*t.rows)
+	rows[0][0] = headingOf(rows[0][0], shown-1, len(rows)-1)
+	for _, row := range rows {
+		row[1] = cmp.Or(t.short.Replace(row[1]), pattern)
 	}
+	t.table(rows[:shown], 1, 0, 2, 3, 4)
 	t.writeStory()
 	t.writeFindings()
 	t.writeErrors()
@@ -98,7 +99,19 @@ func (t *terminal) write() {
 	t.otherClusters()
 	t.WriteString("\n")
 	for _, note := range t.Remarks() {
-		t.WriteString(t.Paragraph("", text.Dim, note))
+		t.paragraph("", text.Dim, note)
+	}
+}
+
+// paragraph writes text after a label, wrapped to the screen.
+func (t *terminal) paragraph(label string, style text.Style, words string) {
+	t.WriteString(t.Paragraph(label, style, words))
+}
+
+// table writes rows after a blank line, unless there is only a heading. The other arguments are those of [text.Screen.Table].
+func (t *terminal) table(rows [][]string, clipped int, left ...int) {
+	if len(rows) > 1 {
+		t.WriteString("\n" + t.Table(rows, clipped, left...))
 	}
 }
 
@@ -113,22 +126,21 @@ func (t *terminal) writeStory() {
 		if b.isIncident() {
 			style = text.Yellow
 		}
-		t.WriteString(t.Paragraph(b.at.Format(t.clock())+"  ", style, t.short.Replace(b.text)))
+		t.paragraph(b.at.Format(t.clock())+"  ", style, t.short.Replace(b.text))
 	}
 }
 
 func (t *terminal) writeFindings() {
 	folder, before := t.Folder(), printed{}
-	glob, _ := t.ShortNames("*")
 	for i, f := range t.Findings {
 		if i <= t.findings {
 			t.WriteString("\n")
 		}
-		t.WriteString(t.Paragraph(text.Fit(strconv.Itoa(i+1)+".", 3), text.Yellow+";"+text.Bold, t.short.Replace(heading(f))))
+		t.paragraph(text.Fit(strconv.Itoa(i+1)+".", 3), text.Yellow+";"+text.Bold, t.short.Replace(heading(f)))
 		if i >= t.findings {
 			continue
 		}
-		t.WriteString(t.Paragraph("   ", text.Plain, t.short.Replace(before.once(t.chainOf(f)+f.Detail))))
+		t.paragraph("   ", text.Plain, t.short.Replace(before.once(t.chainOf(f)+f.Detail)))
 		// The first finding gets the most room.
 		label, lines := "   Evidence ", max(t.rows-1, 1)
 		if i > 0 {
@@ -136,11 +148,11 @@ func (t *terminal) writeFindings() {
 		}
 		for _, e := range pick(f.Evidence, lines) {
 			where, what := cite(e, folder)
-			t.WriteString(t.Paragraph(label, text.Plain, glob.Replace(where)+": "+t.short.Replace(what)))
+			t.paragraph(label, text.Plain, t.glob.Replace(where)+": "+t.short.Replace(what))
 			label = strings.Repeat(" ", len(label))
 		}
 		if i == 0 {
-			t.WriteString(t.Paragraph("   Paths in ", text.Dim, globbed.ReplaceAllString(folder, "$1*/")))
+			t.paragraph("   Paths in ", text.Dim, globbed.ReplaceAllString(folder, "$1*/"))
 		}
 		t.writeAdvice(before.whole(f.Next))
 	}
@@ -161,8 +173,8 @@ func (t *terminal) writeAdvice(advice string) {
 	for part, isCommand := range commandsIn(advice) {
 		if isCommand {
 			t.WriteString(t.Paint(text.Dim, label) + "  " + part + "\n")
-		} else if words := t.Paragraph(label, text.Plain, strings.TrimLeft(part, ".,; ")); words != "" {
-			t.WriteString(words)
+		} else {
+			t.paragraph(label, text.Plain, strings.TrimLeft(part, ".,; "))
 		}
 		label = strings.Repeat(" ", len(label))
 	}
@@ -174,18 +186,17 @@ func (t *terminal) writeErrors() {
 		return
 	}
 	folder, layout := t.Folder(), t.clock()
-	glob, _ := t.ShortNames("*")
 	t.WriteString("\n" + t.Paint(text.Bold, headingOf("Errors that log2span does not know", t.errors, len(groups))) + "\n")
 	for _, g := range groups[:min(t.errors, len(groups))] {
-		where := fmt.Sprintf("%s:%d", glob.Replace(strings.TrimPrefix(g.File, folder)), g.Line)
-		t.WriteString(t.Paragraph(text.Right(strconv.Itoa(g.Count), 7)+"×  ", text.Plain, ErrorsText(g)+" ("+spanOf(g, layout)+", "+where+")"))
+		where := fmt.Sprintf("%s:%d", t.glob.Replace(strings.TrimPrefix(g.File, folder)), g.Line)
+		t.paragraph(text.Right(strconv.Itoa(g.Count), 7)+"×  ", text.Plain, ErrorsText(g)+" ("+spanOf(g, layout)+", "+where+")")
 	}
 }
 
 func (t *terminal) changes() {
 	if t.Baseline != nil {
-		t.WriteString("\n" + t.Table(t.Baseline.rows(3*t.rows), 0))
-		t.WriteString(t.Paragraph("", text.Yellow, strings.Join(t.Baseline.Regressions, " ")))
+		t.table(t.Baseline.rows(3*t.rows), 0)
+		t.paragraph("", text.Yellow, strings.Join(t.Baseline.Regressions, " "))
 	}
 }
 
@@ -217,9 +228,7 @@ func (t *terminal) otherClusters() {
 		}
 		rows = append(rows, []string{d.Cluster, strconv.Itoa(d.Requests), text.Duration(d.SlowTime), first})
 	}
-	if len(t.Others) > 0 {
-		t.WriteString("\n" + t.Table(rows, 3, 0))
-	}
+	t.table(rows, 3, 0)
 }
 
 func (t *terminal) latencies(name string, all []totals.Latency) {
@@ -234,9 +243,7 @@ func (t *terminal) latencies(name string, all []totals.Latency) {
 			text.Duration(l.Time), text.Percent(l.Share),
 		})
 	}
-	if len(all) > 0 {
-		t.WriteString("\n" + t.Table(rows, 0))
-	}
+	t.table(rows, 0)
 }
 
 func (t *terminal) costs() {

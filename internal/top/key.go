@@ -28,7 +28,7 @@ var (
 	Resource  = &Key{Name: "resource", text: func(r *tally.Request) string { return r.Resource }}
 	Namespace = &Key{Name: "namespace", text: func(r *tally.Request) string { return r.Namespace }}
 	Name      = &Key{Name: "name", text: objectName}
-	Status    = &Key{Name: "status", text: func(r *tally.Request) string { return statusTexts[r.Code] }}
+	Status    = &Key{Name: "status", text: func(r *tally.Request) string { return strconv.Itoa(r.Code) }}
 	Server    = &Key{Name: "server", text: func(r *tally.Request) string { return serverName(r.From) }}
 	Minute    = &Key{Name: "minute", length: time.Minute}
 	Hour      = &Key{Name: "hour", length: time.Hour}
@@ -40,14 +40,6 @@ var (
 
 // String returns the name of the key.
 func (k *Key) String() string { return k.Name }
-
-// statusTexts saves printing a number for each request.
-var statusTexts = func() (texts [1000]string) {
-	for code := range texts {
-		texts[code] = strconv.Itoa(code)
-	}
-	return texts
-}()
 
 func objectName(r *tally.Request) string {
 	if r.Resource == "" { // it is a path

@@ -121,14 +121,9 @@ func IsProbe(path string) bool {
 	return first == "readyz" || first == "livez" || first == "healthz"
 }
 
-// Longest returns the event that took longest, or nil.
-func Longest(events []*Event) (longest *Event) {
-	for _, e := range events {
-		if longest == nil || e.Length() > longest.Length() {
-			longest = e
-		}
-	}
-	return longest
+// Longest returns the one of some events that took longest.
+func Longest(events []*Event) *Event {
+	return slices.MaxFunc(events, func(a, b *Event) int { return cmp.Compare(a.Length(), b.Length()) })
 }
 
 // Times returns when any of the events went on.

@@ -50,8 +50,8 @@ func detectSlowMembers(cluster *model.Cluster) (found []Condition) {
 		}
 		slow.Subject.Process = suspect
 		affected, leader := c.Members(), c.Leader(episode)
-		if late := model.Longest(c.EventsIn(kube.LateHeartbeat, episode, suspect)); late != nil {
-			slow.Evidence, leader = []*model.Event{late}, suspect
+		if late := c.EventsIn(kube.LateHeartbeat, episode, suspect); len(late) > 0 {
+			slow.Evidence, leader = []*model.Event{model.Longest(late)}, suspect
 		}
 		if leader == suspect {
 			slow.Words = &slowLeaderWords

@@ -2,8 +2,10 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -25,7 +27,7 @@ type Summary struct {
 
 	traces, spans int
 	first, last   int64
-	services      []service
+	services      map[string]int // their spans
 	kinds         [tree.KindEvent]int
 
 	slowest struct {
@@ -35,15 +37,10 @@ type Summary struct {
 	}
 }
 
-type service struct {
-	name  string
-	spans int
-}
-
 // Add counts one request.
 func (s *Summary) Add(t *tree.Trace) {
 	if s.traces == 0 {
-		s.first, s.last = t.Root.Start.At, t.Root.End.At
+		s.first, s.last, s.services = t.Root.Start.At, t.Root.End.At, map[string]int{}
 	}
 	if d := t.Root.Duration(); s.traces == 0 || d > s.slowest.duration {
 		s.slowest.id, s.slowest.duration = t.ID, d
@@ -58,11 +55,8 @@ func (s *Summary) Add(t *tree.Trace) {
 			s.kinds[span.Kind]++
 		}
 		s.spans += spans
-		name := mapping.Source(part).Service
-		if i := slices.IndexFunc(s.services, func(v service) bool { return v.name == name }); i >= 0 {
-			s.services[i].spans += spans
-		} else if len(s.services) < maxServices {
-			s.services = append(s.services, service{name, spans})
+		if name := mapping.Source(part).Service; s.services[name] > 0 || len(s.services) < maxServices {
+			s.services[name] += spans
 		}
 	}
 }
@@ -81,19 +75,16 @@ func (s *Summary) Write(w io.Writer, read batch.Result, delivery, ui string) {
 		return
 	}
 
-	slices.SortFunc(s.services, func(a, b service) int { return strings.Compare(a.name, b.name) })
-	var services list
-	for _, v := range s.services {
-		services = append(services, v.name+" "+text.Count(v.spans, "span"))
+	names := slices.Sorted(maps.Keys(s.services))
+	var services, kinds text.Sentences
+	for _, name := range names {
+		services = append(services, name+" "+text.Count(s.services[name], "span"))
 	}
-	row("services", services.String())
-	var kinds list
 	for kind, n := range s.kinds {
-		if n > 0 {
-			kinds = append(kinds, fmt.Sprint(n, " ", tree.Kind(kind)))
-		}
+		kinds.AddIf(n > 0, "%d %v", n, tree.Kind(kind))
 	}
-	row("span kinds", kinds.String())
+	row("services", strings.Join(services, ", "))
+	row("span kinds", strings.Join(kinds, ", "))
 	row("joined", joined(read))
 	row("skipped", skipped(read))
 
@@ -112,40 +103,26 @@ func (s *Summary) Write(w io.Writer, read batch.Result, delivery, ui string) {
 		return
 	}
 	fmt.Fprintf(w, "Open the slowest trace:\n  %s/trace/%s\nSearch the time range:\n", ui, id)
-	for _, v := range s.services {
+	for _, name := range names {
 		// Jaeger's form keeps only minutes, so the range survives a second search if it is whole ones.
-		fmt.Fprintf(w, "  %s/search?service=%s&lookback=custom&start=%d&end=%d&limit=100\n", ui, url.QueryEscape(v.name),
+		fmt.Fprintf(w, "  %s/search?service=%s&lookback=custom&start=%d&end=%d&limit=100\n", ui, url.QueryEscape(name),
 			first.Truncate(time.Minute).UnixMicro(), last.Truncate(time.Minute).Add(time.Minute).UnixMicro())
 	}
 }
 
 func joined(read batch.Result) string {
-	var l list
-	l.add(read.Joined, "etcd trace", " under an API request")
-	l.add(read.Ambiguous, "etcd trace", " linked to several that fit")
-	return l.String()
+	var l text.Sentences
+	l.AddIf(read.Joined > 0, "%s under an API request", text.Count(read.Joined, "etcd trace"))
+	l.AddIf(read.Ambiguous > 0, "%s linked to several that fit", text.Count(read.Ambiguous, "etcd trace"))
+	return strings.Join(l, ", ")
 }
 
 func skipped(read batch.Result) string {
-	var l list
-	l.add(read.Unreadable, "unreadable input", "")
-	l.add(read.Damaged, "damaged item", "")
-	l.add(read.PassedOver, "non-log file", "")
-	l.add(read.Duplicates, "duplicate trace", "")
-	l.add(read.Filtered, "trace", " outside the filters")
-	if len(l) == 0 {
-		return "nothing"
-	}
-	return l.String()
+	var l text.Sentences
+	l.AddIf(read.Unreadable > 0, "%s", text.Count(read.Unreadable, "unreadable input"))
+	l.AddIf(read.Damaged > 0, "%s", text.Count(read.Damaged, "damaged item"))
+	l.AddIf(read.PassedOver > 0, "%s", text.Count(read.PassedOver, "non-log file"))
+	l.AddIf(read.Duplicates > 0, "%s", text.Count(read.Duplicates, "duplicate trace"))
+	l.AddIf(read.Filtered > 0, "%s outside the filters", text.Count(read.Filtered, "trace"))
+	return cmp.Or(strings.Join(l, ", "), "nothing")
 }
-
-// A list is phrases, of which those that count nothing are left out.
-type list []string
-
-func (l *list) add(n int, noun, rest string) {
-	if n > 0 {
-		*l = append(*l, text.Count(n, noun)+rest)
-	}
-}
-
-func (l *list) String() string { return strings.Join(*l, ", ") }

@@ -19,7 +19,7 @@ const Legend = "█ logged · ░ no printed step covers it · ~ end estimated, 
 // Name returns what a row is called. The text is the log's, and not yet safe to print.
 func (r Row) Name() string {
 	if r.Span == nil {
-		return "(unaccounted)"
+		return model.GapName
 	}
 	name := mapping.Name(r.Span)
 	if call := r.Span.Call; call != nil && call.Webhook != "" {
