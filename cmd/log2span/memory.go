@@ -21,8 +21,7 @@ func tuneMemory() {
 var watchHeap sync.Once
 
 // limitMemory sets a soft limit, unless the user has. The limit gives way when
-// what is in use comes near it, or the collector would run without a pause: under a
-// fixed limit, "top" on a full table takes three quarters more CPU time.
+// what is in use comes near it, or the collector would run without a pause.
 func limitMemory(bytes int64) {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return

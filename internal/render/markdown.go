@@ -87,7 +87,7 @@ func (d *Document) Markdown(rows int) string {
 		}
 	}
 	unknown := [][]string{{"lines", "error", "when", "first at"}}
-	groups := d.TellingErrors()
+	groups := d.SignificantErrors()
 	for _, g := range groups[:min(3*rows, len(groups))] {
 		unknown = append(unknown, []string{strconv.Itoa(g.Count), ErrorsText(g), spanOf(g, d.clock()), fmt.Sprintf("%s:%d", strings.TrimPrefix(g.File, folder), g.Line)})
 	}

@@ -47,19 +47,19 @@ func (d *Document) Headline() string {
 	failures := slices.ContainsFunc(d.Timeline, func(e totals.Entry) bool {
 		return !e.Symptom && e.Weight == totals.Notable && totals.IsTrouble(e.Kind)
 	})
-	if failures || len(d.TellingErrors()) > 0 {
+	if failures || len(d.SignificantErrors()) > 0 {
 		return "No slow requests in " + files + ", and only the few failures below."
 	}
 	return "No slow requests in " + files + "."
 }
 
-// TellingErrors returns the unknown errors that a reader needs: not those of an ordinary
+// SignificantErrors returns the unknown errors that a reader needs: not those of an ordinary
 // start, nor other programs' if the control plane's own logs are there, nor a stray one beside a finding.
-func (d *Document) TellingErrors() []totals.ErrorGroup {
+func (d *Document) SignificantErrors() []totals.ErrorGroup {
 	return slices.DeleteFunc(slices.Clone(d.UnknownErrors), func(g totals.ErrorGroup) bool {
 		const stray = 2
-		telling := g.Count - g.Routine
-		return telling == 0 && d.Health != totals.Unknown || g.Symptom && len(d.Coverage) > 0 || telling <= stray && len(d.Findings) > 0
+		significant := g.Count - g.Routine
+		return significant == 0 && d.Health != totals.Unknown || g.Symptom && len(d.Coverage) > 0 || significant <= stray && len(d.Findings) > 0
 	})
 }
 

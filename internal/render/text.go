@@ -181,7 +181,7 @@ func (t *terminal) writeAdvice(advice string) {
 }
 
 func (t *terminal) writeErrors() {
-	groups := t.TellingErrors()
+	groups := t.SignificantErrors()
 	if len(groups) == 0 || t.errors == 0 {
 		return
 	}

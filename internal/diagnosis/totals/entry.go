@@ -46,17 +46,6 @@ type Entry struct {
 	details, reasons []string
 }
 
-// EventText says what the line of one event says.
-func EventText(e *model.Event) string {
-	kind := e.Kind
-	if e.Term != nil {
-		kind = termKind(e.Term)
-	} else if kube.IsElection(kind) {
-		return "etcd" + text.IfKnown(e.Process.Name(), " on "+e.Process.Name()) + " has no leader"
-	}
-	return Describe([]Entry{*newEntry(kind, e)})
-}
-
 func newEntry(kind string, e *model.Event) *Entry {
 	entry := &Entry{Kind: kind, File: text.Safe(e.File), Line: e.Number, Time: utc(e.End), End: utc(e.End), First: e}
 	entry.again = e.Restart

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
@@ -154,23 +153,6 @@ func mainSubjects(named []*count[rules.Subject, subject]) (main []*count[rules.S
 	return main[:1], names[0] + " and others"
 }
 
-// evidenceOn returns the events and then the requests of those subjects, taking from each in turn.
-func evidenceOn(subjects []*count[rules.Subject, subject]) []Evidence {
-	var events, requests []Evidence
-	for i := range maxEvidence {
-		for _, s := range subjects {
-			if i < len(s.more.events) {
-				events = append(events, EventEvidence(s.more.events[i]))
-			}
-			if i < len(s.more.examples) {
-				requests = append(requests, s.more.examples[i].evidence())
-			}
-		}
-	}
-	all := append(events[:min(len(events), maxEvidence-min(len(requests), 2))], requests...)
-	return append([]Evidence{}, all[:min(len(all), maxEvidence)]...)
-}
-
 // word fills in a finding's title, detail and advice.
 func (t *causeTotal) word(f *Finding, s *rules.Summary, gap string, withDate bool) {
 	heaviest, _ := t.words.first()
@@ -204,29 +186,4 @@ func (t *causeTotal) word(f *Finding, s *rules.Summary, gap string, withDate boo
 	}
 	sentences.AddIf(gap != "", "%s.", gap)
 	f.Detail = strings.Join(sentences, " ")
-}
-
-func (e example) evidence() Evidence {
-	evidence := ShareEvidence(e.Share)
-	evidence.Shown = e.shown
-	return evidence
-}
-
-// ShareEvidence cites the line of a request that shows one of its waits.
-func ShareEvidence(s diagnosis.Share) Evidence {
-	r := s.Wait.Request
-	e := Evidence{Kind: OfRequest, File: text.Safe(s.Wait.File), Line: s.Wait.Number, TraceID: r.ID.String(), Start: utc(r.Start), Duration: r.Duration(), Wait: s.Wait}
-	if r.Indirect {
-		e.Kind = OfEvent
-	}
-	return e
-}
-
-// EventEvidence cites an event.
-func EventEvidence(event *model.Event) Evidence {
-	e := Evidence{Kind: OfEvent, File: text.Safe(event.File), Line: event.Number, Start: utc(event.Start), Duration: event.Took, Event: event}
-	if event.Took > 0 && event.Trace != (tree.TraceID{}) {
-		e.TraceID = event.Trace.String()
-	}
-	return e
 }

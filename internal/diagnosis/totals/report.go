@@ -8,8 +8,8 @@ import (
 )
 
 // A Report is what the logs say of one cluster. Its JSON form is promised to users, and
-// described in docs/report.md. Package render fills in the notes, and the texts of
-// evidence. Names are safe to print, and times are in UTC.
+// described in docs/report.md. Package render fills in the notes.
+// Names are safe to print, and times are in UTC.
 type Report struct {
 	Health Health `json:"health"`
 	// HealthReason is the sentence that says why.

@@ -58,7 +58,7 @@ func NewRequests() *Requests {
 	return rs
 }
 
-// Add takes one request, as a [totals.Folder] tells of them.
+// Add takes one request, as a [totals.Builder] tells of them.
 func (rs *Requests) Add(request *totals.Request) {
 	r := rs.table.row(request)
 	q := quoted{r, request.Trace}

@@ -13,7 +13,6 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/mapping"
-	"github.com/log2span/log2span/internal/render"
 	"github.com/log2span/log2span/internal/render/waterfall"
 	"github.com/log2span/log2span/internal/text"
 )
@@ -145,7 +144,7 @@ func (t *table) row(request *totals.Request) *row {
 // addExplanation adds what "show" prints of it.
 func (t *table) addExplanation(r *row, onSpan *tree.Explanation, e *diagnosis.Explanation) {
 	cited := totals.ShareEvidence(e.Main().Share)
-	terms := []term{{"", onSpan.Sentence}, {"evidence", render.EvidenceText(cited)}, {"log", fmt.Sprintf("%s:%d", cited.Wait.File, cited.Line)}}
+	terms := []term{{"", onSpan.Sentence}, {"evidence", cited.Text}, {"log", fmt.Sprintf("%s:%d", cited.Wait.File, cited.Line)}}
 	if onSpan.Inferred {
 		terms = append(terms, term{"certainty", "inferred"})
 	}

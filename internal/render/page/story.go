@@ -83,7 +83,7 @@ func (d *data) addStory() {
 			Requests: in.Requests, Failed: in.Failed, Slowest: d.cite(in.Members[0]).Row,
 		})
 	}
-	for _, g := range d.doc.TellingErrors() {
+	for _, g := range d.doc.SignificantErrors() {
 		d.Events = append(d.Events, event{
 			Kind: kube.ErrorLine, Text: render.ErrorsText(g), Period: d.between(g.Start, g.End), Lane: d.laneOf(g.First.Process),
 			Weight: -1, Count: g.Count, Place: d.place(g.File, g.Line), Quotes: d.quote(g.First.File, g.First.Quoted),
@@ -115,7 +115,7 @@ func (d *data) addEvent(e *model.Event, withLines bool) int {
 	if !known {
 		i, d.eventOf[e] = len(d.Events), len(d.Events)
 		d.Events = append(d.Events, event{
-			Kind: e.Kind, Text: render.EvidenceText(totals.EventEvidence(e)), Period: d.periodOf(e.Interval), Lane: d.laneOf(e.Process),
+			Kind: e.Kind, Text: totals.EventEvidence(e).Text, Period: d.periodOf(e.Interval), Lane: d.laneOf(e.Process),
 			Weight: -1, Count: e.Count, Place: d.place(e.File, e.Number), Trace: traceOf(e.Trace),
 		})
 	}

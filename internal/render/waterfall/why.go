@@ -8,7 +8,6 @@ import (
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
-	"github.com/log2span/log2span/internal/render"
 	"github.com/log2span/log2span/internal/text"
 )
 
@@ -30,7 +29,7 @@ func why(t *tree.Trace, e *diagnosis.Explanation) (lines [][2]string) {
 		evidence = append(evidence, totals.EventEvidence(event))
 	}
 	for _, cited := range append(evidence, totals.ShareEvidence(main.Share)) {
-		lines = append(lines, [2]string{"evidence", fmt.Sprintf("%s:%d: %s", cited.File, cited.Line, render.EvidenceText(cited))})
+		lines = append(lines, [2]string{"evidence", fmt.Sprintf("%s:%d: %s", cited.File, cited.Line, cited.Text)})
 	}
 	return append(lines, OtherCauses(e)...)
 }
