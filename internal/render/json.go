@@ -42,7 +42,7 @@ type Input struct {
 func New(clusters map[string]*totals.Report, read batch.Result) *Document {
 	var all []*Document
 	for name, r := range clusters {
-		r.Notes = slices.Concat(read.Lacks, notes(r))
+		r.Notes = slices.Insert(notes(r), 0, read.Lacks...)
 		input := Input{read.Files, read.Unreadable, read.Damaged, read.Filtered, read.Clusters[name].Joined}
 		all = append(all, &Document{Version: SchemaVersion, Input: input, Cluster: text.Safe(name), Report: r})
 	}
