@@ -1,7 +1,7 @@
 package mapping
 
 import (
-	"strings"
+	"encoding/binary"
 	"unicode/utf8"
 )
 
@@ -18,7 +18,7 @@ const ellipsis = "…"
 // makes a receiver refuse the whole request. NUL, which ends the key of every
 // paged list, and invalid bytes are spelled \xNN.
 func clean(s string, limit int) string {
-	if len(s) <= limit && utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 {
+	if len(s) <= limit && plainASCII(s) {
 		return s
 	}
 	const hex = "0123456789abcdef"
@@ -41,3 +41,26 @@ func clean(s string, limit int) string {
 	}
 	return string(out)
 }
+
+// plainASCII reports whether every byte of s is in 1 to 127.
+func plainASCII(s string) bool {
+	if len(s) < 8 {
+		for i := range len(s) {
+			if s[i]-1 >= utf8.RuneSelf-1 {
+				return false
+			}
+		}
+		return true
+	}
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	w := word(s[len(s)-8:])
+	seen := w | (w - ones) // only a zero byte borrows
+	for ; len(s) > 8; s = s[8:] {
+		w = word(s)
+		seen |= w | (w - ones)
+	}
+	return seen&highs == 0
+}
+
+// word returns the first eight bytes of s.
+func word(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }

@@ -90,13 +90,14 @@ func peelCSV(u *Unwrapper, l *line) bool {
 	if t.columns == nil || l.depth != t.depth {
 		return false
 	}
-	if t.row != nil && (t.bytes > MaxLine || !t.staysQuoted(l.text)) {
+	current := *l // reading a row reuses the memory of l
+	if t.row != nil && (t.bytes > MaxLine || !t.staysQuoted(current.text)) {
 		t.finishRow(u)
 	}
 	const lineCost = 256
 	wasOpen := t.row != nil
-	t.row, t.bytes = append(t.row, *l), t.bytes+len(l.text)+lineCost
-	if hasOddQuotes(l.text) == wasOpen {
+	t.row, t.bytes = append(t.row, current), t.bytes+len(current.text)+lineCost
+	if hasOddQuotes(current.text) == wasOpen {
 		rows := t.row
 		t.row, t.bytes = nil, 0
 		t.readRow(u, rows)

@@ -36,9 +36,10 @@ func (d *document) begin(u *Unwrapper, l *line) {
 	if u.needsState() {
 		return
 	}
+	first := *l // finishing another document reuses the memory of l
 	d.finish(u)
-	*d = document{first: *l, lastLine: l.place.Line}
-	d.feedAll(u, l.text, l.indent)
+	*d = document{first: first, lastLine: first.place.Line}
+	d.feedAll(u, first.text, first.indent)
 }
 
 // continues takes l if it can be the next line of the open document. If not,
@@ -47,10 +48,12 @@ func (d *document) continues(u *Unwrapper, l *line) bool {
 	if !d.open() || l.depth != d.first.depth || l.writer != d.first.writer {
 		return false
 	}
-	taken := d.fits(u, l) && d.addLine(u, l)
+	current := *l // reading the document reuses the memory of l
+	taken := d.fits(u, l) && d.addLine(u, &current)
 	if !taken {
 		d.finish(u)
 	}
+	*l = current
 	return taken
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
+	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/internal/scan"
 )
 
@@ -87,7 +88,9 @@ type Unwrapper struct {
 	streaming    bool // Stream has taken part of the line at hand
 	claimed      int  // unrecognised lines that a format took or warned of
 
-	writers []*format.Writer // recently seen, to share
+	lines   []*line             // by depth, so that peeling allocates nothing
+	members [][]jsonscan.Member // the same
+	writers []*format.Writer    // recently seen, to share
 	context format.Context
 
 	// Where the last line was found in a record with no key known for it. Lines
@@ -132,9 +135,13 @@ func (u *Unwrapper) inner(l *line) *line {
 		u.warn(l.place, "a line was skipped: it is inside more than the limit of 32 envelopes or JSON levels")
 		return nil
 	}
-	in := *l
+	for depth >= len(u.lines) {
+		u.lines, u.members = append(u.lines, new(line)), append(u.members, nil)
+	}
+	in := u.lines[depth]
+	*in = *l
 	in.depth = depth
-	return &in
+	return in
 }
 
 // peel reads text, which was found inside outer.

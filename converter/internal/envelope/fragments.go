@@ -59,10 +59,11 @@ func (f *fragments) add(u *Unwrapper, l *line, stream, piece string, more bool) 
 		return
 	}
 	if i < 0 {
+		first := *l // finishing another line reuses the memory of l
 		if len(f.open) == maxFragmented {
 			f.finish(u, 0)
 		}
-		i, f.open = len(f.open), append(f.open, &fragment{first: *l, stream: stream})
+		i, f.open, l = len(f.open), append(f.open, &fragment{first: first, stream: stream}), &first
 	}
 	if more && len(piece) < 4<<10 {
 		f.readAll = readAllLines
@@ -151,7 +152,9 @@ func (f *fragments) addDocker(u *Unwrapper, l *line, stream, log string) {
 	ends := log == "" || log[len(log)-1] == '\n'
 	f.terminated = f.terminated || (ends && log != "")
 	if i := f.index(l, stream); i >= 0 && !f.terminated && beginsRecord(f.open[i].text, log) {
+		current := *l
 		f.finish(u, i)
+		l = &current
 	}
 	f.add(u, l, stream, log, !ends)
 }

@@ -58,8 +58,7 @@ func (e *journalEntry) continues(u *Unwrapper, l *line) bool {
 	e.bytes += len(l.text) + 64
 	switch {
 	case e.bytes > MaxLine, e.binary != nil && strings.HasPrefix(text, "__CURSOR="): // the length was wrong, or the value is cut
-		e.finish(u)
-		return false
+		return e.finishBefore(u, l)
 	case e.binary != nil:
 		e.binary = append(append(e.binary, l.text...), '\n')
 		if len(e.binary) < 8 {
@@ -68,8 +67,7 @@ func (e *journalEntry) continues(u *Unwrapper, l *line) bool {
 		size := binary.LittleEndian.Uint64(e.binary)
 		if size > MaxLine { // no length: the line before was cut after its key
 			e.binary = nil
-			e.finish(u)
-			return false
+			return e.finishBefore(u, l)
 		}
 		if uint64(len(e.binary)-8) > size {
 			last.Raw, e.binary = string(e.binary[8:]), nil
@@ -81,14 +79,21 @@ func (e *journalEntry) continues(u *Unwrapper, l *line) bool {
 	case last.Key == "MESSAGE" && strings.HasPrefix(l.text, "      ") && len(last.Raw) < 64<<10:
 		last.Raw += "\n" + text // verbose indents the later lines of a message
 	default:
-		e.finish(u)
-		return false
+		return e.finishBefore(u, l)
 	}
 	if key == "MESSAGE" || l.text == "MESSAGE" {
 		e.first.place.Line = l.place.Line
 	}
 	e.first.place.End = l.place.End
 	return true
+}
+
+// finishBefore ends the entry. Reading it overwrites l, so l is saved and put back.
+func (e *journalEntry) finishBefore(u *Unwrapper, l *line) bool {
+	current := *l
+	e.finish(u)
+	*l = current
+	return false
 }
 
 func (e *journalEntry) finish(u *Unwrapper) {

@@ -7,9 +7,6 @@ import (
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 )
 
-// usualMembers is more than a line of etcd's or an audit event has.
-const usualMembers = 16
-
 // peelJSON reads a line that begins a JSON object, or an array of records.
 // No export has a schema of its own here: records are found by their keys.
 func peelJSON(u *Unwrapper, l *line) bool {
@@ -23,7 +20,8 @@ func peelJSON(u *Unwrapper, l *line) bool {
 	}
 	// A file may hold objects with no newline between them.
 	for strings.HasPrefix(text, "{") {
-		members, rest, status := jsonscan.Members(text, make([]jsonscan.Member, 0, usualMembers))
+		members, rest, status := jsonscan.Members(text, u.members[l.depth][:0])
+		u.members[l.depth] = members
 		switch status {
 		case jsonscan.Cut:
 			l.text = text
@@ -93,7 +91,8 @@ func (u *Unwrapper) walk(outer *line, v jsonscan.Value) {
 		u.walkArray(l, v.Raw)
 		return
 	}
-	members, _, status := jsonscan.Members(v.Raw, make([]jsonscan.Member, 0, usualMembers))
+	members, _, status := jsonscan.Members(v.Raw, u.members[l.depth][:0])
+	u.members[l.depth] = members
 	l.text = v.Raw
 	u.walkMembers(l, members, status == jsonscan.Whole)
 	if status == jsonscan.Malformed {

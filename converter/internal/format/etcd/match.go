@@ -22,8 +22,11 @@ const (
 	doubtful = 2.3
 )
 
-// A matcher finds the lines that belong to one request.
-type matcher struct{ pairs []pair }
+// A matcher finds the lines that belong to one request. Its slices are reused.
+type matcher struct {
+	calls, traces, warnings []*event
+	pairs                   []pair
+}
 
 // A costFunc returns how badly two lines fit, as the negative logarithm of a
 // likelihood, and false if they cannot be of one request.
@@ -37,15 +40,27 @@ type pair struct {
 
 // match chains the events by parent and child: call, trace, warning.
 func (m *matcher) match(events []*event) {
-	var byKind [brokenLine + 1][]*event
+	m.calls, m.traces, m.warnings = m.calls[:0], m.traces[:0], m.warnings[:0]
 	for _, e := range events {
 		e.parent, e.child, e.span.Ambiguous = nil, nil, false
-		byKind[e.kind] = append(byKind[e.kind], e)
+		switch e.kind {
+		case statsLine:
+			m.calls = append(m.calls, e)
+		case traceLine:
+			m.traces = append(m.traces, e)
+		case slowLine:
+			m.warnings = append(m.warnings, e)
+		default:
+		}
 	}
-	m.assign(byKind[traceLine], byKind[slowLine], warningCost)
-	m.assign(byKind[statsLine], byKind[traceLine], callCost)
+	m.assign(m.traces, m.warnings, warningCost)
+	m.assign(m.calls, m.traces, callCost)
 	m.markAmbiguous()
-	m.assign(byKind[statsLine], byKind[slowLine], callCost)
+	m.assign(m.calls, m.warnings, callCost)
+	// The slices must not keep emitted traces alive.
+	clear(m.calls)
+	clear(m.traces)
+	clear(m.warnings)
 }
 
 // assign pairs free lines of two kinds, the best fits first.
