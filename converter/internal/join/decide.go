@@ -97,25 +97,27 @@ func (w *Window) search(call *call) (edges []edge, fitted bool) {
 	var c crowd
 	start := call.span.Start.Max - member.bestPair().offset() + offsetError
 	for at := (call.span.End.At - most) / clock.Second; at <= (call.span.End.At-least)/clock.Second; at++ {
-		for s := range w.waits.seconds[at].candidates(call.key, start) {
-			if s.ops&call.ops == 0 || s.visited == call || s.closed() {
-				continue
+		for _, waits := range w.waits.seconds[at].candidates(call.key, start) {
+			for _, s := range waits {
+				if s.ops&call.ops == 0 || s.visited == call || s.closed() {
+					continue
+				}
+				s.visited = call
+				offset := member.pairWith(s.entry.source).offset()
+				if call.span.Start.Max-offset < s.start.Min-offsetError {
+					continue
+				}
+				if c.rate == 0 {
+					w.learnKey(call)
+					c = w.crowdOf(call)
+				}
+				odds, evidence, ok := score(call, s, offset, c)
+				fitted = fitted || ok
+				if !ok || (odds < hopeless && !call.applied) {
+					continue
+				}
+				edges = append(edges, edge{call, s, odds, offset, evidence})
 			}
-			s.visited = call
-			offset := member.pairWith(s.entry.source).offset()
-			if call.span.Start.Max-offset < s.start.Min-offsetError {
-				continue
-			}
-			if c.rate == 0 {
-				w.learnKey(call)
-				c = w.crowdOf(call)
-			}
-			odds, evidence, ok := score(call, s, offset, c)
-			fitted = fitted || ok
-			if !ok || (odds < hopeless && !call.applied) {
-				continue
-			}
-			edges = append(edges, edge{call, s, odds, offset, evidence})
 		}
 	}
 	return edges, fitted

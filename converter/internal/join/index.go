@@ -2,7 +2,6 @@ package join
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 	"sort"
@@ -59,14 +58,14 @@ func (x *waitIndex) prune(horizon int64) {
 
 func lastName(key string) string { return key[strings.LastIndexByte(key, '/')+1:] }
 
-// candidates yields the waits that are worth weighing for a call with that key,
+// candidates returns, in two lists, the waits that are worth weighing for a call with that key,
 // which began at the latest at start.
-func (s *second) candidates(key string, start int64) iter.Seq[*wait] {
+func (s *second) candidates(key string, start int64) [2][]*wait {
 	if s == nil {
-		return slices.Values([]*wait(nil))
+		return [2][]*wait{}
 	}
 	if len(s.all) <= 4*nearest {
-		return slices.Values(s.all)
+		return [2][]*wait{s.all}
 	}
 	if s.sorted < len(s.all) {
 		s.sort()
@@ -76,9 +75,9 @@ func (s *second) candidates(key string, start int64) iter.Seq[*wait] {
 		return waits[max(0, n-nearest):n]
 	}
 	if key == "" {
-		return slices.Values(before(s.all))
+		return [2][]*wait{before(s.all)}
 	}
-	return slices.Values(slices.Concat(before(s.byName[lastName(key)]), before(s.byName[""])))
+	return [2][]*wait{before(s.byName[lastName(key)]), before(s.byName[""])}
 }
 
 func (s *second) sort() {
