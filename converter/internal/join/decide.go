@@ -71,7 +71,7 @@ func (w *Window) edgesOf(call *call) []edge {
 		return call.edges
 	}
 	call.sought = true
-	edges, fitted := w.search(call)
+	edges, fitted := w.search(call, w.found[:0])
 	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(b.odds, a.odds) })
 	call.edges = make([]edge, 0, min(len(edges), maxEdges))
 	for _, e := range edges {
@@ -83,15 +83,17 @@ func (w *Window) edgesOf(call *call) []edge {
 			call.edges = append(call.edges, e)
 		}
 	}
+	clear(edges)
+	w.found = edges
 	if call.key != "" && int64(call.span.Duration()) >= blockThreshold && !call.applied {
 		call.entry.source.seen.add(fitted)
 	}
 	return call.edges
 }
 
-// search returns the waits that are worth weighing for a call. fitted is true
+// search appends the waits that are worth weighing for a call. fitted is true
 // if any can hold it at all.
-func (w *Window) search(call *call) (edges []edge, fitted bool) {
+func (w *Window) search(call *call, edges []edge) (found []edge, fitted bool) {
 	member := call.entry.source
 	least, most := member.offsetRange()
 	var c crowd

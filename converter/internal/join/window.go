@@ -78,6 +78,9 @@ type Window struct {
 	links   links
 	zones   zoneSamples
 	solver  solver
+
+	// found is the room for each search, which in a storm would else be a third of all that is allocated.
+	found []edge
 }
 
 // An entry is a trace in the window. Once it is emitted the trace is the
