@@ -8,7 +8,7 @@ RELEASE ?= 7bd468d
 # Of the sample logs, the demo shows an audited request with etcd's call inside it.
 SHOWN := $(if $(filter file,$(origin LOGS)),--trace 4e4548c1 --fields=false,--top 1)
 
-# The other modules in tools/ only pin other people's programs.
+# tools/dev is part of the main module. The other modules in tools/ only pin other people's programs.
 MODULES := . connector/log2spanconnector tools/image
 
 ALL_TAGS := integration,e2e,profile
@@ -64,7 +64,7 @@ demo: build ## Convert and explain the sample logs (or LOGS=...) into out/, with
 
 # Built and then run, since "go run" reports Ctrl-C as a failure.
 jaeger: build ## Start Jaeger on loopback and send it the sample logs (or LOGS=...)
-	@CGO_ENABLED=0 $(GO) build -o .cache/bin/ ./internal/dev/runjaeger
+	@CGO_ENABLED=0 $(GO) build -o .cache/bin/ ./tools/dev/runjaeger
 	@exec .cache/bin/runjaeger $(LOGS)
 
 # The builder only writes the sources, and only when the set of modules may have
@@ -78,7 +78,7 @@ collector: .cache/collector/.generated ## Build bin/otelcol-log2span, a Collecto
 	@touch $@
 
 bench: build collector bin/log2span-released ## Measure against the last release, grep, ripgrep, tar, jq, DuckDB and the Collector (Linux; BENCHFLAGS=-h lists options)
-	$(GO) run ./internal/dev/bench $(BENCHFLAGS)
+	$(GO) run ./tools/dev/bench $(BENCHFLAGS)
 
 bin/log2span-released:
 	rm -rf .cache/released && mkdir -p .cache/released && git archive $(RELEASE) | tar -x -C .cache/released
@@ -88,14 +88,14 @@ bin/log2span-released:
 pgo: ## Renew cmd/log2span/default.pgo, the profile that guides the compiler (Linux; about three minutes)
 	rm -rf .cache/pgo && mkdir -p .cache/pgo
 	CGO_ENABLED=0 $(GO) build -trimpath -pgo=off -tags profile -o .cache/pgo/ ./cmd/log2span
-	LOG2SPAN_PROFILES=.cache/pgo $(GO) run ./internal/dev/bench -binary .cache/pgo/log2span -only training
+	LOG2SPAN_PROFILES=.cache/pgo $(GO) run ./tools/dev/bench -binary .cache/pgo/log2span -only training
 	cd .cache/pgo && $(GO) tool pprof -proto -output ../../cmd/log2span/default.pgo log2span *.pprof
 
 bench-follow: ## Measure follow's latency, idle cost and growth (Linux; about nine minutes)
 	$(GO) test -tags integration -run '^$$' -bench '^BenchmarkFollow' -benchtime 1x -timeout 30m ./test
 
 dist: ## Write release archives and their checksums to dist/
-	$(GO) run ./internal/dev/dist -version '$(VERSION)' $(PLATFORMS)
+	$(GO) run ./tools/dev/dist -version '$(VERSION)' $(PLATFORMS)
 
 image: ## Write dist/log2span-image.tar, an OCI image for amd64 and arm64, without Docker
 	$(GO) -C tools/image run . -version '$(VERSION)' -out '$(CURDIR)/dist/log2span-image.tar'
@@ -110,7 +110,7 @@ e2e: ## Run the chart, the sidecar and --journal on a real node (Linux, as root;
 	RELEASE=$(RELEASE) $(GO) test -tags e2e -count 1 -timeout 30m $(TESTFLAGS) ./test/e2e
 
 record: ## Record testdata/faults again from a real etcd and kube-apiserver (FAULTS=... picks some)
-	$(GO) run ./internal/dev/record -out testdata/faults $(FAULTS)
+	$(GO) run ./tools/dev/record -out testdata/faults $(FAULTS)
 
 clean: ## Remove bin/, dist/ and out/ (.cache/ keeps Jaeger and the Collector's sources)
 	rm -rf bin dist out

@@ -10,7 +10,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/logtest"
 )
 
 var floodStart = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)

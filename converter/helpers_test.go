@@ -6,7 +6,7 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/converttest"
+	"github.com/log2span/log2span/tools/dev/converttest"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/tools/dev/child"
 )
 
 // A driver gives real input to one tab of a headless browser.

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/lab"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/lab"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // startDeployedCollector runs deploy/collector.yaml in front of a backend, and returns its URL.

@@ -6,7 +6,7 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/lab"
+	"github.com/log2span/log2span/tools/dev/lab"
 )
 
 func TestChartKeepsOneRandomKeyOverUpgrades(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/lab"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/tools/dev/lab"
 )
 
 const chart = checkout + "/deploy/chart"

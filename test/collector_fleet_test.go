@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // clusterFromPath lets one agent stand for those of many clusters.

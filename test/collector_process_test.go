@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/tools/dev/child"
 )
 
 const collectorBinary = checkout + "/bin/otelcol-log2span"

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
-	"github.com/log2span/log2span/internal/dev/jaeger"
+	"github.com/log2span/log2span/tools/dev/child"
+	"github.com/log2span/log2span/tools/dev/jaeger"
 )
 
 // These tests need no Docker engine, and start no container.

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
-	"github.com/log2span/log2span/internal/dev/logtest"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/child"
+	"github.com/log2span/log2span/tools/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // dashboardQueries returns the dashboard's queries as Grafana would send them for all nodes.

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var dist = program("internal/dev/dist")
+var dist = program("tools/dev/dist")
 
 // Only this machine's archive is made: the others could not be run here.
 func TestDistArchiveWorksOutsideTheCheckout(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
-	"github.com/log2span/log2span/internal/dev/logtest"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/child"
+	"github.com/log2span/log2span/tools/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // Each of these runs once, whatever b.N is: "make bench-follow".

@@ -19,9 +19,9 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/log2span/log2span/internal/dev/child"
-	"github.com/log2span/log2span/internal/dev/logtest"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/child"
+	"github.com/log2span/log2span/tools/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // startFollow runs "log2span follow" with its messages going to a file, at most until the test ends.

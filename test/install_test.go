@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 const module = "github.com/log2span/log2span"

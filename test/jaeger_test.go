@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/jaeger"
+	"github.com/log2span/log2span/tools/dev/jaeger"
 )
 
 const jaegerWarnings = "@jaeger@warnings"

@@ -15,11 +15,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
-	"github.com/log2span/log2span/internal/dev/jaeger"
+	"github.com/log2span/log2span/tools/dev/child"
+	"github.com/log2span/log2span/tools/dev/jaeger"
 )
 
-var runJaeger = program("internal/dev/runjaeger")
+var runJaeger = program("tools/dev/runjaeger")
 
 // The jaeger on PATH must be a plain Go build, which has no web UI.
 func TestMakeJaeger(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 func sendSamples(t *testing.T, r *otlptest.Receiver, args ...string) outcome {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 func byID(t *testing.T, spans []otlptest.Span) map[string]otlptest.Span {

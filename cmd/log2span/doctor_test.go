@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 func TestDoctor(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // explainedSpans returns the spans that have a cause, by their trace ID.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/fakecluster"
+	"github.com/log2span/log2span/tools/dev/fakecluster"
 )
 
 // startCluster serves the recording of three nodes, under names that do not look like nodes', and points KUBECONFIG at it.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/logtest"
-	"github.com/log2span/log2span/internal/dev/otlptest"
 	"github.com/log2span/log2span/internal/follow/state"
+	"github.com/log2span/log2span/tools/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // followOnce runs follow with the signal already sent, so that it only drains the logs.

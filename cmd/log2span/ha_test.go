@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // A recording has three etcd members and two apiservers with audit logs, and ground truth.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/logtest"
 )
 
 func TestNoOutputReplacesAnInput(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
-	"github.com/log2span/log2span/internal/dev/lab"
+	"github.com/log2span/log2span/tools/dev/child"
+	"github.com/log2span/log2span/tools/dev/lab"
 )
 
 func TestTopAgreesWithEncodingJSONOnTheCorpus(t *testing.T) {

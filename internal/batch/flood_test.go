@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/logtest"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
+	"github.com/log2span/log2span/tools/dev/logtest"
 )
 
 func TestAFloodInOverlappingFilesIsReportedOnce(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 // randomCluster returns the same traces for the same seed: every kind of wait and event, in no order.

@@ -18,9 +18,9 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/otlptest"
 	"github.com/log2span/log2span/internal/mapping"
 	"github.com/log2span/log2span/spanmap"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 func sdkExporter(tb testing.TB, url string) *otlptrace.Exporter {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // env makes an environment from NAME=VALUE pairs, whose names lack OTEL_EXPORTER_OTLP_.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/fakecluster"
+	"github.com/log2span/log2span/tools/dev/fakecluster"
 )
 
 func TestNodesProxyGivesEveryFileOnceAndGently(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/fakecluster"
 	"github.com/log2span/log2span/internal/source"
+	"github.com/log2span/log2span/tools/dev/fakecluster"
 )
 
 // TestMain keeps the developer's own clusters, proxies and journal out of reach.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter"
-	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/logtest"
 )
 
 func TestABacklogInOneLogIsJoined(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/log2span/log2span/converter"
-	"github.com/log2span/log2span/internal/dev/logtest"
-	"github.com/log2span/log2span/internal/dev/otlptest"
 	"github.com/log2span/log2span/internal/follow/tail"
+	"github.com/log2span/log2span/tools/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 const auditID = "6f1c2a34-0b7d-4e55-9a01-3c8d2f6e7b90"

@@ -16,12 +16,12 @@ import (
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/batch"
-	"github.com/log2span/log2span/internal/dev/logtest"
-	"github.com/log2span/log2span/internal/dev/otlptest"
 	"github.com/log2span/log2span/internal/engine"
 	"github.com/log2span/log2span/internal/export"
 	"github.com/log2span/log2span/internal/follow/metrics"
 	"github.com/log2span/log2span/internal/follow/tail"
+	"github.com/log2span/log2span/tools/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // A rig steps a follower by hand, on a clock that the test moves.

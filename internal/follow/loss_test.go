@@ -12,8 +12,8 @@ import (
 
 	"github.com/log2span/log2span/converter"
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/logtest"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // distinct returns how many spans the receiver has, not counting copies.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 func redactingRig(t *testing.T) (r *rig, keyPath string) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter"
-	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/logtest"
 )
 
 // quickReads returns the audit events of reads of 20 ms, ten to a second.

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/internal/batch"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 // jq cannot iterate over null.

@@ -7,11 +7,11 @@ import (
 
 	"github.com/log2span/log2span/converter/tree"
 	"github.com/log2span/log2span/internal/batch"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
 	"github.com/log2span/log2span/internal/kube"
 	"github.com/log2span/log2span/internal/text"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 func documentOf(traces ...*tree.Trace) *Document {

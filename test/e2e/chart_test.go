@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/lab"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/lab"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 func helm(t *testing.T, values ...string) {

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/lab"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/lab"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // fetchLogs tests --from-cluster, collect and --from-node, on a node under load whose logs

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // reboot ends journald, as by a loss of power if unclean, and starts it under a new boot ID, which only these namespaces see.

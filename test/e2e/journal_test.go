@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
-	"github.com/log2span/log2span/internal/dev/logtest"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/child"
+	"github.com/log2span/log2span/tools/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // A k3s writes etcd's traces to a real journald, among other lines.

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/jaeger"
-	"github.com/log2span/log2span/internal/dev/lab"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/jaeger"
+	"github.com/log2span/log2span/tools/dev/lab"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 const keptLogs = "/var/log/kept"

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"text/template"
 
-	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/tools/dev/child"
 )
 
 const (

@@ -16,10 +16,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
-	"github.com/log2span/log2span/internal/dev/jaeger"
-	"github.com/log2span/log2span/internal/dev/lab"
-	"github.com/log2span/log2span/internal/dev/otlptest"
+	"github.com/log2span/log2span/tools/dev/child"
+	"github.com/log2span/log2span/tools/dev/jaeger"
+	"github.com/log2span/log2span/tools/dev/lab"
+	"github.com/log2span/log2span/tools/dev/otlptest"
 )
 
 // joinWait outlasts every request of these tests, and spares them the default's minute.

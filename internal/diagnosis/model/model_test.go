@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis/model"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 func TestKeysAndURLsAgree(t *testing.T) {

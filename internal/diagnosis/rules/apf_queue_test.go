@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 // queued returns n requests of a client that each wait 2 s for a seat on a node.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 func TestDefragmentation(t *testing.T) {

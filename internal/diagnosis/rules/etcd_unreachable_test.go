@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis/model"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 // refusals returns an apiserver's failures to connect, one a second.

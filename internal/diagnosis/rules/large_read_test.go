@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 func TestLargeRead(t *testing.T) {

@@ -3,7 +3,7 @@ package rules_test
 import (
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/built"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 func TestLeaderChange(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/log2span/log2span/internal/dev/built"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 // TestMain fails a run of all tests unless each cause has a case that fails without its rule.

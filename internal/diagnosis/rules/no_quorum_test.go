@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 // campaigning returns a member's calls for votes, one a second.

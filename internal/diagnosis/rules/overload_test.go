@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 // usual returns 10 reads a second that take 3 ms, but from 20 s to 40 s as long as given.

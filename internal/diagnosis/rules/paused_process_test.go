@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 func TestPausedProcess(t *testing.T) {

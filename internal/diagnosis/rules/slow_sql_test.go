@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/log2span/log2span/converter/tree"
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/kube"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 func TestSlowSQL(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/built"
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/totals"
+	"github.com/log2span/log2span/tools/dev/built"
 )
 
 // Times are milliseconds from 10:00.

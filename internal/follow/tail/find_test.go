@@ -12,7 +12,7 @@ import (
 
 	"github.com/log2span/log2span/internal/source"
 
-	"github.com/log2span/log2span/internal/dev/logtest"
+	"github.com/log2span/log2span/tools/dev/logtest"
 )
 
 func TestScan(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/logtest"
 	"github.com/log2span/log2span/internal/follow/state"
+	"github.com/log2span/log2span/tools/dev/logtest"
 )
 
 // A rig writes numbered lines to a log and reads them back.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/tools/dev/child"
 )
 
 // A Member is one etcd process. Freeze, Thaw and Kill act on it alone.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/tools/dev/child"
 )
 
 // SlowDisk holds back every fdatasync of a process for a period, as a slow disk

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/lab"
+	"github.com/log2span/log2span/tools/dev/lab"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/tools/dev/child"
 )
 
 // A cost is what one run took.

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/lab"
+	"github.com/log2span/log2span/tools/dev/lab"
 )
 
 const webhookConfig = `{"metadata":{"name":%[1]q},"webhooks":[{

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/tools/dev/child"
 )
 
 // UIRelease is the makers' build of the web UI for the Jaeger pinned in tools/jaeger.

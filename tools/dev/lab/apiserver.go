@@ -17,7 +17,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/tools/dev/child"
 )
 
 const kubeconfig = `apiVersion: v1

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/log2span/log2span/internal/dev/fakecluster"
+	"github.com/log2span/log2span/tools/dev/fakecluster"
 )
 
 // fromCluster fetches a node's logs from an apiserver on loopback, in both ways, and compares that with reading the files.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/lab"
+	"github.com/log2span/log2span/tools/dev/lab"
 )
 
 func TestStalledEtcdMakesTheAPIServerTrace(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/child"
+	"github.com/log2span/log2span/tools/dev/child"
 )
 
 // Ready fails unless both the query API and the OTLP receiver answer. The

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/log2span/log2span/internal/dev/lab"
+	"github.com/log2span/log2span/tools/dev/lab"
 )
 
 // A fault is one way to make a control plane slow or fail.
