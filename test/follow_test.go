@@ -17,7 +17,9 @@ import (
 	"testing"
 	"time"
 
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/log2span/log2span/tools/dev/child"
 	"github.com/log2span/log2span/tools/dev/logtest"
@@ -90,7 +92,7 @@ func printedAt(line string) time.Time {
 }
 
 // distinct returns the first copy of each span, and fails the test if a span
-// came under two trace IDs or two parents.
+// came under two trace IDs or two parents, or with two explanations.
 func distinct(t testing.TB, spans []otlptest.Span) (kept []otlptest.Span) {
 	t.Helper()
 	first := map[string]otlptest.Span{}
@@ -99,9 +101,36 @@ func distinct(t testing.TB, spans []otlptest.Span) (kept []otlptest.Span) {
 			first[s.ID()], kept = s, append(kept, s)
 		} else if was.Trace() != s.Trace() || was.Parent() != s.Parent() {
 			t.Errorf("span %s (%s) came in trace %s under %q, and in trace %s under %q", s.ID(), s.Name, was.Trace(), was.Parent(), s.Trace(), s.Parent())
+		} else if explanationOf(was) != explanationOf(s) {
+			t.Errorf("span %s (%s) came with %q, and with %q", s.ID(), s.Name, explanationOf(was), explanationOf(s))
 		}
 	}
 	return kept
+}
+
+var explanationKeys = [...]string{"log2span.cause", "log2span.cause.subject", "log2span.cause.inferred", "log2span.explanation"}
+
+func explanationOf(s otlptest.Span) (values [len(explanationKeys)]string) {
+	for i, key := range explanationKeys {
+		values[i] = s.Attr(key)
+	}
+	return values
+}
+
+// withoutReasons keeps of each span's explanation only that it has one.
+func withoutReasons(spans []otlptest.Span) []otlptest.Span {
+	for i, s := range spans {
+		s.Span = proto.CloneOf(s.Span)
+		s.Links, s.Events = nil, nil
+		s.Attributes = slices.DeleteFunc(s.Attributes, func(a *commonpb.KeyValue) bool { return slices.Contains(explanationKeys[1:], a.GetKey()) })
+		for _, a := range s.Attributes {
+			if a.GetKey() == explanationKeys[0] {
+				a.Value = nil
+			}
+		}
+		spans[i] = s
+	}
+	return spans
 }
 
 // The replay goes by the follower's lives, not by the clock, so that any
@@ -220,7 +249,11 @@ func replayWithCrashes(t *testing.T, seed uint64, pair, join string) {
 	}
 
 	got := receiver.Spans()
-	otlptest.Same(t, distinct(t, got), want)
+	once := distinct(t, got)
+	if join == "--no-join" { // a request is then explained at once, by the lines that happen to have been read
+		once, want = withoutReasons(once), withoutReasons(want)
+	}
+	otlptest.Same(t, once, want)
 	for life := range lives + 1 {
 		said, _ := os.ReadFile(messages(life))
 		if bytes.Contains(said, []byte("lost")) || bytes.Contains(said, []byte("skipped")) || bytes.Contains(said, []byte("damaged")) {
