@@ -170,8 +170,8 @@ func TestPageShowsAFindingsRequestsWhateverTheZoom(t *testing.T) {
 }
 
 func TestPageSelection(t *testing.T) {
-	// With no audit log, there are only the other slow requests to compare with.
-	b := openPage(t, "testdata/ha/k8s-1.30-v3/cp-*/[ae][pt]*.gz")
+	// With only etcd's logs, there are only the other slow requests to compare with.
+	b := openPage(t, "testdata/ha/k8s-1.30-v3/cp-*/etcd.log.gz")
 	b.goTo("#zoom=0~60000")
 	b.drag("#plot", 0.18, 0.24) // the first stall, of cp-3's database
 	b.wantText("#contents", "etcd cp-3")
