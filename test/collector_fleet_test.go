@@ -101,7 +101,7 @@ func TestFleetJoinsWithinEachCluster(t *testing.T) {
 }
 
 func TestCollectorsPickUpTheAuditLog(t *testing.T) {
-	dir := t.TempDir()
+	dir := t.TempDir() + "/cp-1" // explanations name the node, which convert knows only from the path
 	// One body is larger than a gateway accepts, and than file_log's default for a line.
 	log := strings.Replace(auditLog(t), `"responseObject":{`, `"responseObject":{"x":"`+strings.Repeat("x", 6<<20)+`",`, 1)
 	writeFile(t, dir+"/audit/audit.log", log)
