@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/log2span/log2span/internal/source"
@@ -22,7 +23,19 @@ func (in *input) written() time.Time {
 	return time.Now()
 }
 
-var datedLine = regexp.MustCompile(`(?m)(?:^|"(?:ts|stageTimestamp)":")(20\d\d-\d\d-\d\d)[T ]\d\d:`)
+// datePattern begins with a literal, which makes the search fast.
+var datePattern = regexp.MustCompile(`20\d\d-\d\d-\d\d[T ]\d\d:`)
+
+// lineDate returns the first date in text that begins a line or is a JSON line's time, or "".
+func lineDate(text string) string {
+	for _, at := range datePattern.FindAllStringIndex(text, -1) {
+		before := text[:at[0]]
+		if before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, `"ts":"`) || strings.HasSuffix(before, `"stageTimestamp":"`) {
+			return text[at[0]:][:len(time.DateOnly)]
+		}
+	}
+	return ""
+}
 
 // firstDate reads the inputs again, up to the first log that begins with dated lines.
 func (r *run) firstDate(inputs []*input) time.Time {
@@ -51,8 +64,8 @@ type dateFinder struct {
 
 func (d *dateFinder) Piece(_ string, r io.Reader) error {
 	head, _ := io.ReadAll(io.LimitReader(r, 16<<10)) // the run itself reports a failure
-	if m := datedLine.FindSubmatch(head); m != nil && d.found.IsZero() {
-		d.found, _ = time.Parse(time.DateOnly, string(m[1]))
+	if date := lineDate(string(head)); date != "" && d.found.IsZero() {
+		d.found, _ = time.Parse(time.DateOnly, date)
 		d.stop()
 	}
 	return nil
