@@ -137,6 +137,9 @@ func New(cfg Config) *Engine {
 	if cfg.Redact {
 		e.redactor = redact.New(cfg.RedactKey)
 	}
+	if cfg.Totals != nil {
+		e.cfg.Observe = e.keepTotals
+	}
 	e.tallier, e.memory.unrecalled = newTallier(e), slices.Clone(cfg.Memory)
 	return e
 }
@@ -261,13 +264,7 @@ func (e *Engine) newDiagnoser(c *cluster) *diagnosis.Diagnoser {
 	if e.redactor != nil {
 		cfg.Hide = e.redactor.Trace
 	}
-	if e.cfg.Totals != nil {
-		cfg.Observe = func(m *model.Cluster) diagnosis.Observer {
-			live := totals.NewLive(m, e.cfg.Totals)
-			e.totals = append(e.totals, live)
-			return live
-		}
-	} else if e.cfg.Observe != nil {
+	if e.cfg.Observe != nil {
 		cfg.Observe = func(m *model.Cluster) diagnosis.Observer { return e.cfg.Observe(e.shownName(c), m) }
 	}
 	return diagnosis.New(cfg)
@@ -348,6 +345,13 @@ func (e *Engine) advanceJoiners(logTime int64) {
 			c.joiner.Advance(time.Unix(0, logTime))
 		}
 	}
+}
+
+// keepTotals returns the observer that tells Config.Totals of one cluster.
+func (e *Engine) keepTotals(_ string, c *model.Cluster) diagnosis.Observer {
+	live := totals.NewLive(c, e.cfg.Totals)
+	e.totals = append(e.totals, live)
+	return live
 }
 
 // AgeTotals tells Config.Totals of the slow time that no later request is likely to overlap.

@@ -57,7 +57,7 @@ func (t *tallier) count(r *tally.Request) {
 	if !cfg.OnlyCount {
 		t.slice.File = t.shown.Origin.File
 		t.slice.Add(r)
-		if kept && (cfg.Observe != nil || cfg.Totals != nil) {
+		if kept && cfg.Observe != nil {
 			t.slice.Keep(r)
 		}
 	}
