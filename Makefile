@@ -22,6 +22,10 @@ each = for m in $(MODULES); do (cd $$m && echo "$$m: $(1)" && $(1)) || exit 1; d
 # So of the checks only e2e, which runs the image, builds with it.
 test integration lint: export GOFLAGS := $(shell $(GO) env GOFLAGS) -pgo=off
 
+# golangci-lint caches a finding with its file's full path, and reads that file for //nolint.
+# A cache shared with another checkout therefore reports false findings once that checkout is gone.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
+
 build: ## Build a static bin/log2span
 	CGO_ENABLED=0 $(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/log2span
 
