@@ -16,8 +16,13 @@ type Trace struct {
 	ID      TraceID
 	Root    *Span
 	Emitter Emitter
-	Source  Source
-	Origin  Origin
+	// ZoneAssumed is true when neither the log nor the caller gave a time
+	// zone, so that its clock was read as UTC.
+	ZoneAssumed bool
+	// YearAssumed is true when no line gave the year, which klog does not print.
+	YearAssumed bool
+	Source      Source
+	Origin      Origin
 	// Lines quote the log, without its wrappers, if that was asked for.
 	Lines []Line
 	// Request is what the trace shows of the work that was asked for. It is nil
@@ -36,11 +41,6 @@ type Trace struct {
 	During []Event
 	// Explanation says why an outermost trace was slow or failed. It is nil until that has been worked out, and for any other trace.
 	Explanation *Explanation
-	// ZoneAssumed is true when neither the log nor the caller gave a time
-	// zone, so that its clock was read as UTC.
-	ZoneAssumed bool
-	// YearAssumed is true when no line gave the year, which klog does not print.
-	YearAssumed bool
 
 	// Joined lists the traces that lie under this one, at any depth, parents
 	// first. Only the outermost trace of a request has the list.

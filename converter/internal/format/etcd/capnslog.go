@@ -140,10 +140,10 @@ func (u undated) Add(at *format.Context) {
 		return
 	}
 	// The journal read its clock after the line was printed, and may have cut the reading short.
-	bounds.Slide(&e.span, -clock.Micro/2)
+	bounds.Slide(e.span, -clock.Micro/2)
 	for _, unit := range [...]int64{clock.Second, clock.Milli} {
 		if at.Stamp%unit == 0 {
-			bounds.Widen(&e.span, 0, unit)
+			bounds.Widen(e.span, 0, unit)
 			break
 		}
 	}

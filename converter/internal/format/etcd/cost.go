@@ -29,7 +29,7 @@ func (e *event) mayBeFor(key string) bool {
 // the same work. An applied entry begins where the trace's raft step ends, and
 // a read-only transaction's where agreement does.
 func warningCost(trace, warning *event) (float64, bool) {
-	t, w := &trace.span, &warning.span
+	t, w := trace.span, warning.span
 	readOnly := trace.operation == "range" || trace.readOnly
 	if w.Duration() > t.Duration() || readOnly == warning.applied {
 		return 0, false
@@ -51,7 +51,7 @@ func warningCost(trace, warning *event) (float64, bool) {
 
 // callCost fits a trace, or a warning that has none, to a gRPC call.
 func callCost(call, inner *event) (float64, bool) {
-	c, s := &call.span, &inner.span
+	c, s := call.span, inner.span
 	startLag, endLag := clock.Abs(s.Start.At-c.Start.At), clock.Abs(c.End.At-s.End.At)
 	key := inner.knownKey()
 	switch {

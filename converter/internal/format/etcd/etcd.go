@@ -41,7 +41,8 @@ const (
 
 // An event is one parsed line.
 type event struct {
-	span   tree.Span
+	// span outlives the line. It is nil for an otherLine.
+	span   *tree.Span
 	reader *reader
 	ts     clock.Stamp
 	kind   eventKind

@@ -98,13 +98,15 @@ func (m *matcher) assign(outers, inners []*event, cost costFunc) {
 		}
 	}
 	// The best fit of one line can be the only fit of another.
-	for range 2 {
+	for round, changed := 0, true; changed && round < 2; round++ {
+		changed = false
 		for _, p := range m.pairs {
 			if taken := p.inner.parent; taken == p.outer || taken != nil && alike(taken, p.outer) {
 				continue
 			}
 			if extra, rest := p.exchange(cost); extra < 0 {
 				outer, inner := p.inner.parent, p.outer.child
+				changed = true
 				link(outer, nil)
 				link(nil, inner)
 				link(p.outer, p.inner)

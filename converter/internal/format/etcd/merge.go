@@ -20,16 +20,15 @@ func merge(top *event) {
 	}
 	if trace.kind == traceLine {
 		if warning := trace.child; warning != nil {
-			absorb(&trace.span, &warning.span)
+			absorb(trace.span, warning.span)
 		}
 		key := cmp.Or(trace.knownKey(), top.key)
-		trace.child = nil // so that the warning is not held for as long as the trace
 		if trace.operation == "transaction" && key != "" && !format.HasField(trace.span.Fields, "key") {
 			trace.span.Fields = append(trace.span.Fields, tree.Field{Key: "key", Value: key})
 		}
 	}
 	if top != trace {
-		enclose(&top.span, &trace.span)
+		enclose(top.span, trace.span)
 		top.span.Error = cmp.Or(top.span.Error, trace.span.Error)
 	}
 }

@@ -202,10 +202,10 @@ func (r *reader) emit(top *event, p *pool) {
 	slices.SortFunc(lines, func(a, b tree.Line) int { return a.Number - b.Number })
 	merge(top)
 	if top.span.Kind == tree.KindEvent { // two members can print the same line in one millisecond
-		format.Identify(&top.span, 0, 0, string(top.span.ID[:]), p.member)
+		format.Identify(top.span, 0, 0, string(top.span.ID[:]), p.member)
 	}
 	t := &tree.Trace{
-		ID: format.TraceID(main.span.ID), Root: &top.span, Emitter: tree.Etcd, Lines: lines,
+		ID: format.TraceID(main.span.ID), Root: top.span, Emitter: tree.Etcd, Lines: lines,
 		Source: p.writer.Source, Origin: r.stream.Origin(main.place, p.writer),
 	}
 	t.Source.Service, t.Source.Member = kube.Etcd, p.member

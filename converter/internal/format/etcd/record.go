@@ -60,9 +60,8 @@ func (z *zapEntry) timed(operation string, durations ...string) *event {
 }
 
 func newRecord(ts clock.Stamp, operation string, took int64, fields []tree.Field) *event {
-	e := &event{kind: recordLine, ts: ts, precision: precision(ts)}
-	s := &e.span
-	*s = tree.Span{Kind: tree.KindRecord, Operation: operation, Fields: fields}
+	s := &tree.Span{Kind: tree.KindRecord, Operation: operation, Fields: fields}
+	e := &event{span: s, kind: recordLine, ts: ts, precision: precision(ts)}
 	s.Start, s.End = interval(ts.Unix()-took, took, e.precision)
 	s.Start.Min -= format.PrintAllowance
 	s.End.Min -= format.PrintAllowance
@@ -71,7 +70,7 @@ func newRecord(ts clock.Stamp, operation string, took int64, fields []tree.Field
 
 // identify gives a record its ID; detail tells it from its twins.
 func (e *event) identify(detail string) {
-	format.Identify(&e.span, e.ts.Local, int64(e.span.Duration()), e.span.Operation, detail)
+	format.Identify(e.span, e.ts.Local, int64(e.span.Duration()), e.span.Operation, detail)
 }
 
 // election reads raft's lines about a change of leader, which are instants:

@@ -31,10 +31,9 @@ func (z *zapEntry) stats() *event {
 	case !durationOK || duration < 0:
 		return broken(`"request stats" line`, "time spent")
 	}
-	e := &event{kind: statsLine, ts: start, precision: precision(start, z.ts)}
+	s := &tree.Span{Kind: tree.KindRequest, Fields: z.fields()}
+	e := &event{span: s, kind: statsLine, ts: start, precision: precision(start, z.ts)}
 	e.ts.Local += duration
-	s := &e.span
-	*s = tree.Span{Kind: tree.KindRequest, Fields: z.fields()}
 	if s.Operation = s.Field("response type"); s.Operation == "" {
 		s.Operation = "request stats"
 	}
@@ -62,7 +61,7 @@ func (z *zapEntry) slow() *event {
 }
 
 func (e *event) describeSlow() {
-	s := &e.span
+	s := e.span
 	request := e.readRequest("request")
 	e.kind, e.applied = slowLine, s.Field("prefix") == ""
 	if _, entry, ok := strings.Cut(request, ">"); ok && e.applied && strings.HasPrefix(request, "header:") {
@@ -89,7 +88,7 @@ func (e *event) describeSlow() {
 // readRequest returns the field that has the request in protobuf's text
 // format, takes any secret out of it, and adds the request's first key.
 func (e *event) readRequest(field string) string {
-	s := &e.span
+	s := e.span
 	request := e.removeSecrets(s.Field(field))
 	s.Error = beforeSecrets(s.Error)
 	for i := range s.Fields {

@@ -32,9 +32,8 @@ func (z *zapEntry) trace() *event {
 	case !startOK:
 		return broken("trace", "start")
 	}
-	e := &event{kind: traceLine, operation: operation, ts: end, precision: precision(start, end, z.ts)}
-	s := &e.span
-	*s = tree.Span{Kind: tree.KindTrace, Operation: operation, Number: number, Fields: splitDetail(z.detail.Text())}
+	s := &tree.Span{Kind: tree.KindTrace, Operation: operation, Number: number, Fields: splitDetail(z.detail.Text())}
+	e := &event{span: s, kind: traceLine, operation: operation, ts: end, precision: precision(start, end, z.ts)}
 	s.Start, s.End = interval(start.Unix(), duration, e.precision)
 	if endOK {
 		narrow(s, end.Unix(), e.precision)
@@ -162,7 +161,7 @@ func splitDetail(s string) []tree.Field {
 
 // describe notes what a trace shows of its request.
 func (e *event) describe() {
-	s := &e.span
+	s := e.span
 	switch e.operation {
 	case "range":
 		e.key = s.Field("range_begin")

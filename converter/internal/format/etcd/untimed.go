@@ -31,7 +31,7 @@ func untimed(ts clock.Stamp, kind string, pairs ...string) *event {
 	}
 	e := newRecord(ts, kind, 0, fields)
 	e.kind, e.span.Kind = untimedLine, tree.KindEvent
-	format.Identify(&e.span, ts.Local, 0, append(pairs, kind)...)
+	format.Identify(e.span, ts.Local, 0, append(pairs, kind)...)
 	return e
 }
 
@@ -82,7 +82,7 @@ func failed(ts clock.Stamp, l *failure.Line) *event {
 	if l.Level != failure.Info {
 		e.errorFrom = cmp.Or(l.Caller, "?")
 	}
-	format.Identify(&e.span, ts.Local, 0, told.Kind, told.Subject, told.Reason, told.Caller)
+	format.Identify(e.span, ts.Local, 0, told.Kind, told.Subject, told.Reason, told.Caller)
 	return e
 }
 

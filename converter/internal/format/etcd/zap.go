@@ -99,7 +99,7 @@ func (z *zapEntry) text(key string) string { return jsonscan.Find(z.members, key
 
 // broken returns the event for a line of ours that lacks a sound value.
 func broken(what, key string) *event {
-	return &event{kind: brokenLine, note: "an etcd " + what + ` was skipped: its "` + key + `" is missing or not valid`}
+	return &event{span: new(tree.Span), kind: brokenLine, note: "an etcd " + what + ` was skipped: its "` + key + `" is missing or not valid`}
 }
 
 // fields returns the entry's own keys, without the logger's and the times.

@@ -28,7 +28,7 @@ func (b *block) placeByClocks(printed int64) bool {
 	if !b.nest() {
 		return false
 	}
-	root := &b.head.span
+	root := b.head.span
 	interpret.Roles(root)
 	b.placeRoot(printed)
 	if !b.placeWithoutSeconds() {
@@ -45,15 +45,15 @@ func (b *block) placeByClocks(printed int64) bool {
 // brackets survive a paste that squeezes spaces.
 func (b *block) nest() bool {
 	indented := slices.ContainsFunc(b.items, func(l *line) bool { return l.indent > 0 })
-	stack := append(make([]*tree.Span, 0, 4), &b.head.span)
+	stack := append(make([]*tree.Span, 0, 4), b.head.span)
 	for _, l := range b.items {
 		if indented {
 			stack = stack[:min(len(stack), l.indent+1)]
 		}
 		parent := stack[len(stack)-1]
-		parent.Children = append(parent.Children, &l.span)
+		parent.Children = append(parent.Children, l.span)
 		if l.kind == nested {
-			stack = append(stack, &l.span)
+			stack = append(stack, l.span)
 			if len(stack) > maxDepth+1 {
 				return false
 			}
@@ -66,7 +66,7 @@ func (b *block) nest() bool {
 // placeRoot narrows the printed start with the header's clock, which was read
 // after the end and has microseconds.
 func (b *block) placeRoot(printed int64) {
-	root, first := &b.head.span, b.head.start.Local
+	root, first := b.head.span, b.head.start.Local
 	duration, doubt := b.head.elapsed, ms
 	if b.end != nil && b.end.clock >= 0 {
 		duration, doubt = b.end.clock, 0
@@ -100,7 +100,7 @@ func (b *block) instantOf(l *line) int64 {
 // place sets the times that an item's own line gives: its clock shows the end
 // of a step and the start of a nested trace.
 func (b *block) place(l *line, instant int64) {
-	root, s := &b.head.span, &l.span
+	root, s := b.head.span, l.span
 	shown := tree.Time{At: instant + ms/2, Min: instant, Max: instant + ms}
 	if instant == 0 {
 		shown = tree.Time{At: root.Start.At, Min: root.Start.Min, Max: root.End.Max}
@@ -124,7 +124,7 @@ func (b *block) place(l *line, instant int64) {
 // clocks always show second 00. Each gets the first second of its minute that
 // leaves room for it. It reports false if the clocks are sound as they stand.
 func (b *block) placeWithoutSeconds() bool {
-	root := &b.head.span
+	root := b.head.span
 	var remaining int64
 	for _, l := range b.items {
 		if l.clock%clock.Minute >= clock.Second || l.kind != step {

@@ -41,7 +41,7 @@ func (r *reader) restoreHead(b *block) (problem string) {
 	if l.layout == layoutB {
 		l.elapsed = duration
 	}
-	l.span = tree.Span{Kind: tree.KindTrace, Operation: name, Number: l.number, Fields: splitFields(fields)}
+	l.span = &tree.Span{Kind: tree.KindTrace, Operation: name, Number: l.number, Fields: splitFields(fields)}
 	b.head = l
 	return ""
 }

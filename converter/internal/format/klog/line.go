@@ -29,9 +29,10 @@ const (
 	layoutA               // up to 1.7: no number, and no prefix on the steps
 )
 
-// A line is one parsed line of a block. Its span has the name and fields.
+// A line is one parsed line of a block.
 type line struct {
-	span    tree.Span
+	// span has the name and the fields, and outlives the line. It is nil for an END line and a partial one.
+	span    *tree.Span
 	reader  *reader
 	number  string
 	text    string // after "Trace[N]: "
@@ -106,7 +107,7 @@ func (l *line) parseHead(s string) {
 		return
 	}
 	l.kind = head
-	l.span = tree.Span{Kind: tree.KindTrace, Operation: name, Number: l.number, Fields: splitFields(s[:n])}
+	l.span = &tree.Span{Kind: tree.KindTrace, Operation: name, Number: l.number, Fields: splitFields(s[:n])}
 }
 
 // parseStart reads "04-Mar-2026 10:00:01.100)" or, in the old layouts,
@@ -146,7 +147,7 @@ func (l *line) parseItem(s string, kind lineKind, spanKind tree.Kind) {
 	}
 	l.kind, l.clock = kind, sinceMidnight
 	l.closes = len(tail) - 1 - len(strings.TrimLeft(tail[1:], "]"))
-	l.span = tree.Span{Kind: spanKind, Operation: name, Fields: splitFields(s[:from])}
+	l.span = &tree.Span{Kind: spanKind, Operation: name, Fields: splitFields(s[:from])}
 }
 
 // parseOffsetStep reads "[450ms] [449.9ms] name key:value".
@@ -169,7 +170,7 @@ func (l *line) parseOffsetStep(s string) {
 		return
 	}
 	l.kind = offsetStep
-	l.span = tree.Span{Kind: tree.KindStep, Operation: s}
+	l.span = &tree.Span{Kind: tree.KindStep, Operation: s}
 	for i := range len(s) {
 		if s[i] == ' ' && slices.Contains(stepKeys, format.FieldKey(s[i+1:])) {
 			l.span.Operation, l.span.Fields = s[:i], splitFields(s[i:])

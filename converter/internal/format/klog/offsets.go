@@ -10,7 +10,7 @@ import (
 // placeByOffsets places a block of layout A or B, whose start, offsets and
 // durations are all exact. It fails if nothing gives the block's duration.
 func (b *block) placeByOffsets(printed int64) bool {
-	root, start := &b.head.span, b.head.start.Unix()
+	root, start := b.head.span, b.head.start.Unix()
 	root.Start = bounds.Exactly(start)
 	switch {
 	case b.head.layout == layoutB:
@@ -33,8 +33,8 @@ func (b *block) placeByOffsets(printed int64) bool {
 			continue
 		}
 		l.span.Start, l.span.End = bounds.Exactly(start+l.clock-l.elapsed), bounds.Exactly(start+l.clock)
-		confine(&l.span, root)
-		root.Children = append(root.Children, &l.span)
+		confine(l.span, root)
+		root.Children = append(root.Children, l.span)
 	}
 	interpret.Roles(root)
 	return true

@@ -29,7 +29,7 @@ func (r *reader) emit(b *block) {
 		return
 	}
 	b.restoreOrder()
-	root, printed := &b.head.span, b.printedAt()
+	root, printed := b.head.span, b.printedAt()
 	switch {
 	case b.head.layout == layoutC:
 		if !b.placeByClocks(printed) {
