@@ -16,6 +16,8 @@ type meaning struct {
 	program Program
 	// isServers is true if the line's source file is one that only API servers have.
 	isServers bool
+	// isNamed is true if its row names the message, and does not take just any error.
+	isNamed bool
 	// isGeneral is true if it also holds for a line with other numbers.
 	isGeneral bool
 	// text is that of a klog line from its source file on, and level its first letter.
@@ -29,7 +31,8 @@ func (l *Line) meaning() *meaning {
 		return nil
 	}
 	return &meaning{
-		event: *e, program: row.Program, isServers: l.Logger == Klog && kube.IsAPIServerSource(l.Caller), isGeneral: takesNoNumbers(row, e.Reason),
+		event: *e, program: row.Program, isServers: l.Logger == Klog && kube.IsAPIServerSource(l.Caller),
+		isNamed: row.Begins != "", isGeneral: takesNoNumbers(row, e.Reason),
 	}
 }
 
@@ -144,7 +147,7 @@ func (r *reader) ParseObject(members []jsonscan.Member) (format.Record, format.V
 			l.Level = Error // which is all that tells an error
 		}
 		l.unwrap()
-	case l.Level != Info && logrusTime != "" && ts == "" && caller == "" && !wrapsLine(l.Message):
+	case level != "" && logrusTime != "" && ts == "" && caller == "" && !wrapsLine(l.Message):
 		l.Logger = Logrus
 		rec.stamp, _, _ = clock.Parse(logrusTime)
 	default:

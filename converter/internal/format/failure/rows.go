@@ -326,6 +326,10 @@ var datastoreRows = []Row{
 		Example: `level=error msg="error while range on /registry/pods/ /registry/pods0: dial tcp 192.0.2.5:3306: connect: connection refused"`,
 		Gives:   "datastore-failed subject=192.0.2.5:3306 reason=connection refused",
 	}, {
+		Program: K3s, Begins: "Failed to test data store connection", Marker: "test data store", Versions: "k3s, RKE2", Kind: kube.ErrorLine, take: ownWords,
+		Example: `level=info msg="Failed to test data store connection: context deadline exceeded"`,
+		Gives:   "reason=no answer detail=Failed to test data store connection: context deadline exceeded",
+	}, {
 		Program: K3s, Versions: "k3s, RKE2, kine", Kind: kube.ErrorLine, take: ownWords,
 		Example: `level=error msg="Failed to check local etcd status for learner management: context deadline exceeded"`,
 		Gives:   "reason=no answer detail=Failed to check local etcd status for learner management: context deadline exceeded",

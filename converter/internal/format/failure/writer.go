@@ -86,8 +86,9 @@ func (r *reader) service(m *meaning) string {
 		}
 		return kube.Kine
 	case K3s:
-		// Too many programs use logrus for an unnamed one to count.
-		if !w.isControlPlane || w.name == "" && !isControlPlane(filepath.Base(r.stream.Name)) && !r.isServer && m.event.Kind != kube.FatalExit {
+		// Too many programs use logrus for just any error of an unnamed one to count.
+		isKnown := w.name != "" || isControlPlane(filepath.Base(r.stream.Name)) || r.isServer
+		if !w.isControlPlane || !isKnown && !m.isNamed && m.event.Kind != kube.FatalExit {
 			return ""
 		}
 		if format.HoldsAny(w.name, "dqlite", kube.Kine) {
