@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -71,6 +73,14 @@ func TestMarkdownKeepsLogTextAsText(t *testing.T) {
 		if !strings.Contains(out, want) {
 			t.Errorf("it lacks %q:\n%s", want, out)
 		}
+	}
+}
+
+func TestMarkdownHasNoAbsolutePath(t *testing.T) {
+	log := tempFile(t, "apiserver.log", block(`"Create" url:/api/v1/pods`, 900, `["Call validating webhook" webhook:gate 899ms (10:00:10.101)]`))
+	out := execute(t, nil, "report", "--markdown", log).want(t, exitOK).stdout
+	if strings.Contains(out, filepath.ToSlash(os.TempDir())+"/") || !strings.Contains(out, "At apiserver.log:1") {
+		t.Errorf("the log is %s:\n%s", log, out)
 	}
 }
 

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -59,7 +60,7 @@ func (m *markdown) table(title string, rows [][]string) {
 
 // Markdown returns a draft of a post-mortem. rows is as for [Document.Text], but a ticket has more room than a screen.
 func (d *Document) Markdown(rows int) string {
-	m, folder, before := new(markdown), d.Folder(), printed{}
+	m, folder, before := new(markdown), d.commonFolder(), printed{}
 	title := "Control plane report"
 	if len(d.Findings) > 0 {
 		title = d.Findings[0].Title
@@ -108,8 +109,8 @@ func (d *Document) Markdown(rows int) string {
 		}
 	}
 	remarks := d.Remarks()
-	if folder != "" {
-		remarks = append(remarks, "Paths are in "+folder)
+	if folder != "" { // the rest of it is of the writer's machine, and nothing for a ticket
+		remarks = append(remarks, "Paths are in "+filepath.Base(strings.TrimSuffix(folder, "!"))+".")
 	}
 	if len(remarks) > 0 {
 		m.line("\n## Limits of this draft\n")

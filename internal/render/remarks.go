@@ -140,26 +140,17 @@ func notes(r *totals.Report) []string {
 	return notes
 }
 
-// CommonFolder returns the folders that all paths begin with, if that is worth saying once.
-func CommonFolder(paths []string) string {
+// Folder returns the folders that the paths of all logs begin with, if that is worth saying once.
+func (d *Document) Folder() string {
 	const worthwhile = 24
-	if len(paths) == 0 {
+	folder := d.commonFolder()
+	if len(folder) < worthwhile {
 		return ""
 	}
-	common := paths[0]
-	for _, path := range paths {
-		for common != "" && (!strings.HasPrefix(path, common) || !strings.ContainsAny(common[len(common)-1:], `/\!`)) {
-			common = common[:len(common)-1]
-		}
-	}
-	if len(common) < worthwhile {
-		return ""
-	}
-	return common
+	return folder
 }
 
-// Folder is the [CommonFolder] of the logs.
-func (d *Document) Folder() string {
+func (d *Document) commonFolder() string {
 	var paths []string
 	for _, c := range d.Coverage {
 		paths = append(paths, c.Files...)
@@ -169,7 +160,16 @@ func (d *Document) Folder() string {
 			paths = append(paths, e.File)
 		}
 	}
-	return CommonFolder(paths)
+	for _, g := range d.UnknownErrors {
+		paths = append(paths, g.File)
+	}
+	common := cmp.Or(paths...)
+	for _, path := range paths {
+		for common != "" && (!strings.HasPrefix(path, common) || !strings.ContainsAny(common[len(common)-1:], `/\!`)) {
+			common = common[:len(common)-1]
+		}
+	}
+	return common
 }
 
 // cite returns a piece of evidence as one line.
