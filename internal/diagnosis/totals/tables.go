@@ -2,22 +2,16 @@ package totals
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/DataDog/sketches-go/ddsketch"
-
 	"github.com/log2span/log2span/internal/diagnosis"
 	"github.com/log2span/log2span/internal/diagnosis/rules"
+	"github.com/log2span/log2span/internal/tally"
 )
 
 const (
-	// accuracy is the relative error of a percentile.
-	accuracy = 0.01
-	// sketchBins at that accuracy span 1 µs to a day.
-	sketchBins = 1280
 	// maxRows bounds the operations, and the steps, that have a row of their own.
 	maxRows = 512
 	// listedCosts is the length of each list of costs.
@@ -97,8 +91,7 @@ type latencies map[[2]string]*latency
 
 type latency struct {
 	Latency
-	min    time.Duration
-	sketch *ddsketch.DDSketch
+	all tally.Latency
 }
 
 func (l latencies) row(service, name string) *latency {
@@ -107,34 +100,19 @@ func (l latencies) row(service, name string) *latency {
 		key = [2]string{"", "(others)"}
 	}
 	if l[key] == nil {
-		sketch, _ := ddsketch.LogCollapsingLowestDenseDDSketch(accuracy, sketchBins) // fails only for an accuracy outside (0, 1)
 		key = [2]string{strings.Clone(key[0]), strings.Clone(key[1])}
-		l[key] = &latency{Latency: Latency{Service: key[0], Name: key[1]}, min: math.MaxInt64, sketch: sketch}
+		l[key] = &latency{Latency: Latency{Service: key[0], Name: key[1]}}
 	}
 	return l[key]
 }
 
-func (l *latency) add(ns int64) {
-	d := time.Duration(ns)
-	l.Count, l.min, l.Max = l.Count+1, min(l.min, d), max(l.Max, d)
-	_ = l.sketch.Add(float64(ns)) // every int64 is in its range
-}
-
-// percentile goes by nearest rank, so that the p99 of a few is their slowest.
-func (l *latency) percentile(p int) time.Duration {
-	rank := (l.Count*p + 99) / 100
-	if rank >= l.Count {
-		return l.Max
-	}
-	v, _ := l.sketch.GetValueAtQuantile((float64(rank) - 0.5) / float64(l.Count-1)) // it is not empty, and that is inside (0, 1)
-	return min(max(time.Duration(v), l.min), l.Max)
-}
+func (l *latency) add(ns int64) { l.all.Add(time.Duration(max(0, ns))) }
 
 func (l latencies) sorted(r *Report) []Latency {
 	rows := []Latency{}
 	for _, row := range l {
-		if row.Count > 0 {
-			row.P50, row.P99, row.Portion = row.percentile(50), row.percentile(99), r.portion(row.Time)
+		if row.Count, row.Max = int(row.all.Timed), row.all.Max; row.Count > 0 {
+			row.P50, row.P99, row.Portion = row.all.Quantile(0.5), row.all.Quantile(0.99), r.portion(row.Time)
 			rows = append(rows, row.Latency)
 		}
 	}

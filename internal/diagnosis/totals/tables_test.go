@@ -2,30 +2,10 @@ package totals
 
 import (
 	"cmp"
-	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 )
-
-func TestPercentilesKeepTheirAccuracy(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for _, n := range []int{1, 2, 7, 100, 101, 20_000} {
-		row, values := latencies{}.row("", ""), make([]int64, n)
-		for i := range values {
-			values[i] = int64(1e6 * math.Exp(random.Float64()*12))
-			row.add(values[i])
-		}
-		slices.Sort(values)
-		for _, p := range []int{50, 99} {
-			want := float64(values[int(math.Ceil(float64(n*p)/100))-1])
-			if got := float64(row.percentile(p)); math.Abs(got-want) > accuracy*want+1 {
-				t.Errorf("p%d of %d is %v, want %v", p, n, got, want)
-			}
-		}
-	}
-}
 
 func TestCounterKeepsItsBound(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
