@@ -1,6 +1,6 @@
 // Package diagnosis says why each request took its time, in three steps of which
 // none changes what an earlier one made: package model holds the facts, package
-// rules finds conditions in them, and [Explain] ranks those that fit each wait.
+// rules finds conditions in them, and [Conditions.Explain] ranks those that fit each wait.
 // Package totals folds the explanations into a report.
 //
 // A Diagnoser sees each trace twice: as it enters the join, and as it leaves. In
@@ -71,8 +71,9 @@ type Diagnoser struct {
 	observed int
 	byTrace  map[*tree.Trace]*entry
 
-	// active is nil until something needs it: see conditions.
+	// active is stale until something needs it: see conditions.
 	active *Conditions
+	stale  bool
 	// current is the period that active is for. isShort is true if the logs had not yet reached
 	// the end of the next. The rules then run again once untilRedone more traces have left.
 	current     model.Interval
@@ -102,8 +103,9 @@ func New(cfg Config) *Diagnoser {
 		d.period = min(max((int64(cfg.Wait)-lateness)/2, shortestPeriod), longestPeriod)
 	}
 	if cfg.Rules == nil {
-		d.cfg.Rules = Causes
+		cfg.Rules = Causes
 	}
+	d.active = NewConditions(cfg.Rules)
 	if cfg.Observe != nil {
 		d.observer = cfg.Observe(d.cluster)
 	}
@@ -159,7 +161,7 @@ func (d *Diagnoser) Explain(read, shown *tree.Trace) {
 		return
 	}
 	var explanation *Explanation
-	if r := first.Request; r != nil && (r.Length() >= model.MinSlow || r.Failure != "" || shown.Root.Kind != tree.KindAPI) {
+	if r := first.Request; r != nil {
 		if len(shown.Joined) > 0 || shown.Root.Kind == tree.KindAPI || shown.Aligned != 0 || shown.ID != r.ID || r.Process() != r.Process().Final() {
 			if r = &d.spareRequest; observed {
 				r = new(model.Request)
@@ -169,7 +171,7 @@ func (d *Diagnoser) Explain(read, shown *tree.Trace) {
 		if explanation = &d.spareExplanation; observed {
 			explanation = new(Explanation)
 		}
-		explanation.fill(r, d.conditions())
+		d.conditions().Explain(explanation, r)
 		explanation.Annotate(shown)
 	}
 	if observed {
@@ -221,8 +223,9 @@ func (d *Diagnoser) release() {
 
 // conditions returns those of the current period. In most periods of an audit log nothing is slow, and nothing asks.
 func (d *Diagnoser) conditions() *Conditions {
-	if d.active == nil {
-		d.active = Detect(d.cluster, d.cfg.Rules)
+	if d.stale {
+		d.active.Detect(d.cluster)
+		d.stale = false
 	}
 	return d.active
 }
@@ -249,7 +252,7 @@ func (d *Diagnoser) focus(end int64) {
 
 	d.cluster.ClocksDisagree = d.cfg.ClocksDisagree != nil && d.cfg.ClocksDisagree()
 	d.cluster.Focus(d.current.Start, horizon)
-	d.active = nil
+	d.stale = true
 	if d.observer != nil {
 		for _, c := range d.conditions().Outages(model.Interval{Start: min(reported, d.current.Start), End: d.current.End}) {
 			d.observer.Outage(c)

@@ -176,12 +176,19 @@ func TestRequestGetsTheTimeOfARunThatLiesInIt(t *testing.T) {
 	}
 }
 
+func explain(cluster *model.Cluster, r *model.Request) *diagnosis.Explanation {
+	active, e := diagnosis.NewConditions(diagnosis.Causes), new(diagnosis.Explanation)
+	active.Detect(cluster)
+	active.Explain(e, r)
+	return e
+}
+
 func TestRunnersUpAreKept(t *testing.T) {
 	cluster := model.New()
 	key, value := built.Layer(kube.LayerQueue, 2000)
 	cluster.Observe(built.Record("a", built.Sync, 0, 2000))
 	r := cluster.Observe(built.Audited("bot", 0, 2000, key, value)).Request
-	e := diagnosis.Explain(r, diagnosis.Detect(cluster, diagnosis.Causes))
+	e := explain(cluster, r)
 	if e.Main().Cause() != rules.WALSync || len(e.RunnersUp) != 1 || e.RunnersUp[0].Cause() != rules.APFQueue {
 		t.Errorf("%s, and then %v", e.Main().Cause(), e.RunnersUp)
 	}
@@ -192,7 +199,7 @@ func TestLongWaitGetsFewShares(t *testing.T) {
 	for i := range int64(200) {
 		cluster.Observe(built.Write("a", built.Raft, i*300, i*300+100))
 	}
-	e := diagnosis.Explain(cluster.Observe(built.Get(0, 60_000)).Request, diagnosis.Detect(cluster, diagnosis.Causes))
+	e := explain(cluster, cluster.Observe(built.Get(0, 60_000)).Request)
 	if len(e.Shares) > 17 || e.Causes[0].Time != 40*model.Second || e.Causes[1].Cause() != rules.RaftWait || e.Causes[1].Time != 20*model.Second {
 		t.Errorf("%d shares of %+v", len(e.Shares), e.Causes)
 	}

@@ -56,6 +56,7 @@ func (e *Explanation) Main() Blame { return e.Causes[0] }
 // Conditions are those that are active at one time, ready to explain requests. They are not safe for concurrent use.
 type Conditions struct {
 	All     []*rules.Condition
+	rules   []rankedRule
 	byPlace [model.Places]shortlist
 	// Explain reuses these slices, to allocate less.
 	fitting []candidate
@@ -63,56 +64,69 @@ type Conditions struct {
 	shares  []Share
 }
 
+// A rankedRule is a rule with its place in the table of causes and effects.
+type rankedRule struct {
+	*rules.Rule
+	rank
+}
+
+// A rank has a cause, and all of which it can be an effect.
+type rank struct{ own, outranked causeSet }
+
 // A candidate is a condition that may have held up a wait, and for how long.
 type candidate struct {
 	*rules.Condition
-	own, outranked causeSet
-	time           int64
+	rank
+	time int64
 }
 
-// Detect runs the rules. Their order makes no difference.
-func Detect(c *model.Cluster, all []*rules.Rule) *Conditions {
-	active := &Conditions{}
-	for _, r := range slices.SortedFunc(slices.Values(all), func(a, b *rules.Rule) int { return cmp.Compare(a.ID, b.ID) }) {
-		own, outranked, found := setOf(r), outrankedBy[r], r.Detect(c)
+// NewConditions returns those that some rules will detect. The order of the rules makes no difference.
+func NewConditions(all []*rules.Rule) *Conditions {
+	cs := &Conditions{}
+	for _, r := range all {
+		cs.rules = append(cs.rules, rankedRule{r, rank{setOf(r), outrankedBy[r]}})
+	}
+	slices.SortFunc(cs.rules, func(a, b rankedRule) int { return cmp.Compare(a.ID, b.ID) })
+	return cs
+}
+
+// Detect runs the rules, and replaces the conditions with those that they find.
+func (cs *Conditions) Detect(c *model.Cluster) {
+	cs.All = cs.All[:0]
+	for i := range cs.byPlace {
+		cs.byPlace[i].reset()
+	}
+	for _, r := range cs.rules {
+		found := r.Detect(c)
 		for i := range found {
 			condition := &found[i]
 			if len(condition.Times) == 0 {
 				continue
 			}
-			condition.Rule, condition.Words = r, cmp.Or(condition.Words, &r.Words)
-			active.All = append(active.All, condition)
+			condition.Rule, condition.Words = r.Rule, cmp.Or(condition.Words, &r.Words)
+			cs.All = append(cs.All, condition)
 			for places := condition.Places; places != 0; places &= places - 1 {
-				list := &active.byPlace[places.Index()]
-				list.add(candidate{Condition: condition, own: own, outranked: outranked})
+				cs.byPlace[places.Index()].add(candidate{Condition: condition, rank: r.rank})
 			}
 		}
 	}
-	return active
 }
 
-// Explain gives each wait of r to the conditions that could have held it up, the best first.
-func Explain(r *model.Request, active *Conditions) *Explanation {
-	e := new(Explanation)
-	e.fill(r, active)
-	return e
-}
-
-// fill is Explain, with the slices of an earlier explanation.
-func (e *Explanation) fill(r *model.Request, active *Conditions) {
+// Explain gives each wait of r to the conditions that could have held it up, the best first. It uses e's slices again.
+func (cs *Conditions) Explain(e *Explanation, r *model.Request) {
 	e.Request, e.Causes, e.RunnersUp = r, e.Causes[:0], e.RunnersUp[:0]
-	active.shares = active.shares[:0]
+	cs.shares = cs.shares[:0]
 	for i := range r.Waits {
 		w := &r.Waits[i]
-		active.free = append(active.free[:0], w.Interval)
-		for left := active.fit(w); len(left) > 0; {
+		cs.free = append(cs.free[:0], w.Interval)
+		for left := cs.fit(w); len(left) > 0; {
 			best := takeBest(&left)
-			if active.give(w, best) == 0 && best.Rule.Culprit {
+			if cs.give(w, best) == 0 && best.Rule.Culprit {
 				e.RunnersUp = blame(e.RunnersUp, Share{model.Interval{Start: w.Start, End: w.Start + best.time}, w, best.Condition})
 			}
 		}
 	}
-	e.Shares = append(e.Shares[:0], active.shares...)
+	e.Shares = append(e.Shares[:0], cs.shares...)
 	for _, s := range e.Shares {
 		e.Causes = blame(e.Causes, s)
 	}

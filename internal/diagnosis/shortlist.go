@@ -17,6 +17,8 @@ type shortlist struct {
 
 func (s *shortlist) add(c candidate) { s.all = append(s.all, c) }
 
+func (s *shortlist) reset() { *s = shortlist{all: s.all[:0], recent: s.recent[:0]} }
+
 // near returns, in their order, at least the candidates that went on during v.
 func (s *shortlist) near(v model.Interval) []candidate {
 	if v.Clip(s.searched) == v {

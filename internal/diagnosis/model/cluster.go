@@ -94,6 +94,9 @@ func (c *Cluster) Observe(t *tree.Trace) (o Observation) {
 		p.marks = append(p.marks, Mark{At: t.Root.End.At})
 		return o
 	}
+	if isFast(t) {
+		return o
+	}
 	o.Request = new(Request)
 	c.Cut(o.Request, t, []*Process{p})
 	c.Requests = append(c.Requests, o.Request)
@@ -102,6 +105,12 @@ func (c *Cluster) Observe(t *tree.Trace) (o Observation) {
 		c.large[collection{own(r.Resource), own(r.Namespace)}] = r.End
 	}
 	return o
+}
+
+// isFast reports whether t is an API request that was answered before it could be slow. It has
+// a trace only if the user asks for spans of such requests, and that must change no explanation.
+func isFast(t *tree.Trace) bool {
+	return t.Root.Kind == tree.KindAPI && int64(t.Root.Duration()) < MinSlow && Describe(t).Failure == ""
 }
 
 type collection struct{ resource, namespace string }

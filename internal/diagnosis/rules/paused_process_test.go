@@ -25,6 +25,7 @@ func TestPausedProcess(t *testing.T) {
 	built.Check(t, cases{
 		"an apiserver that stood still":        {stuck(2000), "paused-process~ kube-apiserver 2s"},
 		"but not if a request began meanwhile": {stuck(3000, built.Get(2700, 3000)), "etcd-wait kube-apiserver 2.025s, apiserver Conversion done 975ms"},
+		"whether or not fast ones get a span":  {stuck(2000, built.Audited("bot", 1000, 1004)), "paused-process~ kube-apiserver 2s"},
 		"an etcd that stood still": {
 			traces{built.Read("a", built.Agree, 0, 2000), built.Write("a", built.Raft, 0, 2000), built.Read("a", "assemble the response", 0, 2000)},
 			"paused-process~ a 2s",
