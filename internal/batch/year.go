@@ -42,15 +42,9 @@ func (r *run) firstDate(inputs []*input) time.Time {
 	ctx, stop := context.WithCancel(r.ctx)
 	defer stop()
 	finder := &dateFinder{stop: stop}
-	var paths []string
 	for _, in := range inputs {
-		if !in.Pipe && in.Name != source.Stdin && r.Readers[in.Name] == nil {
-			paths = append(paths, in.Name)
-		}
-	}
-	for _, in := range append(source.Plan(ctx, paths, nil, func(string, error) {}), r.fetched.Inputs()...) {
-		if ctx.Err() == nil {
-			in.Read(ctx, finder)
+		if !in.Pipe && ctx.Err() == nil {
+			in.Again().Read(ctx, finder)
 		}
 	}
 	return finder.found

@@ -77,6 +77,9 @@ type Input struct {
 	again atomic.Int64 // bytes that further passes over an archive add to Size
 }
 
+// Again returns an input of the same files, which can be read meanwhile. It must not be a pipe.
+func (in *Input) Again() *Input { return &Input{Name: in.Name, Size: in.Size, files: in.files} }
+
 // Progress returns how many bytes, before decompression, have been read and
 // how many are expected. It may be called while the input is being read.
 func (in *Input) Progress() (done, total int64) {

@@ -13,7 +13,7 @@ import (
 const fanIn = 128
 
 // Merge calls yield with the traces of runs in the order of [engine.Compare], until
-// it returns an error.
+// it returns an error. A run can be read only once.
 func (s *Store) Merge(ctx context.Context, runs []Run, yield func(*tree.Trace) error) error {
 	for runs = slices.Clip(runs); len(runs) > fanIn; {
 		n := min(fanIn, len(runs)-fanIn+1)
@@ -74,7 +74,7 @@ func (c *cursor) next(s *Store) (err error) {
 		if c.codec.data, err = s.get(c.segments[0], &c.buf); err != nil {
 			return err
 		}
-		c.segments = c.segments[1:]
+		c.segments[0], c.segments = segment{}, c.segments[1:] // which frees its memory
 	}
 	c.head, err = c.codec.read()
 	return err
