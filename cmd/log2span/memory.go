@@ -35,7 +35,7 @@ func limitMemory(bytes int64) {
 }
 
 // leastLimit returns the limit that lets the live heap grow by a quarter between two collections,
-// or up to double once it is too large for the wanted limit in any case.
+// or by up to three quarters once it is too large for the wanted limit in any case.
 func leastLimit(wanted int64) int64 {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/objects:bytes"},
@@ -47,5 +47,6 @@ func leastLimit(wanted int64) int64 {
 		overhead -= notOverhead.Value.Uint64()
 	}
 	live := int64(samples[0].Value.Uint64())
-	return int64(overhead) + live + max(live/4, live-wanted*5/8)
+	excess := live - wanted*5/8
+	return int64(overhead) + live + min(max(live/4, 2*excess), live*3/4)
 }

@@ -86,7 +86,9 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 	cfg.OnlyCount = true
 	cfg.Count = func(r *tally.Request) {
 		table.Add(r)
-		habits.Add(r)
+		if !c.csv { // which has only the table
+			habits.Add(r)
+		}
 	}
 	read, err := cfg.run(cmd.Context(), nil)
 	if err != nil {

@@ -83,7 +83,7 @@ func expected(t testing.TB, cfg converter.JoinConfig, logs ...[]string) (rows []
 		}
 	}
 	e := engine.New(engine.Config{Options: options, Warn: func(p converter.Problem) { t.Error(p) }, Emit: func(request engine.Request) {
-		if !request.Kept {
+		if request.Shown == nil {
 			return
 		}
 		for _, s := range spanmap.Spans(request.Shown, spanmap.Options{}) {

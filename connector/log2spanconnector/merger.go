@@ -85,7 +85,7 @@ func (m *merger) emit(request engine.Request) {
 	for t := range request.Read.All() {
 		parts = append(parts, m.take(t))
 	}
-	if !request.Kept {
+	if request.Shown == nil {
 		return
 	}
 	for i, t := range slices.Collect(request.Shown.All()) {

@@ -84,7 +84,6 @@ type run struct {
 	stages  sync.WaitGroup
 	catalog *catalog
 	pairing *pairing
-	fetched source.Fetched
 	// dated returns a time that some log shows, or zero.
 	dated func() time.Time
 }
@@ -113,14 +112,15 @@ func runWithin(ctx context.Context, cfg Config, b budget, sink func(*tree.Trace)
 	r.ctx, r.fail = context.WithCancelCause(ctx)
 	defer r.fail(nil)
 
+	var fetched source.Fetched
 	if cfg.Fetch != nil {
 		var err error
-		if r.fetched, err = cfg.Fetch(); err != nil {
+		if fetched, err = cfg.Fetch(); err != nil {
 			return Result{}, err
 		}
 	}
 	report := &report{run: r}
-	planned := append(source.Plan(r.ctx, cfg.Paths, cfg.Stdin, report.missing), r.fetched.Inputs()...)
+	planned := append(source.Plan(r.ctx, cfg.Paths, cfg.Stdin, report.missing), fetched.Inputs()...)
 	for _, name := range slices.Sorted(maps.Keys(cfg.Readers)) {
 		planned = append(planned, source.FromReader(name, cfg.Readers[name]))
 	}
@@ -169,7 +169,7 @@ func (r *run) deliver(batches <-chan batch[engine.Request], sink func(*tree.Trac
 			if r.ctx.Err() != nil {
 				return nil
 			}
-			if request.Kept && sink != nil {
+			if request.Shown != nil && sink != nil {
 				if err := sink(request.Shown); err != nil {
 					return err
 				}

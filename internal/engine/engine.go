@@ -85,11 +85,9 @@ type Config struct {
 
 // A Request is an outermost trace and those joined to it.
 type Request struct {
-	// Read has the traces that were added. Shown is what may be shown of them, if
-	// it is kept. The two are one unless they are redacted.
+	// Read has the traces that were added, and Shown what may be shown of them: the same, unless they are
+	// redacted. Shown is nil if the filter leaves the request out, or if it gets no span, as an event does not.
 	Read, Shown *tree.Trace
-	// Kept is false if the filter leaves it out, or if it gets no span, as an event does not.
-	Kept bool
 }
 
 // maxSpans bounds what the joiners of all clusters hold together. One alone stays well below it.
@@ -298,7 +296,7 @@ func (e *Engine) finish(c *cluster, t *tree.Trace) Request {
 		for part := range shown.All() {
 			part.Source.Cluster = cmp.Or(part.Source.Cluster, e.cfg.Cluster)
 		}
-		r.Shown, r.Kept = shown, true
+		r.Shown = shown
 	})
 	if bug := guard.Try(func() { c.diagnoser.Explain(t, r.Shown) }); bug != nil {
 		e.cfg.Warn(converter.Problem{File: t.Origin.File, Line: t.Origin.Line, Cause: "this trace was not explained, because " + bug.Error()})

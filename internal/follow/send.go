@@ -40,13 +40,13 @@ func (f *follower) take(request engine.Request) {
 		entries[i] = f.leave(t)
 	}
 	var parts []*tree.Trace
-	if request.Kept {
+	if request.Shown != nil {
 		parts = slices.Collect(request.Shown.All())
 		request.Shown.Joined = nil
 		decide(parts, entries)
 	}
 	for i, e := range entries {
-		if e.done || !request.Kept {
+		if e.done || request.Shown == nil {
 			f.acknowledge(e)
 		} else {
 			f.batch.traces, f.batch.entries = append(f.batch.traces, parts[i]), append(f.batch.entries, e)

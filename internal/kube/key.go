@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 )
 
@@ -21,14 +20,16 @@ func IsKeyPrefix(name string) bool {
 	return name == "registry" || name == "kubernetes.io" || name == "openshift.io"
 }
 
-// builtInGroup matches the path of an API group whose name is not part of its keys.
-var builtInGroup = regexp.MustCompile(`^/apis/([a-z]+|(admissionregistration|certificates|coordination|discovery|events|` +
-	`(flowcontrol|internal)\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)/`)
+// isInKeys reports whether the name of an API group is part of its objects' keys. Of
+// Kubernetes' own groups that holds only for the two that are served apart from the rest.
+func isInKeys(group string) bool {
+	return strings.Contains(group, ".") && (!IsStoredGroup(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io")
+}
 
 // Folder returns the key, without its prefix, below which the objects of the path's resource and namespace are stored.
 func (p APIPath) Folder() string {
 	folder := StorageName(p.Resource)
-	if group := p.Group(); group != "" && !builtInGroup.MatchString(p.Prefix) {
+	if group := p.Group(); isInKeys(group) {
 		folder = group + "/" + p.Resource
 	}
 	return strings.TrimSuffix("/"+folder+"/"+p.Namespace, "/")

@@ -6,25 +6,33 @@ import (
 	"time"
 )
 
+// shortForms say how a duration is written that is below each limit: rounded to a step, in a unit.
+var shortForms = []struct {
+	below, step, unit time.Duration
+	decimals          int
+	symbol            string
+}{
+	{995 * time.Microsecond, 10 * time.Microsecond, time.Millisecond, 2, "ms"},
+	{9950 * time.Microsecond, 100 * time.Microsecond, time.Millisecond, 1, "ms"},
+	{999500 * time.Microsecond, time.Millisecond, time.Millisecond, 0, "ms"},
+	{9995 * time.Millisecond, 10 * time.Millisecond, time.Second, 2, "s"},
+	{99950 * time.Millisecond, 100 * time.Millisecond, time.Second, 1, "s"},
+}
+
 // Duration writes d to about three figures: 412ms, 3.49s, 12.0s, 4m07s.
 func Duration(d time.Duration) string {
-	// An apiserver's step is estimated at half a millisecond more than it prints, so a half is rounded
-	// down. Nanoseconds do not count, so that the page, which has none, writes the same.
-	seconds := func(unit time.Duration) float64 { return (d.Truncate(time.Microsecond) - 1).Round(unit).Seconds() }
-	switch {
-	case d == 0:
+	if d == 0 {
 		return "0"
-	case d < 995*time.Microsecond:
-		return fmt.Sprintf("%.2fms", seconds(10*time.Microsecond)*1e3)
-	case d < 9950*time.Microsecond:
-		return fmt.Sprintf("%.1fms", seconds(100*time.Microsecond)*1e3)
-	case d < 999500*time.Microsecond:
-		return fmt.Sprintf("%.0fms", seconds(time.Millisecond)*1e3)
-	case d < 9995*time.Millisecond:
-		return fmt.Sprintf("%.2fs", seconds(10*time.Millisecond))
-	case d < 99950*time.Millisecond:
-		return fmt.Sprintf("%.1fs", seconds(100*time.Millisecond))
-	case d < time.Hour-time.Second/2:
+	}
+	for _, form := range shortForms {
+		if d < form.below {
+			// An apiserver's step is estimated at half a millisecond more than it prints, so a half is rounded
+			// down. Nanoseconds do not count, so that the page, which has none, writes the same.
+			rounded := (d.Truncate(time.Microsecond) - 1).Round(form.step)
+			return string(strconv.AppendFloat(make([]byte, 0, 24), float64(rounded)/float64(form.unit), 'f', form.decimals, 64)) + form.symbol
+		}
+	}
+	if d < time.Hour-time.Second/2 {
 		s := d.Round(time.Second) / time.Second
 		return fmt.Sprintf("%dm%02ds", s/60, s%60)
 	}

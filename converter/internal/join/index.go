@@ -10,10 +10,13 @@ import (
 	"github.com/log2span/log2span/converter/internal/clock"
 )
 
-// nearest is how many waits a call is weighed against in a storm, of those for
-// its object and again of the rest. They are the ones that began last before it,
-// which fit best; among that many, no single one stands out anyway.
-const nearest = 48
+const (
+	// storm is how many waits are open in one second when there are too many to weigh them all.
+	storm = 192
+	// nearest is how many a call is then weighed against, of those for its object and again of the rest. They
+	// are the ones that began last before it, which fit best; among that many, no single one stands out anyway.
+	nearest = 2 * maxEdges
+)
 
 // A waitIndex finds the waits that are open in a second.
 type waitIndex struct {
@@ -64,7 +67,7 @@ func (s *second) candidates(key string, start int64) [2][]*wait {
 	if s == nil {
 		return [2][]*wait{}
 	}
-	if len(s.all) <= 4*nearest {
+	if len(s.all) <= storm {
 		return [2][]*wait{s.all}
 	}
 	if s.sorted < len(s.all) {
