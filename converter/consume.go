@@ -53,6 +53,7 @@ func (p *Parser) consume(text []byte, found *findings, next []byte) {
 		p.extent.noteLines(text)
 	}
 	base, baseLine := p.offset, p.line
+	p.lastTime.unseen, p.lastTime.offset = text, base
 	done := p.readEach(text, next)
 	thoroughEnd := done
 	for i := range found.hits {
@@ -96,6 +97,7 @@ func (p *Parser) consume(text []byte, found *findings, next []byte) {
 	}
 	p.skipped.add(text[done:])
 	p.offset, p.line = base+int64(len(text)), baseLine+found.lines
+	p.lastTime.before(p.offset) // while the text is at hand
 }
 
 // readSkipped goes back over the lines that were passed over just before text.

@@ -36,8 +36,12 @@ func TestUndatedJournalLines(t *testing.T) {
 		t.Errorf("a time in whole seconds gave %v, to within %v", s.Duration(), s.Uncertainty())
 	}
 	r := convert(t, "Jun 09 04:12:33"+message+"\n", converter.Config{})
+	if len(r.traces) != 1 || !r.traces[0].YearAssumed || r.traces[0].Root.End.UTC().Format(time.Stamp) != "Jun  9 04:12:33" || r.traces[0].Root.Uncertainty() < time.Second {
+		t.Errorf("a time without a year gave %v", describe(r.traces))
+	}
+	r = convert(t, "[ 8123.473942]"+message+"\n", converter.Config{})
 	if len(r.traces) != 0 || len(r.problems) != 1 || !strings.Contains(r.problems[0].Cause, "short-iso-precise") {
-		t.Errorf("a time without a year gave %d traces and %v", len(r.traces), r.problems)
+		t.Errorf("the time since boot gave %d traces and %v", len(r.traces), r.problems)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/log2span/log2span/converter/internal/bounds"
-	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/format/failure"
 	"github.com/log2span/log2span/converter/internal/scan"
@@ -24,19 +23,13 @@ const (
 // An extent is the time that a log covers, from its first line to its last,
 // whatever they say. Silence within it is evidence.
 type extent struct {
-	first, last lineTime
+	first format.LineTime
 	// requests is true if the log has a line for fast requests too.
 	requests bool
 	programs []program
 	// examined counts the bytes that were searched for the source files of an API server, and ofServer is true if one was found.
 	examined int
 	ofServer bool
-}
-
-// A lineTime is a printed time in either form, or none.
-type lineTime struct {
-	stamp  clock.Stamp
-	logged format.KlogTime
 }
 
 // A program is an etcd or an API server in the log, with the times of its traces.
@@ -49,7 +42,7 @@ type program struct {
 func (e *extent) noteLines(text []byte) {
 	head := text[:min(len(text), extentBytes)]
 	for line := range bytes.Lines(head) {
-		if e.first != (lineTime{}) {
+		if e.first != (format.LineTime{}) {
 			break
 		}
 		e.first = timeOfLine(string(line))
@@ -64,14 +57,6 @@ func (e *extent) noteLines(text []byte) {
 	}
 	tail := text[max(0, len(text)-extentBytes):]
 	e.requests = e.requests || showsRequests(tail) || showsRequests(head)
-	for len(tail) > 0 {
-		start := bytes.LastIndexByte(tail[:len(tail)-1], '\n') + 1
-		if at := timeOfLine(string(tail[start:])); at != (lineTime{}) {
-			e.last = at
-			return
-		}
-		tail = tail[:start]
-	}
 }
 
 // requestSigns spare most texts the slower searches of showsRequests, which add an eighth to the time of a sparse log.
@@ -91,25 +76,6 @@ func showsRequests(text []byte) bool {
 	}
 }
 
-func timeOfLine(line string) lineTime {
-	stamp, _, ok := clock.Parse(line)
-	for _, key := range [...]string{`"stageTimestamp":"`, `"ts":"`, `"time":"`, "INFO[", "INFO\x1b[0m["} {
-		if _, value, found := strings.Cut(line, key); found && !stamp.Zoned {
-			stamp, _, ok = clock.Parse(value)
-		}
-	}
-	if ok {
-		return lineTime{stamp: stamp}
-	}
-	if value, found := strings.CutPrefix(line, `{"ts":`); found {
-		value, _, _ = strings.Cut(value, ",")
-		unix, isEpoch := clock.Epoch(value)
-		return lineTime{stamp: clock.Stamp{Local: unix, Zoned: isEpoch}}
-	}
-	logged, _, _ := format.CutKlogHeader(line[max(0, format.FindKlogHeader(line)):])
-	return lineTime{logged: logged}
-}
-
 func (e *extent) noteTrace(t *tree.Trace) {
 	if service := t.Source.Service; service != kube.Etcd && service != kube.APIServer && service != kube.Kine && !t.Root.Role.IsRequest() {
 		return
@@ -126,14 +92,14 @@ func (e *extent) noteTrace(t *tree.Trace) {
 }
 
 // unix returns the instant of a line, or 0.
-func (p *Parser) unix(at lineTime) int64 {
-	local, ok := at.stamp.Local, at.stamp.Local != 0
-	if at.stamp.Zoned {
-		return at.stamp.Unix()
+func (p *Parser) unix(at format.LineTime) int64 {
+	local, ok := at.Stamp.Local, at.Stamp.Local != 0
+	if at.Stamp.Zoned {
+		return at.Stamp.Unix()
 	}
-	if at.logged.Month != 0 {
-		if local, ok = at.logged.Near(p.stream.Reached); !ok {
-			local, ok = p.stream.Guess(at.logged)
+	if at.Logged.Month != 0 {
+		if local, ok = at.Logged.Near(p.stream.Reached); !ok {
+			local, ok = p.stream.Guess(at.Logged)
 		}
 	}
 	if !ok {
@@ -174,7 +140,7 @@ func (p *Parser) emitExtent() {
 	for _, one := range programs {
 		times := []int64{one.first, one.last}
 		if !shared {
-			times = append(times, p.unix(e.first), p.unix(e.last))
+			times = append(times, p.unix(e.first), p.unix(p.lastTime.at))
 		}
 		if slices.Max(times) <= 0 { // an export, whose lines begin with no time
 			times = append(times, p.stream.Dated())

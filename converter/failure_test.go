@@ -29,11 +29,15 @@ func klogLine(example string) string {
 	return example[:1] + "0304 10:00:02.000000       1 " + example[2:]
 }
 
+func hasNoTime(row failure.Row) bool {
+	return row.Program == failure.Systemd || row.Program == failure.GoRuntime || row.Program == failure.CommandLine
+}
+
 // encodingsOf returns an example with its time, in each way that its logger can print it.
 func encodingsOf(row failure.Row) []string {
 	const ts = "2026-03-04T10:00:02.000Z"
 	switch example := row.Example; {
-	case row.Program == failure.Systemd:
+	case hasNoTime(row):
 		return []string{example}
 	case strings.HasPrefix(example, "level="):
 		pairs, _ := jsonscan.Pairs(example, nil)
@@ -155,8 +159,8 @@ func TestEveryRowInEveryEncodingAndWrapper(t *testing.T) {
 			"k3s[", program+"[", "k3s.service[", program+"[", `"k3s"`, quote(program), "k3s 903", program+" 903")
 		for _, line := range encodingsOf(row) {
 			for name, wrap := range wrappers {
-				if row.Program == failure.Systemd && !slices.Contains([]string{"journal short", "journal iso", "journal json"}, name) {
-					continue // it has no time of its own
+				if hasNoTime(row) && !slices.Contains([]string{"journal short", "journal iso", "journal json"}, name) {
+					continue
 				}
 				log := named.Replace(joinLines(wrap(rand.New(rand.NewPCG(1, 2)), []logLine{{line, failedAt}})))
 				if fileWrappers[name] == nil {
@@ -222,6 +226,14 @@ func TestFailureLines(t *testing.T) {
 		{"one of an unnamed user of logrus", "", logrus + `"it broke"`, nil},
 		{"k3s by its own words", "", `time="2026-03-04T10:00:02Z" level=info msg="Failed to test data store connection: context canceled"`,
 			[]string{"unknown_service error-line reason=canceled detail=Failed to test data store connection: context canceled"}},
+		{"etcd's own unit, which prints no header", "", syslog + "etcd[9]: publish error: etcdserver: request timed out",
+			[]string{"etcd publish-failed reason=request timed out"}},
+		{"those words from another unit", "", syslog + "backup[9]: publish error: etcdserver: request timed out", nil},
+		{"a crash in the journal", "", syslog + "etcd[9]: panic: it broke", []string{"etcd fatal-exit detail=panic: it broke"}},
+		{"a crash of another program", "", syslog + "dockerd[9]: panic: it broke", nil},
+		{"a crash of no known program", "", klogLine("I a.go:1] Starting") + "\npanic: it broke", nil},
+		{"etcdctl in etcd's container", "", syslog + "etcd[9]: Error: context deadline exceeded", nil},
+		{"a flag that holds a value", "", syslog + "kube-apiserver[9]: Error: unknown flag: --a=hunter", []string{"kube-apiserver fatal-exit detail=unknown flag: …"}},
 		{"one of another user of zap", "", zap + `"caller":"controller/controller.go:9","msg":"Reconciler error"}`, nil},
 		{"dqlite by its unit", "", syslog + "microk8s.daemon-k8s-dqlite[9]: " + logrus + `"range failed: sql: statement is closed"`,
 			[]string{"kine datastore-failed reason=database is closed detail=dqlite"}},
@@ -241,6 +253,38 @@ func TestFailureLines(t *testing.T) {
 	}
 }
 
+// Go prints a crash with no time. The log is cut at every size, since the line before may be in another read.
+func TestACrashHasTheTimeOfTheLineBefore(t *testing.T) {
+	filler := strings.Repeat(strings.Repeat("-", 1100)+"\n", 30)
+	for service, lines := range map[string][2]string{
+		"etcd": {
+			`{"level":"info","ts":"2026-03-04T09:00:00.000Z","caller":"rafthttp/peer_status.go:53","msg":"peer became active","peer-id":"b2"}`,
+			`{"level":"info","ts":"2026-03-04T10:00:02.000Z","caller":"rafthttp/peer.go:133","msg":"starting remote peer","remote-peer-id":"b2"}`,
+		},
+		"kube-apiserver": {"E0304 09:00:00.000000       1 storage_rbac.go:9] unable to reconcile", klogLine("I controller.go:1] quota admission added evaluator")},
+	} {
+		log := lines[0] + "\n" + filler + lines[1] + "\nits second line\npanic: it broke\n\ngoroutine 1 [running]:\n"
+		for _, size := range []int{1, 100, len(log)} {
+			var last *tree.Trace
+			p := converter.NewParser(failureConfig(""), func(trace *tree.Trace) {
+				if trace.Event.Kind == "fatal-exit" {
+					last = trace
+				}
+			})
+			for piece := range slices.Chunk([]byte(log), size) {
+				_, _ = p.Write(piece)
+			}
+			if _ = p.Close(); last == nil {
+				t.Fatalf("%s, in reads of %d bytes: no exit", service, size)
+			}
+			at, before := last.Root.End, failedAt.UnixNano()
+			if last.Source.Service != service || at.Min > before || at.At <= before || at.At > before+2e6 || at.Uncertainty() < 24*time.Hour {
+				t.Errorf("%s, in reads of %d bytes: %s exits at %v ± %v", service, size, last.Source.Service, at.UTC(), at.Uncertainty())
+			}
+		}
+	}
+}
+
 func TestErrorsKeepNoSecrets(t *testing.T) {
 	const secret = "hunter"
 	for _, line := range []string{
@@ -248,6 +292,7 @@ func TestErrorsKeepNoSecrets(t *testing.T) {
 		klogLine(`E a.go:1] "Login failed" err="bad header Bearer hunter" token="hunter"`),
 		klogLine(`E a.go:1] Get "https://a.example/x?token=hunter": refused`),
 		klogLine(`E a.go:1] cannot open postgres://kine:hunter@db/kine or token=hunter or hunter2`),
+		`{"level":"fatal","ts":"2026-03-04T10:00:02.000Z","caller":"etcdserver/a.go:1","msg":"it broke","error":"bad token: hunter"}`,
 		klogLine(`F a.go:1] cannot store &v1.Secret{Data:map[string][]byte{a: hunter}}`),
 		klogLine(`E webhook.go:1] Failed to make webhook authorizer request: Post "https://a.example/x?key=hunter": refused`),
 		klogLine(`E webhook.go:1] Failed to make webhook authorizer request: Post "https://me:hunter@a.example/x": refused`),

@@ -118,6 +118,7 @@ type Parser struct {
 	refuted  int
 	warnings int
 	records  int64
+	lastTime lastTime
 	extent   *extent // nil unless it is wanted
 }
 
@@ -132,7 +133,7 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 		p.stream.Guard.Outside(func() { emit(t) })
 	}
 	p.stream = format.Stream{
-		Name: cfg.File, Location: cfg.Location, Quote: cfg.Quote, BriefTally: cfg.BriefTally,
+		Name: cfg.File, Location: cfg.Location, Quote: cfg.Quote, BriefTally: cfg.BriefTally, TimeBefore: p.lastTime.before,
 		Emit: func(t *tree.Trace) {
 			if t.Tally != "" {
 				p.folder.Emit(t)

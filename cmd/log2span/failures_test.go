@@ -92,3 +92,19 @@ func TestAFullDatabaseIsPutDownOnlyToAClientThatStandsOut(t *testing.T) {
 		}
 	}
 }
+
+func TestACrashIsNotHealthy(t *testing.T) {
+	const (
+		start = `{"level":"info","ts":"2026-03-04T10:00:00.100Z","caller":"etcdserver/raft.go:530","msg":"restarting local member","local-member-id":"a1"}` + "\n"
+		noise = `{"level":"info","ts":"2026-03-04T10:01:00.100Z","caller":"mvcc/index.go:214","msg":"compact tree index","revision":9}` + "\n"
+		said  = `{"level":"panic","ts":"2026-03-04T10:01:00.200Z","caller":"etcdserver/server.go:1911","msg":"unknown entry type"}` + "\n"
+	)
+	crashed := tempFile(t, "a.log", start+noise+"panic: invalid freelist page: 0, page type is unknown<00>\n\ngoroutine 1 [running]:\n")
+	answer{First: []string{"restart"}, Mentions: [][]string{{"health: outage"}, {"10:01:00"}, {"has no time"}, {"data is damaged"}}}.check(t, crashed)
+
+	// Go prints the panic that the logger has printed already.
+	twice := tempFile(t, "a.log", start+said+"panic: unknown entry type\n")
+	if out := execute(t, nil, "report", twice).want(t, exitOK).stdout; strings.Count(out, "10:01:00  etcd") != 1 || strings.Contains(out, "2 times") {
+		t.Errorf("one crash counts twice:\n%s", out)
+	}
+}

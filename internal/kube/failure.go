@@ -118,6 +118,7 @@ const (
 	ReasonBadRequest      = "bad request" // as for a lease that has expired, or a compacted revision
 	ReasonRemoved         = "member removed"
 
+	ReasonNoMemory = "out of memory"
 	ReasonDiskFull = "disk full"
 	ReasonLocked   = "database is locked"
 	ReasonClosed   = "database is closed"

@@ -26,6 +26,10 @@ var reasonSigns = []struct{ sign, reason string }{
 	{"etcdserver: request timed out", ReasonTimedOut},
 	{"etcdserver: too many requests", ReasonTooManyRequests},
 	{"etcdserver: corrupt cluster", ReasonCorrupt},
+	{"Was the raft log corrupted", ReasonCorrupt},
+	{"wal: max entry size limit exceeded", ReasonCorrupt},
+	{"failed to get all reachable pages", ReasonCorrupt},
+	{"invalid freelist page", ReasonCorrupt},
 	{"permanently removed from the cluster", ReasonRemoved},
 	{"no available dqlite leader", ReasonNoLeader},
 	{"database is locked", ReasonLocked},
@@ -35,6 +39,7 @@ var reasonSigns = []struct{ sign, reason string }{
 	{"database disk image is malformed", ReasonCorrupt},
 	{"database or disk is full", ReasonDiskFull},
 	{"no space left on device", ReasonDiskFull},
+	{"runtime: out of memory", ReasonNoMemory},
 
 	{"http: Handler timeout", ReasonHandlerTimeout},
 	{"eaderelection lost", ReasonLeaseLost},

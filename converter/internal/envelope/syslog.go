@@ -35,7 +35,7 @@ func peelSyslog(u *Unwrapper, l *line) bool {
 	}
 	if stamp != 0 {
 		l.setStamp(stamp)
-	} else if l.writer.Service == "systemd" { // any other program prints a time of its own
+	} else {
 		l.logged = yearlessTime(text)
 	}
 	u.peel(l, message)

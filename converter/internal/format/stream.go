@@ -17,6 +17,10 @@ type Stream struct {
 	Report func(at Place, cause string, notice bool)
 	// Reached is the end of the last trace that any format emitted.
 	Reached int64
+	// LastProgram is the service that printed the last line that told of one.
+	LastProgram string
+	// TimeBefore returns the time of the last line before an offset that has one, if it is near.
+	TimeBefore func(offset int64) LineTime
 	// Guard tells our panics from those of the functions behind Emit and Report.
 	Guard guard.Guard
 
@@ -35,6 +39,12 @@ type Stream struct {
 	years       years
 	lastEvent   *eventTrace
 	lastRepeats Repeats
+}
+
+// A LineTime is a printed time in either form, or none.
+type LineTime struct {
+	Stamp  clock.Stamp
+	Logged KlogTime
 }
 
 // Warn reports damaged input.

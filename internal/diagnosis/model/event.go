@@ -57,6 +57,8 @@ type Event struct {
 	Span  tree.SpanID
 	// Local is true for an address on the process's own node, and Restart for a member that had run before.
 	Local, Restart bool
+	// Untimed is true if its line has no time, so that it has that of the line before.
+	Untimed bool
 	// Redundant is true if an earlier line reported the same thing, as a call to defragment and its result do.
 	Redundant bool
 	// Term and Absence are set if the line is part of one.
@@ -78,7 +80,7 @@ func newEvent(t *tree.Trace, p *Process) *Event {
 		Reason: logged.Reason, Party: logged.Party, Resource: own(logged.Resource), Caller: own(logged.Caller),
 		Waited: int64(logged.Waited), Expired: logged.Expired, Bytes: logged.Bytes, Local: logged.Local, Restart: logged.Restart,
 	}
-	e.Name, e.Quoted = strings.Clone(e.Name), t.Lines
+	e.Name, e.Quoted, e.Untimed = strings.Clone(e.Name), t.Lines, s.End.Max-s.End.At > MaxQuiet
 	if t.Root.Kind == tree.KindEvent {
 		e.Took = 0 // its interval is that of its repeats
 	} else {

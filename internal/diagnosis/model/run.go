@@ -30,8 +30,9 @@ func (p *Process) noteRun(t *tree.Trace, e *Event) {
 	case t.Root.Kind == tree.KindAPI || e != nil && t.Request != nil && t.Root.Kind == tree.KindEvent:
 	case run.Last != nil:
 		if e.IsExit() {
-			// An error after a signal is part of the shutdown.
-			e.Redundant = run.Last.IsStop() && at-run.Last.End < longestShutdown
+			// An error after a signal is part of the shutdown, and Go repeats a panic that a logger has printed.
+			since := at - run.Last.End
+			e.Redundant = run.Last.IsStop() && since < longestShutdown || e.Kind == kube.FatalExit && run.Last.Kind == e.Kind && since < Second
 		}
 	default:
 		run.Interval, run.log = run.Hull(Interval{at, at}), t.Origin.Log

@@ -86,6 +86,7 @@ func ended(e *model.Event, v model.Interval, last int64) Condition {
 // exitAdvice says what to change, by the reason of the last line.
 var exitAdvice = map[string]string{
 	kube.ReasonPortInUse: "Stop the program that has its port, often an earlier copy of itself. To find that, run `ss -ltnp`.",
+	kube.ReasonNoMemory:  "Give it more memory, or stop the largest lists.",
 	kube.ReasonDiskFull:  "Free space on the disk of its data folder, or make that disk larger.",
 	kube.ReasonCorrupt:   "Its data is damaged. Copy the data folder to a safe place, and restore a backup or have the node join again empty.",
 	kube.ReasonRemoved:   "It was removed from the cluster. Add it again with `etcdctl member add` and start it with an empty data folder.",
@@ -110,8 +111,11 @@ func refineRestart(w *Words, s *Summary) {
 	switch {
 	case exit != nil && exit.Kind == kube.FatalExit:
 		w.Title, w.Detail = "%s exited with an error", ""
+		if exit.Untimed {
+			w.Say("That line has no time: it came after the time given, which is that of the line before.")
+		}
 		if exit.Detail != "" {
-			w.Say("Its last line says: %s.", strings.TrimSuffix(exit.Detail, "."))
+			w.Say("Its last line says: %s.", strings.TrimRight(exit.Detail, ".?!"))
 		}
 		w.Next = cmp.Or(exitAdvice[exit.Reason], "Correct what its last line names, which is cited here. If a flag, a file or the version has just changed, undo that.")
 	case exit != nil:

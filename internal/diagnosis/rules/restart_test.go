@@ -37,4 +37,5 @@ func TestRestart(t *testing.T) {
 func TestWordsOfARestart(t *testing.T) {
 	says(t, repeat(5, 60_000, func(at int64) *tree.Trace { return started(at, "v1.34.3") }), "kube-apiserver kept restarting", "started again 4 times")
 	says(t, byAPIServer(1, 0, tree.Event{Kind: kube.FatalExit, Detail: "failed to listen", Reason: kube.ReasonPortInUse}), "exited with an error", "failed to listen", "ss -ltnp")
+	says(t, byAPIServer(1, 0, tree.Event{Kind: kube.FatalExit, Reason: kube.ReasonNoMemory}), "Give it more memory")
 }

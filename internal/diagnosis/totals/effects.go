@@ -48,7 +48,7 @@ var effectRows = map[string]effectRow{
 }
 
 // ownReasons for an exit are no effect of anything that went on beside it.
-var ownReasons = []string{kube.ReasonPortInUse, kube.ReasonDiskFull, kube.ReasonCorrupt, kube.ReasonRemoved, kube.ReasonNoFile}
+var ownReasons = []string{kube.ReasonPortInUse, kube.ReasonNoMemory, kube.ReasonDiskFull, kube.ReasonCorrupt, kube.ReasonRemoved, kube.ReasonNoFile}
 
 // openings begin the chain of a cause, in place of its title. $S is its subjects, $L its longest line and $T the time for which it failed.
 var openings = map[*rules.Rule]string{

@@ -3,7 +3,6 @@ package etcd
 import (
 	"strings"
 
-	"github.com/log2span/log2span/converter/internal/bounds"
 	"github.com/log2span/log2span/converter/internal/clock"
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/format/failure"
@@ -103,50 +102,4 @@ func capnslogRequest(ts clock.Stamp, message string) *event {
 	}
 	e.describeSlow()
 	return e
-}
-
-// bareMessage recognises the messages that capnslog hands to journald,
-// with no date or level and, from some packages, no prefix.
-func bareMessage(text string) (message string, ok bool) {
-	for _, pkg := range [...]string{"etcdserver: ", "wal: ", "mvcc: ", "rafthttp: ", "embed: "} {
-		text = strings.TrimPrefix(text, pkg)
-	}
-	for _, opening := range [...]string{
-		"sync duration of ", "apply entries took too long [", compaction + " at ", "failed to send out heartbeat on time (",
-		"the clock difference against peer ", "health check for peer ", "rejected connection from ", "dropped internal raft message ",
-	} {
-		if strings.HasPrefix(text, opening) {
-			return text, true
-		}
-	}
-	isRequest := strings.HasPrefix(text, `request "`) || strings.HasPrefix(text, `read-only range request "`)
-	return text, isRequest && strings.Contains(text, " took too long (")
-}
-
-// An undated message has only its envelope's time.
-type undated struct {
-	reader  *reader
-	message string
-}
-
-// Add implements format.Record.
-func (u undated) Add(at *format.Context) {
-	if at.Stamp == 0 {
-		u.reader.stream.Warn(at.Place, "an etcd line was skipped: it has no date; export the journal with -o short-iso-precise")
-		return
-	}
-	e := capnslogEvent(clock.Stamp{Local: at.Stamp, Zoned: true, Digits: 6}, &failure.Line{Logger: failure.EtcdLog, Message: u.message})
-	if e.kind == otherLine {
-		return
-	}
-	// The journal read its clock after the line was printed, and may have cut the reading short.
-	bounds.Slide(e.span, -clock.Micro/2)
-	for _, unit := range [...]int64{clock.Second, clock.Milli} {
-		if at.Stamp%unit == 0 {
-			bounds.Widen(e.span, 0, unit)
-			break
-		}
-	}
-	e.text = u.message
-	u.reader.add(e, at)
 }

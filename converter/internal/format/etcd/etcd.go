@@ -11,6 +11,7 @@ import (
 	"github.com/log2span/log2span/converter/internal/format"
 	"github.com/log2span/log2span/converter/internal/jsonscan"
 	"github.com/log2span/log2span/converter/tree"
+	"github.com/log2span/log2span/internal/kube"
 )
 
 // Format describes etcd's logs. Traces of 3.7 have no "trace[". "became
@@ -45,7 +46,9 @@ type event struct {
 	span   *tree.Span
 	reader *reader
 	ts     clock.Stamp
-	kind   eventKind
+	// yearless is the journal's time that ts stands for, if that is all the line has.
+	yearless *format.KlogTime
+	kind     eventKind
 	// failure is what a row of package failure took from the line. errorFrom is
 	// the source of an error, which any program with the same logger could have printed.
 	failure   *tree.Event
@@ -144,8 +147,10 @@ func (r *reader) Leftover(text string, at *format.Context) bool {
 		format.HoldsAny(text, "traceutil/trace.go:", `step_count":`, `time spent":`, `expected-duration":`, "s) to execute")
 	if ours {
 		r.stream.Warn(at.Place, "an etcd line was skipped: it is cut short or its JSON is broken")
+		return true
 	}
-	return ours
+	isOfUnit := strings.TrimSuffix(at.Writer.Service, ".service") == kube.Etcd
+	return isOfUnit && undated{r, withoutPackage(text)}.read(at)
 }
 
 // NeedsNextLine implements format.Reader. Each of etcd's records is one line.

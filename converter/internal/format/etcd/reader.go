@@ -52,6 +52,9 @@ func (r *reader) add(e *event, at *format.Context) {
 	if e.ts.Zoned {
 		r.stream.NoteZone(e.ts)
 	}
+	if e.errorFrom == "" {
+		r.stream.LastProgram = kube.Etcd
+	}
 	switch e.kind {
 	case brokenLine:
 		r.stream.Warn(at.Place, e.note)
@@ -212,10 +215,13 @@ func (r *reader) emit(top *event, p *pool) {
 	interpret.Trace(t)
 	t.Event = cmp.Or(top.failure, t.Event)
 	t.Origin.Start, t.Origin.End = from, to
-	if main.ts.Zoned {
+	switch {
+	case main.ts.Zoned:
 		t.Origin.Zone = time.Duration(main.ts.Offset)
 		r.stream.Emit(t)
-	} else {
+	case main.yearless != nil:
+		r.stream.EmitYearless(t, *main.yearless, 0)
+	default:
 		r.stream.EmitLocal(t, main.stamp, main.ts.Local)
 	}
 }

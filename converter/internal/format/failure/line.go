@@ -2,7 +2,7 @@
 // have no duration. [Rows] is the table of them. An error that no row knows becomes
 // an event too, with its message reduced to a template.
 //
-// The package's own Format reads klog, logrus and systemd. Package etcd, which
+// The package's own Format reads klog, logrus, systemd and crashes. Package etcd, which
 // knows whose log it reads, passes etcd's lines to [Line.Event].
 package failure
 
@@ -30,6 +30,8 @@ const (
 	Datastore // kine or k8s-dqlite
 	K3s       // or RKE2, or k0s
 	Systemd
+	GoRuntime   // as any program of the control plane crashes
+	CommandLine // of an API server that cannot start
 )
 
 // A Logger is a way of printing lines. It tells which programs' rows can match.
@@ -42,10 +44,12 @@ const (
 	EtcdLog // zap or capnslog
 	Logrus
 	Journal
+	Stderr // no header and no time
 )
 
 var loggerOf = [...]Logger{
 	APIServer: Klog, Controller: Klog, ControlPlane: Klog, EtcdClient: ClientZap, Etcd: EtcdLog, Datastore: Logrus, K3s: Logrus, Systemd: Journal,
+	GoRuntime: Stderr, CommandLine: Stderr,
 }
 
 // A Level is a line's severity.
@@ -109,7 +113,7 @@ var errorWrappers = []string{
 	"failed to prepare current and previous objects", "etcd: endpoint (",
 }
 
-var rowsOf = func() (rows [Journal + 1][]*Row) {
+var rowsOf = func() (rows [Stderr + 1][]*Row) {
 	for i := range Rows {
 		logger := loggerOf[Rows[i].Program]
 		rows[logger] = append(rows[logger], &Rows[i])

@@ -89,21 +89,24 @@ func (l *Line) unwrap() {
 	}
 }
 
-// parseHeaderless reads the end of a failure to connect, a line of systemd's, or logrus's form for a terminal.
+// parseHeaderless reads the end of a failure to connect, a crash, a line of systemd's, or logrus's form for a terminal.
 func (r *reader) parseHeaderless(text string) (format.Record, format.Verdict) {
 	if strings.HasPrefix(text, "}. Err: connection error: ") {
 		return endOfDial{r, text}, format.Whole
 	}
-	isLogrus := strings.HasPrefix(text, "ERRO[") || strings.HasPrefix(text, "FATA[")
-	if !isLogrus && (text[0] < 'A' || text[0] > 'z' || !strings.HasPrefix(text, "Stopping ") && !strings.Contains(text[:min(len(text), 64)], ".service: ")) {
-		return nil, format.Foreign
-	}
-	l, rec := Line{Logger: Journal, Message: text}, record{reader: r, text: text}
-	if isLogrus {
+	l, rec := Line{Message: text}, record{reader: r, text: text}
+	switch {
+	case isCrash(text):
+		l.Logger, l.Level = Stderr, Fatal
+	case strings.HasPrefix(text, "ERRO[") || strings.HasPrefix(text, "FATA["):
 		l.Logger, l.Level = Logrus, LevelOf(text[:4])
 		rec.stamp, _, _ = clock.Parse(text[5:]) // or else the seconds since its start
 		_, l.Message, _ = strings.Cut(text, "] ")
 		l.Message = strings.TrimSpace(l.Message)
+	case text[0] >= 'A' && text[0] <= 'z' && (strings.HasPrefix(text, "Stopping ") || strings.Contains(text[:min(len(text), 64)], ".service: ")):
+		l.Logger = Journal
+	default:
+		return nil, format.Foreign
 	}
 	if rec.meaning = l.meaning(); rec.meaning == nil {
 		return nil, format.Foreign

@@ -221,6 +221,12 @@ func (l *record) emit(at *format.Context) {
 		return
 	}
 	r.isServer = r.isServer || service == kube.APIServer && m.isServers
+	r.stream.LastProgram = service
+	untimed := loggerOf[m.program] == Stderr && at.Stamp == 0 && at.Logged.Month == 0
+	if untimed {
+		before := r.stream.TimeBefore(at.Start)
+		l.stamp, l.logged = before.Stamp, before.Logged
+	}
 	logged, when, unit := l.logged, l.unix, int64(0)
 	switch {
 	case logged.Month != 0:
@@ -239,10 +245,16 @@ func (l *record) emit(at *format.Context) {
 	default:
 		return // the words, but not in a line of a log
 	}
+	if untimed { // it came after that line, and nothing tells by how much
+		when, unit = when+clock.Milli, clock.MaxDuration
+	}
 	t := r.stream.NewEvent(&m.event, when, at)
 	t.Root.Start.Max += unit
 	t.Root.End.Max += unit
 	t.Emitter, t.Source.Service, t.Source.Member = tree.Kubernetes, service, ""
+	if service == kube.Etcd && m.program == GoRuntime {
+		t.Emitter = tree.Etcd
+	}
 	if e := t.Event; e.Kind == repeatedWebhook {
 		e.Kind, t.Root.Operation = kube.WebhookFailed, kube.WebhookFailed
 	} else if (e.Kind == kube.DatastoreFailed || m.program == Datastore && e.Kind != kube.ErrorLine) && format.HoldsAny(r.writer.name, "dqlite", "microk8s") {

@@ -8,7 +8,7 @@ import (
 
 // Rows are the lines that are read. The first row that fits a line counts, so
 // the rows for any error of a logger come last.
-var Rows = slices.Concat(apiserverRows, controllerRows, otherKlogRows, etcdRows, datastoreRows)
+var Rows = slices.Concat(apiserverRows, controllerRows, otherKlogRows, etcdRows, datastoreRows, crashRows)
 
 // Some lines are no event, but tell of the one before them.
 const (
@@ -275,6 +275,10 @@ var otherKlogRows = []Row{
 		Example: `E reflector.go:150] Failed to watch *v1.PartialObjectMetadata: conversion webhook for fruit.example.com/v1, Kind=Crate failed: ` +
 			`Post "https://hook.shop.svc:443/convert?timeout=30s": service "hook" not found`,
 		Gives: "subject=Crate.fruit.example.com reason=no endpoints detail=hook.shop.svc",
+	}, {
+		Program: ControlPlane, Begins: "http: Accept error", Marker: "Accept error", Versions: "all", Kind: kube.ErrorLine, take: ownWords,
+		Example: `I log.go:245] http: Accept error: accept tcp [::]:6443: accept4: too many open files; retrying in 1s`,
+		Gives:   "detail=http: Accept error: accept tcp …: …: too many open files; retrying in … caller=log.go:245",
 	}, {
 		Program: ControlPlane, Holds: `namespaces "kube-system" not found`, Versions: "all", Kind: routine, // at a cluster's first start
 		Example: `E controller.go:145] "Failed to ensure lease exists, will retry" err="namespaces \"kube-system\" not found" interval="200ms"`,

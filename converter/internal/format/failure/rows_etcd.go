@@ -78,7 +78,7 @@ var etcdRows = ofEtcd([]Row{
 			`"publish-timeout":"7s","error":"etcdserver: request timed out"}`,
 		Gives: "reason=request timed out waited=7s",
 	}, {
-		Begins: "publish error: ", Versions: capnslog, Kind: kube.PublishFailed,
+		Begins: "publish error: ", Marker: "publish error", Versions: capnslog, Kind: kube.PublishFailed,
 		Example: `E | etcdserver: publish error: etcdserver: request timed out`, Gives: "reason=request timed out",
 	}, {
 		Begins: "failed to revoke ", Holds: "too many requests", Marker: "too many req", Versions: "all", Kind: kube.TooManyRequests,
@@ -92,7 +92,7 @@ var etcdRows = ofEtcd([]Row{
 			`"quota-size":"42 MB","error":"etcdserver: no space"}`,
 		Gives: "subject=NOSPACE bytes=41943040",
 	}, {
-		Begins: "applying raft message exceeded backend quota", Versions: capnslog, Kind: kube.Alarm, take: alarm,
+		Begins: "applying raft message exceeded backend quota", Marker: "exceeded backend", Versions: capnslog, Kind: kube.Alarm, take: alarm,
 		Example: `E | etcdserver: applying raft message exceeded backend quota`, Gives: "subject=NOSPACE",
 	}, {
 		Begins: "alarm raised", Marker: "alarm raised", Versions: "3.4, 3.5", Kind: kube.Alarm, take: alarm,
@@ -139,7 +139,7 @@ var etcdRows = ofEtcd([]Row{
 		Begins: "tocommit(", Versions: "all", Kind: kube.Corruption, take: detailIs("wal"),
 		Example: `{"level":"panic","logger":"raft","caller":"v3@v3.6.0/log.go:324",` +
 			`"msg":"tocommit(9) is out of range [lastIndex(0)]. Was the raft log corrupted, truncated, or lost?"}`,
-		Gives: "detail=wal",
+		Gives: "reason=corrupt detail=wal",
 	}, {
 		Begins: "failed to recover v3 backend from snapshot", Versions: zap, Kind: kube.Corruption, take: detailIs("snapshot"),
 		Example: `{"level":"panic","caller":"etcdserver/server.go:515","msg":"failed to recover v3 backend from snapshot",` +
@@ -212,11 +212,11 @@ var etcdRows = ofEtcd([]Row{
 	{
 		Holds: "permanently removed from the cluster", Marker: "permanently removed", Versions: "all", Kind: kube.FatalExit, take: ownWords,
 		Example: `{"level":"warn","caller":"etcdserver/server.go:1127","msg":"server error","error":"the member has been permanently removed from the cluster"}`,
-		Gives:   "reason=member removed detail=server error caller=server.go:1127",
+		Gives:   "reason=member removed detail=server error: the member has been permanently removed from the cluster caller=server.go:1127",
 	}, {
 		Versions: "all", Kind: kube.FatalExit, take: all(isFatal, ownWords),
 		Example: `{"level":"fatal","caller":"etcdserver/raft.go:247","msg":"failed to save Raft hard state and entries","error":"write /var/lib/etcd/member/wal/0.wal: no space left on device"}`,
-		Gives:   "reason=disk full detail=failed to save Raft hard state and entries caller=raft.go:247",
+		Gives:   "reason=disk full detail=failed to save Raft hard state and entries: write …: no space left on device caller=raft.go:247",
 	}, {
 		Begins: "setting up serving from embedded etcd failed", Holds: "closed", Versions: "from 3.5", Kind: routine, // at every stop
 		Example: `{"level":"error","caller":"embed/etcd.go:908","msg":"setting up serving from embedded etcd failed.","error":"mux: server closed"}`,

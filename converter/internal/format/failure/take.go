@@ -59,11 +59,11 @@ func withReason(_ *Line, e *tree.Event) bool { return e.Reason != "" }
 
 func isFatal(l *Line, _ *tree.Event) bool { return l.Level == Fatal }
 
-// ownWords takes the line's source and its template. Of etcd's lines only the message is
-// safe to keep, since their other fields can hold tokens.
+// ownWords takes the line's source and its template. Of etcd's errors only the message is safe
+// to keep, since their other fields can hold tokens. An exit's error is of etcd's own files and flags.
 func ownWords(l *Line, e *tree.Event) bool {
 	text := l.Message
-	if l.Logger != EtcdLog {
+	if l.Logger != EtcdLog || e.Kind == kube.FatalExit {
 		text = l.text()
 	}
 	// A status error is printed twice, first as a Go value.

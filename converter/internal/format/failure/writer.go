@@ -114,6 +114,13 @@ func (r *reader) service(m *meaning) string {
 		if name, ok := strings.CutPrefix(m.event.Subject, "kube-system/"); ok && !w.isOther && kube.Component(name) == name {
 			return name // it holds the lease of its own name
 		}
+	case GoRuntime, CommandLine:
+		// Beside etcd, only etcdctl prints a command's error.
+		name := cmp.Or(w.name, r.stream.LastProgram)
+		if !w.isControlPlane || !isControlPlane(name) || m.program == CommandLine && !strings.HasSuffix(name, "apiserver") {
+			return ""
+		}
+		return name
 	case Etcd:
 	}
 	return cmp.Or(w.name, kube.UnknownService)

@@ -58,6 +58,7 @@ func (r *reader) emit(b *block) {
 	t.Origin.Start, t.Origin.End = b.from, b.to
 	interpret.Trace(t)
 	t.Source.Service, t.Source.Member = serviceOf(t), ""
+	r.stream.LastProgram = t.Source.Service
 	var ok bool
 	if t.ID, ok = format.ParseUUID(t.Request.AuditID); !ok {
 		t.ID = format.TraceID(root.ID)
