@@ -108,3 +108,15 @@ func TestACrashIsNotHealthy(t *testing.T) {
 		t.Errorf("one crash counts twice:\n%s", out)
 	}
 }
+
+func TestAMemberThatFailsItsHealthCheckIsNotHealthy(t *testing.T) {
+	var log strings.Builder
+	for second := 10; second < 60; second += 10 {
+		fmt.Fprintf(&log, `{"level":"warn","ts":"2026-03-04T10:00:%d.100Z","caller":"etcdhttp/metrics.go:195",`+
+			`"msg":"serving /health false; QGET fails","error":"etcdserver: request timed out"}`+"\n", second)
+	}
+	out := execute(t, nil, "report", tempFile(t, "etcd.log", log.String())).want(t, exitOK).stdout
+	if !strings.Contains(out, "Health: degraded") || !strings.Contains(out, "fails its own health check") {
+		t.Errorf("the report passes over the failed checks:\n%s", out)
+	}
+}

@@ -74,6 +74,8 @@ const (
 	// ClientThrottled is a wait in a client's own rate limiter. Subject and Resource are what it asked for; Detail is the method; Waited.
 	ClientThrottled = "client-throttled"
 
+	// Unhealthy is a process's own word that a health check has failed. Detail is an apiserver's first such check; Reason.
+	Unhealthy = "unhealthy"
 	// FatalExit is a program's last line. Detail is its message without the variable parts; Caller; Reason.
 	FatalExit = "fatal-exit"
 	// ProcessExited is systemd's word that a unit of the control plane has failed. Subject is
@@ -106,6 +108,7 @@ const (
 
 	ReasonHandlerTimeout = "handler timeout"
 	ReasonBadToken       = "invalid token"
+	ReasonNoKey          = "no key fits" // of those that decrypt stored objects
 	ReasonForbidden      = "forbidden"
 	ReasonLeaseLost      = "lease lost"
 

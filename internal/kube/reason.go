@@ -44,6 +44,8 @@ var reasonSigns = []struct{ sign, reason string }{
 	{"http: Handler timeout", ReasonHandlerTimeout},
 	{"eaderelection lost", ReasonLeaseLost},
 	{"leader election lost", ReasonLeaseLost},
+	{"no matching prefix found", ReasonNoKey},
+	{"no matching key was found", ReasonNoKey},
 	{" is forbidden: ", ReasonForbidden},
 
 	{"no endpoints available", ReasonNoEndpoints},

@@ -29,6 +29,10 @@ var KMS = &Rule{
 		if len(s.Cited) > 0 {
 			w.Say("Calls to %s failed %s%s.", cmp.Or(s.Named(kube.KMSFailed), "it"), s.When, s.Reasons(kube.KMSFailed))
 		}
+		if s.Reasons(kube.KMSFailed).Main() == kube.ReasonNoKey {
+			w.Title = "Stored objects cannot be decrypted: their key is not in the encryption configuration"
+			w.Next = "Put the provider and the key that wrote them back in the file of --encryption-provider-config, on every apiserver, and restart those."
+		}
 	},
 }
 

@@ -109,7 +109,7 @@ var kinds = map[string]kindRow{
 	kube.AuthWebhookFailed:  {sentence: "calls to the $S webhook fail{: $R}", weight: Serious, traits: named, from: few},
 	kube.ConversionFailed:   {sentence: "the conversion webhook of $S fails{: $R}", weight: Serious, traits: named | settling | periodic},
 	kube.APIServiceFailed:   {sentence: "the [APIService $S fails|APIServices $S fail]{: $R}", weight: Trouble, traits: named | settling | periodic, from: few},
-	kube.KMSFailed:          {sentence: "the KMS plugin fails in $P{: $R}", weight: Serious, traits: periodic},
+	kube.KMSFailed:          {sentence: "the encryption provider fails in $P{: $R}", weight: Serious, traits: periodic},
 	kube.WatchCacheFailed:   {sentence: "$P cannot fill the watch cache{ of $N}{: $R}", weight: Trouble, traits: settling, from: many},
 	kube.WatcherClosed:      {sentence: "$P [closes|close] watches{ of $N} whose clients do not keep up", weight: Trouble, from: few},
 
@@ -123,6 +123,10 @@ var kinds = map[string]kindRow{
 	kube.RequestRejected:      {sentence: "$P [rejects|reject] requests with 429{, of $D}", weight: Trouble, traits: settling, from: many},
 	kube.AuthenticationFailed: {sentence: "$P cannot authenticate requests{: $R}", weight: Trouble, traits: settling | periodic, from: many},
 	kube.ProbeFailed:          {sentence: "health checks fail in $P", weight: Trouble, traits: settling, from: many},
+	kube.Unhealthy: {
+		sentence: "$P [fails its|fail their] own health check{: $D}", weight: Trouble, traits: settling, from: few,
+		impliedBy: []string{kube.ProbeFailed, kube.NoLeader, kube.Alarm},
+	},
 
 	kube.LeaseLost: {sentence: "$S [loses its lease|lose their leases]{: $R}", weight: Serious, traits: single | loops | symptom},
 	kube.LeaseRenewalFailed: {

@@ -137,7 +137,7 @@ func (r *run) absorbs(entry *Entry) bool {
 	case e.Kind == kube.MemberStarted && r.defragmented: // k3s starts a store of one member first, and defragments it
 		r.defragmented = false
 		return true
-	case e.Kind == kube.ProbeFailed:
+	case e.Kind == kube.ProbeFailed, e.Kind == kube.Unhealthy:
 		r.settling.End = min(max(r.settling.End, e.End+probeGap), r.settling.Start+maxSettleTime)
 	case e.Kind == kube.Defragmentation:
 		r.defragmented = true

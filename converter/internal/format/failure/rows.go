@@ -195,6 +195,9 @@ var apiserverRows = []Row{
 			`message="endpoints for service/metrics-server in \"kube-system\" have no addresses with port name \"https\"" reason="MissingEndpoints"`,
 		Gives: "subject=v1beta1.metrics.k8s.io reason=no endpoints",
 	}, {
+		Begins: "* check failed: ", Marker: "check failed: ", Versions: "at -v=2", Kind: kube.Unhealthy, take: failedCheck,
+		Example: `I healthz.go:261] etcd,etcd-readiness check failed: readyz`, Gives: "detail=etcd",
+	}, {
 		Begins: "Found stale data, removed previous endpoints", Versions: "all", Kind: routine, // also at a first start
 		Example: `E controller.go:95] Found stale data, removed previous endpoints on kubernetes service, apiserver didn't exit successfully previously`,
 	}, {

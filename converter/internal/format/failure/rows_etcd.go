@@ -113,6 +113,18 @@ var etcdRows = ofEtcd([]Row{
 	},
 
 	{
+		Begins: "serving /health false; ", Marker: "/health false", Versions: "from 3.5", Kind: kube.Unhealthy,
+		Example: `{"level":"warn","caller":"etcdhttp/metrics.go:195","msg":"serving /health false; QGET fails","error":"etcdserver: request timed out"}`,
+		Gives:   "reason=request timed out",
+	}, {
+		Begins: "/health error; ", Marker: "/health error;", Versions: capnslog, Kind: kube.Unhealthy,
+		Example: `W | etcdserver/api/etcdhttp: /health error; QGET failed etcdserver: request timed out (status code 503)`, Gives: "reason=request timed out",
+	}, {
+		Begins: "Health check error", Marker: "Health check error", Versions: "from 3.5.11", Kind: kube.Unhealthy,
+		Example: `{"level":"warn","caller":"etcdhttp/health.go:288","msg":"Health check error","path":"/readyz","status-code":503}`,
+	},
+
+	{
 		Begins: "found different hash values from remote peer", Marker: "different hash", Versions: zap, Kind: kube.Corruption,
 		take:    all(subjectIn("remote-peer-id"), detailIs("hash mismatch")),
 		Example: `{"level":"warn","caller":"etcdserver/corrupt.go:135","msg":"found different hash values from remote peer","remote-peer-id":"b2"}`,
@@ -220,6 +232,15 @@ var etcdRows = ofEtcd([]Row{
 	}, {
 		Begins: "setting up serving from embedded etcd failed", Holds: "closed", Versions: "from 3.5", Kind: routine, // at every stop
 		Example: `{"level":"error","caller":"embed/etcd.go:908","msg":"setting up serving from embedded etcd failed.","error":"mux: server closed"}`,
+	}, {
+		// etcd logs much that fails as a warning, and so these are read at any level.
+		Holds: "etcdserver: request timed out", Marker: "request timed out", Versions: "all", Kind: kube.ErrorLine, take: ownWords,
+		Example: `{"level":"warn","caller":"etcdserver/server.go:1165","msg":"failed to revoke lease","lease-id":"1f4a","error":"etcdserver: request timed out"}`,
+		Gives:   "reason=request timed out detail=failed to revoke lease caller=server.go:1165",
+	}, {
+		Holds: "no space left on device", Marker: "no space left", Versions: "all", Kind: kube.ErrorLine, take: ownWords,
+		Example: `{"level":"warn","caller":"snap/snapshotter.go:104","msg":"failed to write a snap file","error":"write /var/lib/etcd/member/snap/1.snap: no space left on device"}`,
+		Gives:   "reason=disk full detail=failed to write a snap file caller=snapshotter.go:104",
 	}, {
 		Versions: "all", Kind: kube.ErrorLine, take: ownWords,
 		Example: `{"level":"error","caller":"etcdserver/server.go:2050","msg":"failed to authenticate","token":"abc.12","error":"password: hunter"}`,

@@ -218,7 +218,9 @@ func clientCall(l *Line, e *tree.Event) bool {
 	case kube.IsCertificate(e.Reason):
 		e.Kind, e.Party, e.Subject = kube.CertificateRefused, kube.PartyEtcd, ""
 	case strings.Contains(text, "= DeadlineExceeded"), strings.Contains(text, "= Unavailable"):
-		e.Reason = kube.ReasonNoAnswer
+		if e.Reason != kube.ReasonRefused {
+			e.Reason = kube.ReasonNoAnswer
+		}
 	default:
 		return false
 	}
@@ -273,6 +275,20 @@ func becameUnavailable(l *Line, e *tree.Event) bool {
 		e.Reason = kube.ReasonNoEndpoints
 	}
 	return l.value("newStatus") == "False"
+}
+
+// failedCheck takes the first check from "etcd,log check failed: readyz" or, up to 1.19, from "readyz check failed: etcd,log".
+func failedCheck(l *Line, e *tree.Event) bool {
+	line, _, _ := strings.Cut(l.Message, "\n")
+	checks, endpoint, _ := strings.Cut(line, " check failed: ")
+	if !strings.HasSuffix(endpoint, "z") {
+		checks, endpoint = endpoint, checks
+	}
+	e.Detail, _, _ = strings.Cut(checks, ",")
+	if e.Reason = ""; strings.Contains(checks, "shutdown") {
+		e.Kind = routine
+	}
+	return slices.Contains([]string{"readyz", "livez", "healthz"}, endpoint)
 }
 
 func closedWatcher(l *Line, e *tree.Event) bool {

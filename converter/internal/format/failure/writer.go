@@ -133,8 +133,8 @@ func (r *reader) server(m *meaning) string {
 	switch e := &m.event; {
 	case w.isOther:
 		return ""
-	case e.Kind == kube.APIServerServing && !w.isServer && (!r.isServer || w.name != ""):
-		return "" // the controllers that run in the same process print it too
+	case (e.Kind == kube.APIServerServing || e.Kind == kube.Unhealthy) && !w.isServer && (!r.isServer || w.name != ""):
+		return "" // the controllers that run in the same process print these too
 	case e.Kind == kube.CertificateRefused && e.Reason == kube.ReasonOwnCertificate && e.Party == kube.PartyClient && !w.isServer && !r.isServer:
 		return "" // as does any server that is written in Go
 	case (e.Kind == kube.EtcdUnreachable || e.Party == kube.PartyEtcd && e.Subject != "") && !isEtcd(e.Subject, isKnown):
