@@ -10,7 +10,7 @@ import (
 
 // KMS is the encryption provider: a trace of a call to it, or a line that says that one failed.
 var KMS = &Rule{
-	ID: "kms", Label: "encryption provider", Culprit: true, Detect: detectKMS,
+	ID: "kms", Label: "encryption provider", Culprit: true, Detect: detectKMS, Refine: refineKMS,
 	Words: Words{
 		Phrase: "the encryption provider (KMS)",
 		Title:  "The encryption provider (KMS) was slow",
@@ -18,22 +18,24 @@ var KMS = &Rule{
 		Next: "Move to KMS v2 in the file of --encryption-provider-config, or raise cachesize there, " +
 			"and check the plugin's quota at its key service. apiserver_storage_transformation_duration_seconds times the calls.",
 	},
-	Refine: func(w *Words, s *Summary) {
-		if len(s.Cited)+s.Failed+s.FastFailures == 0 {
-			return
-		}
+}
+
+func refineKMS(w *Words, s *Summary) {
+	switch reasons := s.Reasons(kube.KMSFailed); {
+	case reasons.Main() == kube.ReasonNoKey:
+		w.Title = "Stored objects cannot be decrypted: their key is not in the encryption configuration"
+		w.Detail = "One such object makes every list that includes it fail."
+		w.Say("The logs show it %s.", s.When)
+		w.Next = "Put the provider and the key that wrote them back in the file of --encryption-provider-config, on every apiserver, and restart those."
+	case len(s.Cited)+s.Failed+s.FastFailures > 0:
 		w.Title, w.Detail = "The encryption provider (KMS) failed", "The apiserver can neither decrypt nor store the resources that it encrypts, as a rule Secrets."
 		w.Next = "Start the KMS plugin on each control plane node, at the endpoint in the file of --encryption-provider-config, and check its access to the key. " +
 			"To see whether it answers, run `kubectl get --raw /readyz/kms-providers`. " +
 			"Remove no provider or key from that file: what they encrypted could not be read again."
 		if len(s.Cited) > 0 {
-			w.Say("Calls to %s failed %s%s.", cmp.Or(s.Named(kube.KMSFailed), "it"), s.When, s.Reasons(kube.KMSFailed))
+			w.Say("Calls to %s failed %s%s.", cmp.Or(s.Named(kube.KMSFailed), "it"), s.When, reasons)
 		}
-		if s.Reasons(kube.KMSFailed).Main() == kube.ReasonNoKey {
-			w.Title = "Stored objects cannot be decrypted: their key is not in the encryption configuration"
-			w.Next = "Put the provider and the key that wrote them back in the file of --encryption-provider-config, on every apiserver, and restart those."
-		}
-	},
+	}
 }
 
 func detectKMS(c *model.Cluster) []Condition {

@@ -23,5 +23,5 @@ func TestKMS(t *testing.T) {
 		"a slow call":          {traces{built.Block("Get", 0, 900, built.Span(tree.KindNested, "TransformFromStorage with envelopeTransformer", 0, 900))}, "kms 900ms"},
 	})
 	says(t, failure(), "/run/kms.sock", "no such file", "Start the KMS plugin")
-	says(t, byAPIServer(1, 0, tree.Event{Kind: kube.KMSFailed, Reason: kube.ReasonNoKey}), "their key is not in", "Put the provider and the key")
+	says(t, byAPIServer(1, 0, tree.Event{Kind: kube.KMSFailed, Reason: kube.ReasonNoKey}), "their key is not in", "every list that includes it", "Put the provider and the key")
 }
