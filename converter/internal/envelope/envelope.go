@@ -59,6 +59,7 @@ type line struct {
 	logged   format.KlogTime
 	depth    int
 	indent   int  // of text, as it was found
+	tabbed   bool // that indent has a tab, or journalctl's spaces for one
 	resumed  bool // text is the rest of a document whose first records have been read
 }
 
@@ -155,6 +156,8 @@ func (u *Unwrapper) peel(outer *line, text string) {
 	if u.document.continues(u, l) || u.entry.continues(u, l) || peelCSV(u, l) {
 		return
 	}
+	const tabWidth = 8
+	l.tabbed = strings.Contains(l.text[:l.indent], "\t") || l.depth > 0 && l.indent >= tabWidth
 	l.text = l.text[l.indent:]
 	if l.text == "" {
 		return
@@ -214,7 +217,7 @@ func hasNumberAfter(text, label string) bool {
 }
 
 func (u *Unwrapper) contextOf(l *line) *format.Context {
-	u.context = format.Context{Place: l.place, Writer: u.share(&l.writer), Stamp: l.stamp, OwnStamp: l.ownStamp, Logged: l.logged}
+	u.context = format.Context{Place: l.place, Writer: u.share(&l.writer), Stamp: l.stamp, OwnStamp: l.ownStamp, Logged: l.logged, Tabbed: l.tabbed}
 	return &u.context
 }
 

@@ -140,6 +140,8 @@ type Context struct {
 	Stamp int64
 	// OwnStamp is true if the program itself read that clock as it printed.
 	OwnStamp bool
+	// Tabbed is true if a tab stood before the text, as klog puts before each line of a value that has several.
+	Tabbed bool
 	// Logged is syslog's time, which has no year and no zone.
 	Logged KlogTime
 }

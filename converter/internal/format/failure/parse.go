@@ -25,6 +25,8 @@ type meaning struct {
 	level byte
 }
 
+func (m *meaning) isCrash() bool { return m != nil && loggerOf[m.program] == Stderr }
+
 func (l *Line) meaning() *meaning {
 	e, row := l.match()
 	if e == nil {

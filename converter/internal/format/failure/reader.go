@@ -108,6 +108,10 @@ type held struct {
 // Add implements format.Record.
 func (l *record) Add(at *format.Context) {
 	r := l.reader
+	if l.meaning.isCrash() && at.Tabbed { // an error quotes another program's crash
+		r.Leftover(l.text, at)
+		return
+	}
 	r.Close()
 	if l.stamp.Zoned {
 		r.stream.NoteZone(l.stamp)
@@ -222,7 +226,7 @@ func (l *record) emit(at *format.Context) {
 	}
 	r.isServer = r.isServer || service == kube.APIServer && m.isServers
 	r.stream.LastProgram = service
-	untimed := loggerOf[m.program] == Stderr && at.Stamp == 0 && at.Logged.Month == 0
+	untimed := m.isCrash() && at.Stamp == 0 && at.Logged.Month == 0
 	if untimed {
 		before := r.stream.TimeBefore(at.Start)
 		l.stamp, l.logged = before.Stamp, before.Logged
