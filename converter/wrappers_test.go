@@ -92,7 +92,10 @@ var lineWrappers = map[string]wrapper{
 	"journal monotonic": prefixed("[ 8123.473942] cp-1 k3s[903]: "),
 	"journal unix":      each(func(l logLine) string { return fmt.Sprintf("%d.000001 cp-1 k3s[903]: %s", l.at.Unix(), l.text) }),
 	"journal json":      record(`{"MESSAGE":$LINE,"_HOSTNAME":"cp-1","__REALTIME_TIMESTAMP":"$MICROS","SYSLOG_IDENTIFIER":"k3s"}`),
-	"rfc5424":           each(func(l logLine) string { return "<30>1 " + l.at.Format(time.RFC3339) + " cp-1 k3s 903 - - " + l.text }),
+	"rsyslog repeats": each(func(l logLine) string {
+		return l.at.Format("Jan _2 15:04:05") + " cp-1 k3s[903]: message repeated 12 times: [ " + l.text + "]"
+	}),
+	"rfc5424": each(func(l logLine) string { return "<30>1 " + l.at.Format(time.RFC3339) + " cp-1 k3s 903 - - " + l.text }),
 	"logrus": each(func(l logLine) string {
 		return `time="` + l.at.Format(time.DateTime) + `" level=info msg=` + strconv.Quote(l.text) + " stream=stderr"
 	}),

@@ -126,3 +126,42 @@ func TestAHealthCheckThatFailsAtItsTimeoutWaitedForEtcd(t *testing.T) {
 		answer{First: []string{want}}.check(t, tempFile(t, "audit.log", event))
 	}
 }
+
+func TestLinesWithACoarseTimeAreNoCopies(t *testing.T) {
+	const (
+		locked = `Mar 04 @ pine microk8s.daemon-k8s-dqlite[7]: time="2026-03-04T@Z" level=error msg="error in txn: exec (try: 500): database is locked"`
+		k3s    = `Mar 04 @ pine k3s[7]: time="2026-03-04T@Z" level=error msg=`
+		exited = `Mar 04 @ pine systemd[1]: k3s.service: Main process exited, code=exited, status=1/FAILURE`
+		// etcd prints milliseconds up to 3.5.8.
+		dropped = `{"level":"warn","ts":"2026-03-04T@.250Z","caller":"rafthttp/peer.go:255",` +
+			`"msg":"dropped internal Raft message since sending buffer is full (overloaded network)","local-member-id":"a1","remote-peer-id":"b2"}`
+		publish = `Mar 04 @ pine etcd[7]: publish error: etcdserver: request timed out`
+	)
+	onTwoNodes := func(line string) string {
+		return repeated(1, 0, line) + repeated(1, 0, strings.Replace(line, "pine", "oak", 1))
+	}
+	for name, c := range map[string]struct {
+		log  string
+		want int
+	}{
+		"five calls in a second":         {repeated(5, 0, locked), 5},
+		"five lines in a millisecond":    {repeated(5, 0, dropped), 5},
+		"five with the journal's time":   {repeated(5, 0, publish), 5},
+		"two errors in a second":         {repeated(1, 0, k3s+`"it broke"`) + repeated(1, 0, k3s+`"so did this"`), 2},
+		"two nodes that fail together":   {onTwoNodes(exited), 2},
+		"a line that was written twice":  {repeated(2, 0, strings.Replace(dropped, ".250Z", ".250417Z", 1)), 1},
+		"two members that fail together": {onTwoNodes(publish), 2},
+	} {
+		whole, end := tempFile(t, "whole.log", c.log), tempFile(t, "end.log", c.log[strings.Index(c.log, "\n")+1:])
+		for _, paths := range [][]string{{whole}, {whole, end}} {
+			r := reportOf(t, paths...)
+			got := r.UnknownErrorLines
+			for _, entry := range r.Timeline {
+				got += entry.Count
+			}
+			if got != c.want {
+				t.Errorf("%s, in %d files: counted %d, want %d", name, len(paths), got, c.want)
+			}
+		}
+	}
+}

@@ -20,6 +20,7 @@ const faults = "../../testdata/faults/"
 
 // reportJSON is a client's view of the schema, and so does not use the program's types.
 type reportJSON struct {
+	UnknownErrorLines int `json:"unknown_error_lines"`
 	Version, Requests int
 	FastFailures      int `json:"fast_failures"`
 	Incidents         []struct{ Cause, Subject string }

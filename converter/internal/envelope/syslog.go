@@ -125,7 +125,18 @@ func (l *line) cutSyslogTag(s string) (message string, ok bool) {
 		l.writer.Host = host
 	}
 	l.writer.Service = program
-	return unescapeSyslog(rest), true
+	return unescapeSyslog(repeatedMessage(rest)), true
+}
+
+// repeatedMessage returns what is inside rsyslog's "message repeated 5 times: [ TEXT]", or else all of s.
+// It counts as one line, since only the last of the repeats has a time.
+func repeatedMessage(s string) string {
+	if rest, ok := strings.CutPrefix(s, "message repeated "); ok {
+		if message, ok := strings.CutPrefix(rest[clock.Digits(rest):], " times: [ "); ok {
+			return strings.TrimSuffix(message, "]")
+		}
+	}
+	return s
 }
 
 // cutRFC5424 returns the message of "TIME HOST APP PID MSGID DATA MESSAGE".

@@ -59,6 +59,11 @@ func (r *Repeats) id() (id tree.SpanID) {
 
 // Fold gives an emitted trace to a Folder, and reports whether that only counted it.
 func (s *Stream) Fold(f *Folder, t *tree.Trace) (counted bool) {
+	if t.Root.Kind == tree.KindEvent && t.Request == nil && isToTheSecond(t.Root.End) {
+		// Within one second, other nodes print the same line, and one node prints several errors.
+		t.Root.ID = deriveID(t.Root.ID, 0, t.Source.Host, t.Event.Detail)
+		t.ID = TraceID(t.Root.ID)
+	}
 	into, counted := f.add(t)
 	if s.lastEvent != nil && t == &s.lastEvent.trace {
 		r := &s.lastRepeats

@@ -33,6 +33,9 @@ type run struct {
 	key    string
 	second int64
 	closed bool
+	// last is the ID of its latest line, and sharing how many lines just before that one had it too.
+	last    tree.SpanID
+	sharing int64
 }
 
 // add takes a log's next trace. It returns the run that has it, if any, and whether it was only counted, and so is not kept.
@@ -71,7 +74,7 @@ func (f *Folder) begin(t *tree.Trace, second int64) *run {
 	if len(f.open) == 0 {
 		f.byKey, f.earliest, f.latest = map[string]*run{}, second, second
 	}
-	r := &run{trace: t, key: string(f.key), second: second}
+	r := &run{trace: t, key: string(f.key), second: second, last: t.Root.ID}
 	f.open, f.byKey[r.key] = append(f.open, r), r
 	f.earliest, f.latest = min(f.earliest, second), max(f.latest, second)
 	return r
@@ -81,7 +84,7 @@ func (f *Folder) begin(t *tree.Trace, second int64) *run {
 func (r *run) count(id tree.SpanID, start, end tree.Time, from, to int64) {
 	root, origin := r.trace.Root, &r.trace.Origin
 	r.trace.Event.Repeats++
-	r.trace.Repeated = append(r.trace.Repeated, id)
+	r.trace.Repeated = append(r.trace.Repeated, r.ownID(id, end))
 	if start.At < root.Start.At {
 		root.Start = start
 	}
@@ -90,6 +93,20 @@ func (r *run) count(id tree.SpanID, start, end tree.Time, from, to int64) {
 	}
 	origin.Start, origin.End = min(origin.Start, from), max(origin.End, to)
 }
+
+// ownID numbers the lines that share an ID only because their logger prints whole seconds or milliseconds.
+// They would otherwise be taken for copies of one line. A request's ID is its own, whatever its time.
+func (r *run) ownID(id tree.SpanID, at tree.Time) tree.SpanID {
+	isCoarse := at.Max%clock.Milli == 0 || isToTheSecond(at)
+	if id != r.last || !isCoarse || r.trace.Request != nil {
+		r.last, r.sharing = id, 0
+		return id
+	}
+	r.sharing++
+	return deriveID(id, r.sharing)
+}
+
+func isToTheSecond(t tree.Time) bool { return t.Max-t.At >= clock.Second/2 }
 
 // Release emits the runs whose lines all lie before the offset.
 func (f *Folder) Release(before int64) {
