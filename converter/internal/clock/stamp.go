@@ -37,6 +37,16 @@ type Stamp struct {
 // Unix returns the stamp in Unix nanoseconds, taking UTC if it has no zone.
 func (s Stamp) Unix() int64 { return s.Local - s.Offset }
 
+// UnitOf returns Second or Milli if a time seems to have been cut to that, and else 0.
+func UnitOf(at int64) int64 {
+	for _, unit := range [...]int64{Second, Milli} {
+		if at%unit == 0 {
+			return unit
+		}
+	}
+	return 0
+}
+
 // Parse reads "2006-01-02T15:04:05" from the front of s. The T may be a space,
 // the dashes slashes, and a fraction and a zone (Z, +07, +0700, +07:00) may follow.
 func Parse(s string) (stamp Stamp, rest string, ok bool) {

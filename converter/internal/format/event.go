@@ -24,7 +24,7 @@ func (s *Stream) NewEvent(event *tree.Event, when int64, at *Context) *tree.Trac
 		s.lastEvent = new(eventTrace)
 	}
 	e := s.lastEvent
-	instant := tree.Time{At: when, Min: when - PrintAllowance, Max: when + clock.Milli}
+	instant := tree.Time{At: when, Min: when - PrintAllowance, Max: when + clock.Micro}
 	e.free, e.event = false, *event
 	e.root = tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: event.Kind, Start: instant, End: instant}
 	Identify(&e.root, 0, 0, event.Kind, event.Subject, event.Reason, event.Caller)
@@ -59,7 +59,7 @@ func (r *Repeats) id() (id tree.SpanID) {
 
 // Fold gives an emitted trace to a Folder, and reports whether that only counted it.
 func (s *Stream) Fold(f *Folder, t *tree.Trace) (counted bool) {
-	if t.Root.Kind == tree.KindEvent && t.Request == nil && isToTheSecond(t.Root.End) {
+	if t.Root.Kind == tree.KindEvent && t.Request == nil && isRoundedTo(clock.Second, t.Root.End) {
 		// Within one second, other nodes print the same line, and one node prints several errors.
 		t.Root.ID = deriveID(t.Root.ID, 0, t.Source.Host, t.Event.Detail)
 		t.ID = TraceID(t.Root.ID)

@@ -97,8 +97,7 @@ func (r *run) count(id tree.SpanID, start, end tree.Time, from, to int64) {
 // ownID numbers the lines that share an ID only because their logger prints whole seconds or milliseconds.
 // They would otherwise be taken for copies of one line. A request's ID is its own, whatever its time.
 func (r *run) ownID(id tree.SpanID, at tree.Time) tree.SpanID {
-	isCoarse := at.Max%clock.Milli == 0 || isToTheSecond(at)
-	if id != r.last || !isCoarse || r.trace.Request != nil {
+	if id != r.last || !isRoundedTo(clock.Milli, at) || r.trace.Request != nil {
 		r.last, r.sharing = id, 0
 		return id
 	}
@@ -106,7 +105,8 @@ func (r *run) ownID(id tree.SpanID, at tree.Time) tree.SpanID {
 	return deriveID(id, r.sharing)
 }
 
-func isToTheSecond(t tree.Time) bool { return t.Max-t.At >= clock.Second/2 }
+// isRoundedTo reports whether a time was printed with no unit finer than that, as its bounds show.
+func isRoundedTo(unit int64, t tree.Time) bool { return t.Max-t.At >= unit/2 }
 
 // Release emits the runs whose lines all lie before the offset.
 func (f *Folder) Release(before int64) {

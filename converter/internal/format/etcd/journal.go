@@ -60,12 +60,7 @@ func (u undated) read(at *format.Context) bool {
 	}
 	// The journal read its clock after the line was printed, and may have cut the reading short.
 	bounds.Slide(e.span, -clock.Micro/2)
-	for _, unit := range [...]int64{clock.Second, clock.Milli} {
-		if ts.Local%unit == 0 {
-			bounds.Widen(e.span, 0, unit)
-			break
-		}
-	}
+	bounds.Widen(e.span, 0, clock.UnitOf(ts.Local))
 	e.text = u.message
 	u.reader.add(e, at)
 	return true

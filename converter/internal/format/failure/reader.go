@@ -237,13 +237,9 @@ func (l *record) emit(at *format.Context) {
 		when = logged.Yearless()
 	case when != 0:
 	case l.stamp.Local != 0:
-		if when = l.stamp.Unix(); l.stamp.Digits == 0 {
-			unit = clock.Second
-		}
+		when, unit = l.stamp.Unix(), int64(math.Pow10(9-min(l.stamp.Digits, 9)))
 	case at.Stamp != 0:
-		if when = at.Stamp; when%clock.Second == 0 {
-			unit = clock.Second
-		}
+		when, unit = at.Stamp, clock.UnitOf(at.Stamp)
 	case at.Logged.Month != 0:
 		logged, when, unit = at.Logged, at.Logged.Yearless(), clock.Second
 	default:
