@@ -27,7 +27,7 @@ type extent struct {
 	// requests is true if the log has a line for fast requests too.
 	requests bool
 	programs []program
-	// examined counts the bytes that were searched for the source files of an API server, and ofServer is true if one was found.
+	// examined counts the bytes that were searched for a line of an API server, and ofServer is true if one was found.
 	examined int
 	ofServer bool
 }
@@ -51,12 +51,23 @@ func (e *extent) noteLines(text []byte) {
 		if e.examined += len(line); e.examined > extentBytes {
 			break
 		}
-		if header, _, isKlog := bytes.Cut(line, []byte(".go:")); isKlog {
-			e.ofServer = e.ofServer || kube.IsAPIServerSource(string(header[bytes.LastIndexAny(header, ` "`)+1:]))
-		}
+		e.ofServer = e.ofServer || isAPIServerLine(line)
 	}
 	tail := text[max(0, len(text)-extentBytes):]
 	e.requests = e.requests || showsRequests(tail) || showsRequests(head)
+}
+
+// isAPIServerLine looks into a line of klog's text or JSON, whatever is wrapped around it.
+func isAPIServerLine(line []byte) bool {
+	header, rest, hasCaller := bytes.Cut(line, []byte(".go:"))
+	if !hasCaller {
+		return false
+	}
+	_, message, isJSON := bytes.Cut(rest, []byte(`"msg":`))
+	if !isJSON {
+		_, message, _ = bytes.Cut(rest, []byte("] "))
+	}
+	return kube.IsAPIServerLine(string(header[bytes.LastIndexAny(header, ` "`)+1:]), string(bytes.TrimLeft(message, `\"`)))
 }
 
 // requestSigns spare most texts the slower searches of showsRequests, which add an eighth to the time of a sparse log.

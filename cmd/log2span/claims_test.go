@@ -22,6 +22,7 @@ func TestNoClaimBeyondWhatWasRead(t *testing.T) {
 		"an ambiguous date": {header + "3/4/2025 13:07:15.284,3/4/2025 13:07:18.284\n", "either day or month first"},
 		"a quiet etcd":      {other + etcd, "none of them is a trace"},
 		"a cut line":        {other + etcd[:130] + "\n", "could not be read"},
+		"nobody's error":    {"E0304 10:00:00.000000       1 frobber.go:42] Cannot frob\n", "show whose they are"},
 		"an unknown head":   {other, "first 8 KiB"},
 	} {
 		o := execute(t, strings.NewReader(c.log), "report", "-")

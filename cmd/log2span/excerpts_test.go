@@ -50,6 +50,15 @@ func TestExcerptsThatStateAFailure(t *testing.T) {
 				`{Addr: "127.0.0.1:2379", ServerName: "127.0.0.1:2379", }. Err: connection error: desc = "transport: authentication handshake failed: context deadline exceeded"`),
 			"", "cannot connect to etcd at 127.0.0.1:2379: no answer",
 		},
+		"etcd cannot open its database": {
+			`{"level":"info","ts":"2026-03-04T10:00:00.533Z","caller":"embed/etcd.go:303","msg":"starting an etcd server","etcd-version":"3.4.16"}` + "\n" +
+				`{"level":"info","ts":"2026-03-04T10:00:10.533Z","caller":"etcdserver/backend.go:86","msg":"db file is flocked by another process, or taking too long"}` + "\n",
+			"", "health: degraded. at 10:00:10, etcd on pasted.log cannot finish starting",
+		},
+		"errors before the first line that shows whose they are": {
+			repeated(3, 2, klogError+"frobber.go:42] Cannot frob") + repeated(1, 0, klogError+`wrap.go:53] "Timeout or abort while handling"`),
+			"", "3× frobber.go:42: cannot frob",
+		},
 		"too few lines to judge by": {
 			repeated(1, 0, klogError+"status.go:71] apiserver received an error that is not an metav1.Status: etcdserver: request timed out"),
 			"", "were slow. at 10:00:00, calls to etcd fail",
@@ -135,6 +144,10 @@ func TestLinesWithACoarseTimeAreNoCopies(t *testing.T) {
 		// etcd prints milliseconds up to 3.5.8.
 		dropped = `{"level":"warn","ts":"2026-03-04T@.250Z","caller":"rafthttp/peer.go:255",` +
 			`"msg":"dropped internal Raft message since sending buffer is full (overloaded network)","local-member-id":"a1","remote-peer-id":"b2"}`
+		retried = `{"level":"warn","ts":"2026-03-04T@.250Z","logger":"etcd-client","msg":"retrying of unary invoker failed",` +
+			`"error":"rpc error: code = DeadlineExceeded desc = context deadline exceeded"}`
+		audited = `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"a1","stage":"ResponseComplete","requestURI":"/api/v1/pods","verb":"list",` +
+			`"responseStatus":{"code":500},"requestReceivedTimestamp":"2026-03-04T@.249Z","stageTimestamp":"2026-03-04T@.250Z"}`
 		publish = `Mar 04 @ pine etcd[7]: publish error: etcdserver: request timed out`
 	)
 	onTwoNodes := func(line string) string {
@@ -146,6 +159,8 @@ func TestLinesWithACoarseTimeAreNoCopies(t *testing.T) {
 	}{
 		"five calls in a second":         {repeated(5, 0, locked), 5},
 		"five lines in a millisecond":    {repeated(5, 0, dropped), 5},
+		"five of etcd's client":          {repeated(5, 0, retried), 5},
+		"a request that is there twice":  {repeated(2, 0, audited), 1},
 		"five with the journal's time":   {repeated(5, 0, publish), 5},
 		"two errors in a second":         {repeated(1, 0, k3s+`"it broke"`) + repeated(1, 0, k3s+`"so did this"`), 2},
 		"two nodes that fail together":   {onTwoNodes(exited), 2},
@@ -162,6 +177,27 @@ func TestLinesWithACoarseTimeAreNoCopies(t *testing.T) {
 			if got != c.want {
 				t.Errorf("%s, in %d files: counted %d, want %d", name, len(paths), got, c.want)
 			}
+		}
+	}
+}
+
+func TestAnExcerptIsKnownAsAnAPIServersByItsMessages(t *testing.T) {
+	for _, line := range []string{
+		`I0304 @.000000       1 controller.go:615] quota admission added evaluator for: endpoints`,
+		`I0304 @.000000       1 alloc.go:330] "allocated clusterIPs" service="default/web" clusterIPs={"IPv4":"10.96.0.9"}`,
+		`{"ts":1772618400000.5,"caller":"service/alloc.go:330","msg":"allocated clusterIPs","v":0,"service":{"name":"web"}}`,
+		`I0304 @.000000       1 cidrallocator.go:277] updated ClusterIP allocator for Service CIDR 10.96.0.0/12`,
+		`I0304 @.000000       1 controller.go:109] OpenAPI AggregationController: action for item v1.a.example: Rate Limited Requeue.`,
+		`W0304 @.000000       1 lease.go:265] Resetting endpoints for master service "kubernetes" to [192.0.2.10]`,
+		`W0304 @.000000       1 watcher.go:338] watch chan error: etcdserver: mvcc: required revision has been compacted`,
+		`E0304 @.000000       1 controller.go:163] unable to sync kubernetes service: etcdserver: request timed out`,
+		`E0304 @.000000       1 metrics.go:110] Error in audit plugin 'webhook' affecting 1 audit events: context deadline exceeded`,
+		`E0304 @.000000       1 oidc.go:335] oidc authenticator: initializing plugin: context deadline exceeded`,
+		`F0304 @.000000       1 hooks.go:203] PostStartHook "rbac/bootstrap-roles" failed: unable to initialize roles: timed out waiting for the condition`,
+	} {
+		r := reportOf(t, tempFile(t, "pasted.log", repeated(2, 5, line)))
+		if len(r.Coverage) != 1 || r.Coverage[0].Service != "kube-apiserver" {
+			t.Errorf("%s\nis taken for a line of %+v", line, r.Coverage)
 		}
 	}
 }

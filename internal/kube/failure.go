@@ -8,6 +8,8 @@ const (
 	NoLeader = "no-leader"
 	// PublishFailed is a starting member that could not commit its own entry. Reason; Waited is the timeout.
 	PublishFailed = "publish-failed"
+	// StoreNotOpened is a starting member that has waited 10 s for its database file, and goes on waiting.
+	StoreNotOpened = "store-not-opened"
 	// PeerProbeFailed is a member's failure to call another. Subject is the other's ID; Detail is its address; Reason.
 	PeerProbeFailed = "peer-probe-failed"
 	// ApplyFailed is a request that a member refused at once. Every member logs the same write.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -79,15 +80,24 @@ func NodeSeries(name string) (series string, isNode bool) {
 	return "", false
 }
 
-// IsAPIServerSource reports whether a source file, as a klog header names it, is one that only API servers have.
-func IsAPIServerSource(caller string) bool {
+// apiserverFiles are source files that only API servers have.
+var apiserverFiles = []string{
+	"apf_controller", "apiservice_controller", "autoregister_controller", "available_controller", "cache_watcher", "cacher",
+	"crd_finalizer", "crdregistration_controller", "customresource_handler", "dispatcher", "establishing_controller", "finisher",
+	"genericapiserver", "handler_discovery", "handler_proxy", "instance", "naming_controller", "remote_available_controller", "repairip",
+	"storage_decorator", "storage_rbac", "storage_scheduling", "upgradeaware", "wrap", "writers",
+}
+
+// apiserverMessages begin lines that only API servers print, from source files whose names other programs have too.
+var apiserverMessages = []string{
+	"quota admission added evaluator", "allocated clusterIPs", "updated ClusterIP allocator", "OpenAPI AggregationController",
+	"Resetting endpoints for master service", "unable to sync kubernetes service", "watch chan error",
+	"PostStartHook ", "Error in audit plugin", "oidc authenticator: ",
+}
+
+// IsAPIServerLine reports whether only an API server prints a line with that source file, as a klog header names it, and that message.
+func IsAPIServerLine(caller, message string) bool {
 	file, _, _ := strings.Cut(caller[strings.LastIndexByte(caller, '/')+1:], ".go")
-	switch file {
-	case "apf_controller", "apiservice_controller", "autoregister_controller", "available_controller", "cache_watcher", "cacher",
-		"crd_finalizer", "crdregistration_controller", "customresource_handler", "dispatcher", "establishing_controller", "finisher",
-		"genericapiserver", "handler_discovery", "handler_proxy", "instance", "naming_controller", "remote_available_controller", "repairip",
-		"storage_decorator", "storage_rbac", "storage_scheduling", "upgradeaware", "wrap", "writers":
-		return true
-	}
-	return false
+	return slices.Contains(apiserverFiles, file) ||
+		slices.ContainsFunc(apiserverMessages, func(opening string) bool { return strings.HasPrefix(message, opening) })
 }

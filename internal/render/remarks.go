@@ -31,7 +31,7 @@ func (d *Document) Headline() string {
 	case d.Input.Filtered > 0 && len(d.Findings) == 0:
 		return "No slow request in " + files + " passes the filters."
 	case len(d.Coverage) == 0 && len(d.Symptoms)+len(d.Timeline)+len(d.UnknownErrors) > 0:
-		return "No line of etcd or kube-apiserver in " + files + ", only of other programs."
+		return "The lines that were read in " + files + " are of other programs than etcd and kube-apiserver, or do not show whose they are."
 	case len(d.Coverage) == 0 && d.Input.Damaged > 0:
 		return "These logs cannot show whether requests were slow, since lines were skipped."
 	case len(d.Coverage) == 0:
@@ -55,11 +55,15 @@ func (d *Document) Headline() string {
 
 // SignificantErrors returns the unknown errors that a reader needs: not those of an ordinary
 // start, nor other programs' if the control plane's own logs are there, nor a stray one beside a finding.
+// An error that nothing names the program of is no other program's if it is in one of those logs.
 func (d *Document) SignificantErrors() []totals.ErrorGroup {
 	return slices.DeleteFunc(slices.Clone(d.UnknownErrors), func(g totals.ErrorGroup) bool {
 		const stray = 2
 		significant := g.Count - g.Routine
-		return significant == 0 && d.Health != totals.Unknown || g.Symptom && len(d.Coverage) > 0 || significant <= stray && len(d.Findings) > 0
+		mayBeOwn := g.Service == kube.UnknownService &&
+			slices.ContainsFunc(d.Coverage, func(c totals.Coverage) bool { return slices.Contains(c.Files, g.File) })
+		isOthers := g.Symptom && !mayBeOwn && len(d.Coverage) > 0
+		return significant == 0 && d.Health != totals.Unknown || isOthers || significant <= stray && len(d.Findings) > 0
 	})
 }
 

@@ -96,6 +96,7 @@ var kinds = map[string]kindRow{
 	kube.AlarmDisarmed:   {sentence: "the alarm $S is disarmed", weight: Serious, traits: named},
 	kube.ApplyFailed:     {sentence: "etcd on $S refuses writes{: $R}", weight: Fatal, traits: shared, impliedBy: []string{kube.Alarm}},
 	kube.TooManyRequests: {sentence: "etcd on $S refuses writes as too many, since it is behind in applying them", weight: Serious},
+	kube.StoreNotOpened:  {sentence: "etcd on $S cannot finish starting: another process holds its database, or that takes over 10s to open", weight: Serious},
 	kube.Corruption:      {sentence: "etcd on $S finds corrupt data{: $D}", weight: Fatal, traits: periodic},
 
 	kube.CompactionFailed: {sentence: "the datastore's compaction fails{: $R}", weight: Trouble, traits: periodic},

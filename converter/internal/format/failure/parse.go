@@ -14,7 +14,7 @@ import (
 type meaning struct {
 	event   tree.Event
 	program Program
-	// isServers is true if the line's source file is one that only API servers have.
+	// isServers is true if only API servers print the line.
 	isServers bool
 	// isNamed is true if its row names the message, and does not take just any error.
 	isNamed bool
@@ -33,7 +33,7 @@ func (l *Line) meaning() *meaning {
 		return nil
 	}
 	return &meaning{
-		event: *e, program: row.Program, isServers: l.Logger == Klog && kube.IsAPIServerSource(l.Caller),
+		event: *e, program: row.Program, isServers: l.Logger == Klog && kube.IsAPIServerLine(l.Caller, l.Message),
 		isNamed: row.Begins != "", isGeneral: takesNoNumbers(row, e.Reason),
 	}
 }

@@ -337,6 +337,10 @@ var datastoreRows = []Row{
 		Example: `level=info msg="Failed to test data store connection: context deadline exceeded"`,
 		Gives:   "reason=no answer detail=Failed to test data store connection: context deadline exceeded",
 	}, {
+		Program: K3s, Begins: "Failed to test etcd connection", Marker: "test etcd conn", Versions: "later k3s, RKE2", Kind: kube.ErrorLine, take: ownWords,
+		Example: `level=info msg="Failed to test etcd connection: context deadline exceeded"`,
+		Gives:   "reason=no answer detail=Failed to test etcd connection: context deadline exceeded",
+	}, {
 		Program: K3s, Versions: "k3s, RKE2, kine", Kind: kube.ErrorLine, take: ownWords,
 		Example: `level=error msg="Failed to check local etcd status for learner management: context deadline exceeded"`,
 		Gives:   "reason=no answer detail=Failed to check local etcd status for learner management: context deadline exceeded",

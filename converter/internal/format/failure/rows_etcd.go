@@ -73,6 +73,13 @@ var etcdRows = ofEtcd([]Row{
 		Begins: "/health error; no leader", Marker: "no leader", Versions: capnslog, Kind: kube.NoLeader, take: reasonIs(kube.ReasonNoLeader),
 		Example: `W | etcdserver/api/etcdhttp: /health error; no leader (status code 503)`, Gives: "reason=no leader",
 	}, {
+		Begins: "db file is flocked by another process", Marker: "is flocked", Versions: zap, Kind: kube.StoreNotOpened,
+		Example: `{"level":"info","caller":"etcdserver/backend.go:86","msg":"db file is flocked by another process, or taking too long",` +
+			`"path":"/var/lib/etcd/member/snap/db","took":"10.0000888s"}`,
+	}, {
+		Begins: "another etcd process is using ", Marker: "the file lock", Versions: capnslog, Kind: kube.StoreNotOpened,
+		Example: `W | etcdserver: another etcd process is using "/var/lib/etcd/member/snap/db" and holds the file lock, or loading backend file is taking >10 seconds`,
+	}, {
 		Begins: "failed to publish local member to cluster through raft", Marker: "failed to publish", Versions: zap, Kind: kube.PublishFailed, take: published,
 		Example: `{"level":"warn","caller":"etcdserver/server.go:2085","msg":"failed to publish local member to cluster through raft","local-member-id":"a1",` +
 			`"publish-timeout":"7s","error":"etcdserver: request timed out"}`,

@@ -47,10 +47,10 @@ func isSidecar(from tree.Source, component string) bool {
 	return from.Pod != "" && !strings.HasSuffix(from.Container, "apiserver")
 }
 
-// IsAPIServerLog reports whether a log is kube-apiserver's, by its name or by the source files of its first lines.
-func IsAPIServerLog(from tree.Source, name string, hasOwnSource bool) bool {
+// IsAPIServerLog reports whether a log is kube-apiserver's, by its name or by a line that only an API server prints.
+func IsAPIServerLog(from tree.Source, name string, hasOwnLine bool) bool {
 	w := newWriter(&format.Writer{Source: from}, name)
-	return w.name == kube.APIServer || hasOwnSource && !w.isOther && !w.isServer
+	return w.name == kube.APIServer || hasOwnLine && !w.isOther && !w.isServer
 }
 
 func programOfFile(path string) string {
