@@ -18,6 +18,8 @@ func TestExcerptsThatStateAFailure(t *testing.T) {
 	const (
 		klogError = "E0304 @.000000       1 "
 		lockError = klogError + "leaderelection.go:367] Failed to update lock: "
+		starting  = `{"level":"info","ts":"2026-03-04T10:00:00.533Z","caller":"embed/etcd.go:303","msg":"starting an etcd server","etcd-version":"3.4.16"}` + "\n"
+		later     = `{"level":"info","ts":"2026-03-04T10:00:10.533Z","caller":`
 	)
 	for name, c := range map[string]struct {
 		log, first, says string
@@ -51,9 +53,16 @@ func TestExcerptsThatStateAFailure(t *testing.T) {
 			"", "cannot connect to etcd at 127.0.0.1:2379: no answer",
 		},
 		"etcd cannot open its database": {
-			`{"level":"info","ts":"2026-03-04T10:00:00.533Z","caller":"embed/etcd.go:303","msg":"starting an etcd server","etcd-version":"3.4.16"}` + "\n" +
-				`{"level":"info","ts":"2026-03-04T10:00:10.533Z","caller":"etcdserver/backend.go:86","msg":"db file is flocked by another process, or taking too long"}` + "\n",
+			starting + later + `"etcdserver/backend.go:86","msg":"db file is flocked by another process, or taking too long"}` + "\n",
 			"", "health: degraded. at 10:00:10, etcd on pasted.log cannot finish starting",
+		},
+		"etcd's start goes no further": {
+			starting + later + `"netutil/netutil.go:121","msg":"failed to resolve URL Host"}` + "\n",
+			"", "health: unknown. a member of etcd began to start",
+		},
+		"or it does": {
+			starting + later + `"etcdserver/raft.go:536","msg":"restarting local member","cluster-id":"c1","local-member-id":"a1"}` + "\n",
+			"", "health: healthy",
 		},
 		"errors before the first line that shows whose they are": {
 			repeated(3, 2, klogError+"frobber.go:42] Cannot frob") + repeated(1, 0, klogError+`wrap.go:53] "Timeout or abort while handling"`),

@@ -29,6 +29,8 @@ type Log struct {
 	name string
 	// ended is true once its last line is known.
 	ended bool
+	// began is true if it has the version that a member prints first, and ran if it shows that member at work.
+	began, ran bool
 	// trouble is the time of its last slow request, or line about a shutdown.
 	trouble int64
 }
@@ -46,6 +48,11 @@ func (p *Process) noteLine(t *tree.Trace, k kind) {
 	l.Interval = l.Hull(Interval{s.Start.At, s.End.At})
 	if n := len(l.Files); n == 0 || l.Files[n-1] != t.Origin.File && n < maxLogs && !slices.Contains(l.Files, t.Origin.File) {
 		l.Files = append(l.Files, t.Origin.File)
+	}
+	if e := t.Event; e != nil && e.Kind == kube.MemberDescribed {
+		l.began = l.began || e.Member != nil && e.Member.Version != ""
+	} else {
+		l.ran = l.ran || e == nil || e.Kind != kube.ErrorLine && t.Coverage == nil
 	}
 	switch {
 	case t.Coverage != nil:
@@ -82,6 +89,11 @@ func (p *Process) Covered() (times Track) {
 
 // Covers reports whether all of v is covered.
 func (p *Process) Covers(v Interval) bool { return p.Covered().Overlap(v) == v.Length() }
+
+// NeverRan reports whether p is a member whose logs show only the first lines of a start. Its silence is no sign of health.
+func (p *Process) NeverRan() bool {
+	return slices.ContainsFunc(p.Logs, func(l *Log) bool { return l.began }) && !slices.ContainsFunc(p.Logs, func(l *Log) bool { return l.ran })
+}
 
 // ShowsRequests reports whether any log of p is of a kind that has slow requests.
 func (p *Process) ShowsRequests() bool { return slices.ContainsFunc(p.Logs, p.shows) }

@@ -126,6 +126,8 @@ func (b *Builder) silence(period model.Interval) (health Health, reason string) 
 		return Unknown, "These logs hold nothing to judge the control plane by."
 	case !slices.ContainsFunc(r.Coverage, func(c Coverage) bool { return c.ShowsRequests }):
 		return Unknown, "These logs cannot show whether requests were slow."
+	case slices.ContainsFunc(b.cluster.Processes(), (*model.Process).NeverRan):
+		return Unknown, "A member of etcd began to start, and its log does not show that it got any further."
 	case len(services) == 0:
 		return Unknown, "These logs cover too little time to show whether the control plane was well."
 	case len(services) == 1 && services[0] == kube.Etcd && len(b.cluster.APIServers()) > 0:

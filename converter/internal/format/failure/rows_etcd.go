@@ -249,6 +249,22 @@ var etcdRows = ofEtcd([]Row{
 		Example: `{"level":"warn","caller":"snap/snapshotter.go:104","msg":"failed to write a snap file","error":"write /var/lib/etcd/member/snap/1.snap: no space left on device"}`,
 		Gives:   "reason=disk full detail=failed to write a snap file caller=snapshotter.go:104",
 	}, {
+		Begins: "failed to resolve URL Host", Marker: "resolve URL Host", Versions: zap, Kind: kube.ErrorLine, take: ownWords,
+		Example: `{"level":"warn","caller":"netutil/netutil.go:121","msg":"failed to resolve URL Host","host":"etcd-1:2380","error":"lookup etcd-1: no such host"}`,
+		Gives:   "reason=no such host detail=failed to resolve URL Host caller=netutil.go:121",
+	}, {
+		Begins: "failed to process ", Holds: "aft message", Marker: "aft message", Versions: "all", Kind: kube.ErrorLine, take: ownWords,
+		Example: `{"level":"warn","caller":"rafthttp/peer.go:180","msg":"failed to process Raft message","error":"raft proposal dropped"}`,
+		Gives:   "detail=failed to process Raft message caller=peer.go:180",
+	}, {
+		Begins: "failed to get read index from ", Marker: "get read index", Versions: "all", Kind: kube.ErrorLine, take: ownWords,
+		Example: `{"level":"warn","caller":"etcdserver/v3_server.go:814","msg":"failed to get read index from Raft","error":"context deadline exceeded"}`,
+		Gives:   "reason=no answer detail=failed to get read index from Raft caller=v3_server.go:814",
+	}, {
+		Begins: "80% of ", Holds: "file descriptor", Marker: "80% of", Versions: "all", Kind: kube.ErrorLine, take: ownWords,
+		Example: `{"level":"warn","caller":"etcdserver/metrics.go:224","msg":"80% of file descriptors are used","used":900,"limit":1024}`,
+		Gives:   "detail=… of file descriptors are used caller=metrics.go:224",
+	}, {
 		Versions: "all", Kind: kube.ErrorLine, take: ownWords,
 		Example: `{"level":"error","caller":"etcdserver/server.go:2050","msg":"failed to authenticate","token":"abc.12","error":"password: hunter"}`,
 		Gives:   "detail=failed to authenticate caller=server.go:2050",
