@@ -51,6 +51,8 @@ func (p *Parser) busy() bool {
 func (p *Parser) consume(text []byte, found *findings, next []byte) {
 	if p.extent != nil {
 		p.extent.noteLines(text)
+		p.extent.recent.current, p.extent.recent.offset = text, p.offset
+		defer p.extent.recent.keepEnd()
 	}
 	base, baseLine := p.offset, p.line
 	p.lastTime.unseen, p.lastTime.offset = text, base

@@ -30,6 +30,7 @@ type extent struct {
 	// examined counts the bytes that were searched for a line of an API server, and ofServer is true if one was found.
 	examined int
 	ofServer bool
+	recent   recentText
 }
 
 // A program is an etcd or an API server in the log, with the times of its traces.

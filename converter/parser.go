@@ -166,7 +166,7 @@ func NewParser(cfg Config, emit func(*tree.Trace)) *Parser {
 		p.stream.Tally = &format.Batches{Done: p.stream.EmitBatch}
 	}
 	if cfg.Extent && cfg.Events {
-		p.extent = new(extent)
+		p.extent, p.stream.LatestTime = new(extent), p.latestTime
 	}
 	for _, f := range formats {
 		r := f.New(&p.stream)

@@ -130,3 +130,16 @@ func TestEtcdIsJoinedToAuditedRequests(t *testing.T) {
 		}
 	})
 }
+
+func TestTheLogsOfAllNodesInOnePipe(t *testing.T) {
+	const folder = "../../testdata/ha/k8s-1.34-default"
+	paths, _ := filepath.Glob(folder + "/cp-*/*.gz")
+	var all strings.Builder
+	for _, path := range paths {
+		all.WriteString(readFile(t, path)) // gzip files can be joined as they are
+	}
+	apart, joined := reportOf(t, paths...), reportOf(t, tempFile(t, "all.log.gz", all.String()))
+	if len(joined.Coverage) != len(apart.Coverage) || joined.Findings[0].Title != apart.Findings[0].Title {
+		t.Errorf("together they gave %+v\n%s\nand apart %+v\n%s", joined.Coverage, joined.Findings[0].Title, apart.Coverage, apart.Findings[0].Title)
+	}
+}

@@ -21,6 +21,9 @@ type Stream struct {
 	LastProgram string
 	// TimeBefore returns the time of the last line before an offset that has one, if it is near.
 	TimeBefore func(offset int64) LineTime
+	// LatestTime returns the latest time of the lines between two offsets that are near the line at hand, or 0.
+	// It is nil for a live log, which is one process's.
+	LatestTime func(from, to int64) int64
 	// Guard tells our panics from those of the functions behind Emit and Report.
 	Guard guard.Guard
 
@@ -37,6 +40,7 @@ type Stream struct {
 
 	zones       zones
 	years       years
+	starts      []start
 	lastEvent   *eventTrace
 	lastRepeats Repeats
 }
@@ -66,7 +70,7 @@ func (s *Stream) Origin(at Place, w *Writer) tree.Origin {
 	if w.Tag != "" {
 		log += ":" + w.Tag
 	}
-	return tree.Origin{Log: log, File: at.File, Line: at.Line, Start: at.Start, End: at.End}
+	return tree.Origin{Log: log + s.partAt(at.Start), File: at.File, Line: at.Line, Start: at.Start, End: at.End}
 }
 
 // An Age tells a Reader when what it holds is old. It goes by the log alone, so

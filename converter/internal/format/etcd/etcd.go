@@ -34,6 +34,7 @@ const (
 	statsLine             // "request stats": the gRPC call
 	slowLine              // "apply request took too long"
 	recordLine            // any other timed line
+	firstLine             // an event with which a run begins
 	memberLine            // tells the member's ID
 	untimedLine           // an event
 	otherLine             // tells the zone at most

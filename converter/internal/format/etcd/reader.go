@@ -55,20 +55,15 @@ func (r *reader) add(e *event, at *format.Context) {
 	if e.errorFrom == "" {
 		r.stream.LastProgram = kube.Etcd
 	}
+	if e.kind == memberLine {
+		r.setMember(at.Writer, e.span.Field("member"))
+	} else if e.kind == firstLine && r.stream.NoteStart(kube.Etcd, at) {
+		r.setMember(at.Writer, "")
+	}
 	switch e.kind {
 	case brokenLine:
 		r.stream.Warn(at.Place, e.note)
-	case memberLine:
-		// What waits was printed by the process before this one.
-		p := r.pool(at.Writer)
-		r.release(p, func(*event) bool { return true })
-		if len(r.members) >= maxMembers {
-			clear(r.members)
-		}
-		p.member = e.span.Field("member")
-		r.members[*at.Writer] = p.member
-		fallthrough
-	case untimedLine:
+	case firstLine, memberLine, untimedLine:
 		if e.ts.Local != 0 && (e.errorFrom == "" || r.members[*at.Writer] != "" || failure.IsEtcd(at.Writer.Source, e.errorFrom)) {
 			e.place, e.stamp = at.Place, at.Stamp
 			r.emit(e, r.pool(at.Writer))
@@ -86,6 +81,16 @@ func (r *reader) add(e *event, at *format.Context) {
 		p := r.pool(writer)
 		p.events = append(p.events, e)
 	}
+}
+
+// setMember notes whose lines follow. Those that wait were printed by the process before.
+func (r *reader) setMember(w *format.Writer, id string) {
+	p := r.pool(w)
+	r.release(p, func(*event) bool { return true })
+	if len(r.members) >= maxMembers {
+		clear(r.members)
+	}
+	p.member, r.members[*w] = id, id
 }
 
 func (r *reader) pool(w *format.Writer) *pool {

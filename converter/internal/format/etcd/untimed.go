@@ -35,6 +35,13 @@ func untimed(ts clock.Stamp, kind string, pairs ...string) *event {
 	return e
 }
 
+// firstOfRun returns the event in which a starting member tells its version.
+func firstOfRun(ts clock.Stamp, pairs ...string) *event {
+	e := untimed(ts, kube.MemberDescribed, pairs...)
+	e.kind = firstLine
+	return e
+}
+
 // ownID returns an event in which a member says who it is.
 func ownID(ts clock.Stamp, kind, member string, pairs ...string) *event {
 	e := untimed(ts, kind, append(pairs, "member", member)...)
@@ -50,7 +57,7 @@ func (z *zapEntry) untimed() *event {
 	case "starting etcd server":
 		return ownID(z.ts, kube.MemberDescribed, z.text(self), "cluster-id", z.text("cluster-id"), "version", z.text("local-server-version"))
 	case "starting an etcd server":
-		return untimed(z.ts, kube.MemberDescribed, "name", z.text("name"), "version", z.text("etcd-version"),
+		return firstOfRun(z.ts, "name", z.text("name"), "version", z.text("etcd-version"),
 			"heartbeat-interval", z.text("heartbeat-interval"), "initial-cluster", z.text("initial-cluster"))
 	case "published local member to cluster through raft":
 		return published(z.ts, z.text("local-member-attributes"), z.text(self), z.text("cluster-id"))
@@ -95,7 +102,7 @@ func capnslogUntimed(ts clock.Stamp, l *failure.Line) *event {
 		return ownID(ts, kube.MemberStarted, format.Between(message, "member ", " "), "cluster-id", format.Between(message, " in cluster ", " "),
 			"restart", strconv.FormatBool(begins("re")))
 	case begins("etcd Version: "):
-		return untimed(ts, kube.MemberDescribed, "version", format.Between(message, ": ", " "))
+		return firstOfRun(ts, "version", format.Between(message, ": ", " "))
 	case begins("published {"):
 		return published(ts, message, "", format.Between(message, " to cluster ", " "))
 	}

@@ -126,6 +126,9 @@ func (l *record) Add(at *format.Context) {
 	if r.last != nil && l.countAs(r.last, at.Place) {
 		return
 	}
+	if l.meaning.event.Kind == kube.APIServerStarted {
+		r.stream.NoteStart(kube.APIServer, at)
+	}
 	switch kind := l.meaning.event.Kind; {
 	case l.meaning.program == APIServer && r.writer.isOther, kind == repeatedWebhook && r.warnsOfWebhooks:
 		l.ignored = true
