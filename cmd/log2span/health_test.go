@@ -48,3 +48,38 @@ func TestUnknownErrorsAreListed(t *testing.T) {
 	}
 	answer{Flags: []string{"--redact"}, Mentions: shown[:4], Never: []string{"sprocket"}}.check(t, path)
 }
+
+func TestAQuietAPIServerThatIsKilled(t *testing.T) {
+	line := func(clock, rest string) string { return "I0304 " + clock + ".000000       1 " + rest + "\n" }
+	var (
+		atWork   = line("10:00:00", "controller.go:667] quota admission added evaluator for: endpoints")
+		stops    = line("10:00:50", "controller.go:128] Shutting down kubernetes service endpoint reconciler")
+		stopping = line("10:00:50", "apf_controller.go:389] Shutting down API Priority and Fairness config worker")
+		waits    = line("10:00:00", "main.go:161] Waiting for the lock")
+		starts   = line("10:01:00", "server.go:150] Version: v1.34.3") + line("10:01:01", "storage_scheduling.go:111] all system priority classes exist")
+	)
+	const container = "pods/kube-system_kube-apiserver-cp-1_0a1b/kube-apiserver/"
+	for name, c := range map[string]struct {
+		before string
+		first  []string
+	}{
+		"at work":                    {atWork, []string{"restart"}},
+		"shut down":                  {atWork + stops, []string{}},
+		"the last lines of that":     {stopping, []string{}},
+		"lines that precede a start": {waits, []string{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			want := answer{First: c.first}
+			want.check(t, tempFile(t, "kube-apiserver.log", c.before+starts))
+			want.check(t, folderOf(t, map[string]string{container + "0.log": c.before, container + "1.log": starts}))
+		})
+	}
+}
+
+func TestACopyOfAMembersLogIsNoOtherMember(t *testing.T) {
+	log := readFile(t, faults+"slow-fdatasync/etcd.log.gz")
+	r := reportOf(t, folderOf(t, map[string]string{"cp-1/etcd.log.gz": log, "old/cp-1/etcd.log.gz": log}))
+	if len(r.Coverage) != 1 {
+		t.Errorf("the members are %+v", r.Coverage)
+	}
+}

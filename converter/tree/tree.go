@@ -97,6 +97,8 @@ type Coverage struct {
 	Ended bool
 	// AllRequests is true if the log has a line for fast requests too.
 	AllRequests bool
+	// Running is true if the log begins with the lines of an API server that is already at work.
+	Running bool
 }
 
 // An Explanation is the main cause of a request's time or of its failure.

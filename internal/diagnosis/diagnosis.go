@@ -91,6 +91,7 @@ type entry struct {
 	end        int64
 	seen       bool
 	left, kept bool
+	isCopy     bool
 	// traffic has the sums of a batch of requests, those that the filters leave out too.
 	traffic *tally.Slice
 }
@@ -130,6 +131,10 @@ func (d *Diagnoser) Drop(t *tree.Trace) {
 		delete(d.byTrace, t)
 		if e.traffic != nil { // it has only what no other batch had
 			e.left, e.kept = true, d.observer != nil
+			return
+		}
+		if t.Source.Member != "" && !e.seen { // it still tells whose log the copy is
+			e.left, e.isCopy = true, true
 			return
 		}
 		*e = entry{end: e.end, seen: true, left: true}
@@ -194,9 +199,12 @@ func (d *Diagnoser) observe(e *entry) {
 			alone := *t
 			t, alone.Joined = &alone, nil
 		}
-		if e.traffic == nil {
+		switch {
+		case e.isCopy:
+			d.cluster.ProcessOf(d.hide(t))
+		case e.traffic == nil:
 			e.Observation = d.cluster.Observe(d.hide(t))
-		} else if e.traffic.First != 0 {
+		case e.traffic.First != 0:
 			e.Process = d.cluster.ProcessOf(d.hide(t))
 			e.Process.AddTraffic(e.traffic)
 		}

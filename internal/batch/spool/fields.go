@@ -45,7 +45,7 @@ func (c *codec) trace(t *tree.Trace) {
 	optional(c, &t.Event, c.event)
 	optional(c, &t.Coverage, func(covered *tree.Coverage) {
 		numbers(c, &covered.Start, &covered.End)
-		c.bools(&covered.Ended, &covered.AllRequests)
+		c.bools(&covered.Ended, &covered.AllRequests, &covered.Running)
 	})
 	optional(c, &t.Explanation, func(why *tree.Explanation) {
 		c.strings(&why.Cause, &why.Subject, &why.Sentence)

@@ -23,6 +23,8 @@ func (p *Process) noteRun(t *tree.Trace, e *Event) {
 			e.Previous = new(*run)
 		}
 		*run = Run{Interval: Interval{at, at}, log: t.Origin.Log}
+	case t.Coverage != nil && t.Coverage.Running && run.log == "": // a quiet log has no other trace
+		*run = Run{Interval: Interval{t.Coverage.Start, at}, log: t.Origin.Log}
 	case e == nil && t.Event != nil: // a start prints what describes it before its own line
 		if t.Event.Kind == kube.LogEnded && run.log == t.Origin.Log {
 			run.End = max(run.End, at)
