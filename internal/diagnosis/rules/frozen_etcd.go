@@ -45,6 +45,9 @@ func detectFreezes(c *model.Cluster) (found []Condition) {
 			if stall.Starts().Length() <= model.Together || anyMemberServed(c, model.Interval{Start: stall.Starts().Start, End: stall.End()}) {
 				continue
 			}
+			if lacksLocalLog(c, stall[0].Wait.Process, model.Interval{Start: stall.End() - model.Slack, End: stall.End()}) {
+				continue
+			}
 			for _, member := range c.Members() {
 				if still, ok := silence(c, member, stall, logMissing); ok {
 					frozen := Condition{Subject: Subject{Process: member}, Strength: FromSilence, Times: model.Track{still}}
@@ -56,6 +59,14 @@ func detectFreezes(c *model.Cluster) (found []Condition) {
 		}
 	}
 	return found
+}
+
+// lacksLocalLog reports whether members run beside the apiservers, and no log of the one beside this apiserver covers v.
+// kubeadm and RKE2 call only that member, so the silence of the others proves nothing.
+func lacksLocalLog(c *model.Cluster, apiserver *model.Process, v model.Interval) bool {
+	coversLocally := func(member *model.Process) bool { return member.Node == apiserver.Node && member.Covers(v) }
+	hasAPIServer := func(member *model.Process) bool { return len(apiserversBeside(c, member)) > 0 }
+	return apiserver.Node != "" && !slices.ContainsFunc(c.Members(), coversLocally) && slices.ContainsFunc(c.Members(), hasAPIServer)
 }
 
 // silence returns the time before a stall's end in which a member should have printed its calls, and did not.

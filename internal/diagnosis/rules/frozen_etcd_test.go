@@ -25,7 +25,18 @@ func TestFrozenEtcd(t *testing.T) {
 		last.Coverage = &tree.Coverage{Start: last.Root.End.At, End: last.Root.End.At, Ended: true}
 		return last
 	}
+	readsOn := func(node string, more ...*tree.Trace) traces {
+		reads := stuckReads()
+		for _, read := range reads {
+			built.On(node, read)
+		}
+		return append(reads, more...)
+	}
+	serverOnA := func() *tree.Trace { return built.On("a", built.ServerEvent(kube.APIServerServing, "", -60_000)) }
 	built.Check(t, cases{
+		"beside its apiserver":       {readsOn("a", built.On("a", quiet())), frozen},
+		"on a node of its own":       {readsOn("b", built.On("a", quiet())), frozen},
+		"beside another apiserver":   {readsOn("b", built.On("a", quiet()), serverOnA()), "etcd-wait b 4s"},
 		"silent between two lines":   {stuckReads(quiet(), built.Quiet("a", 1e6)), frozen},
 		"silent for too long":        {stuckReads(built.Quiet("a", -1e6), built.Quiet("a", 1e6)), unknown},
 		"silent since a recent line": {stuckReads(quiet(), ended(-60_000)), frozen},
