@@ -5,6 +5,7 @@ package test
 import (
 	"bytes"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -111,11 +112,17 @@ func TestPageLegendIsAKeyToWhatIsDrawn(t *testing.T) {
 		const color = [...probe.getImageData(0, 0, 1, 1).data].slice(0, 3);
 		return color + ' ' + all.some(pixel => pixel[3] > 150 && color.every((c, i) => Math.abs(c - pixel[i]) < 30));
 	}))(` + pixels + `($('#lane-labels')))`
-	// As one stream, all the faults are of one cluster.
+	// As one stream, and without the starts that would tell them apart, all the faults are of one cluster.
 	files, _ := filepath.Glob(checkout + "/testdata/faults/*/*.gz")
+	unpacked, err := exec.Command("gzip", append([]string{"-dc"}, files...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
 	var logs bytes.Buffer
-	for _, file := range files {
-		logs.Write(readFile(t, file))
+	for line := range bytes.Lines(unpacked) {
+		if !bytes.Contains(line, []byte("] Version: v")) && !bytes.Contains(line, []byte("starting an etcd server")) {
+			logs.Write(line)
+		}
 	}
 	b := newChromium(t)
 	b.open(makePage(t, &logs, "-"))
