@@ -30,9 +30,9 @@ type extent struct {
 	// examined counts the bytes that were searched for a line of an API server, and ofServer is true if one was found.
 	examined int
 	ofServer bool
-	// running is true if that line came before any of a start or a shutdown, and changing once one of those has come.
-	running, changing bool
-	recent            recentText
+	// changing is true if a line of a start or a shutdown came no later than that one.
+	changing bool
+	recent   recentText
 }
 
 // A program is an etcd or an API server in the log, with the times of its traces.
@@ -51,13 +51,11 @@ func (e *extent) noteLines(text []byte) {
 		e.first = timeOfLine(string(line))
 	}
 	for line := range bytes.Lines(head) {
-		if e.examined += len(line); e.examined > extentBytes {
+		if e.examined += len(line); e.ofServer || e.examined > extentBytes {
 			break
 		}
 		e.changing = e.changing || bytes.Contains(line, []byte("Version: v")) || bytes.Contains(line, []byte("Shutting down"))
-		if !e.ofServer && isAPIServerLine(line) {
-			e.ofServer, e.running = true, !e.changing
-		}
+		e.ofServer = isAPIServerLine(line)
 	}
 	tail := text[max(0, len(text)-extentBytes):]
 	e.requests = e.requests || showsRequests(tail) || showsRequests(head)
@@ -191,7 +189,7 @@ func (p *Parser) emitCoverage(one program, c tree.Coverage) {
 		kind, at, origin = kube.LogEnded, c.End, tree.Origin{Line: max(1, p.line), Start: p.offset - 1, End: p.offset}
 	}
 	origin.Log, origin.File = one.log, p.file
-	c.Running = p.extent.running && one.log == p.stream.Name && one.source.Service == kube.APIServer
+	c.Running = p.extent.ofServer && !p.extent.changing && one.log == p.stream.Name && one.source.Service == kube.APIServer
 	instant := bounds.Exactly(at)
 	s := &tree.Span{Kind: tree.KindEvent, Role: kube.Unknown, Operation: kind, Start: instant, End: instant}
 	format.Identify(s, c.Start, c.End, kind, one.source.Service, one.log)

@@ -16,7 +16,9 @@ type recentText struct {
 
 // keepEnd copies what is needed of the run at hand, before its memory is used again.
 func (r *recentText) keepEnd() {
-	if len(r.earlier) > 2*recentBytes {
+	if len(r.current) >= recentBytes {
+		r.earlier = r.earlier[:0]
+	} else if len(r.earlier) > 2*recentBytes {
 		r.earlier = r.earlier[:copy(r.earlier, r.earlier[len(r.earlier)-recentBytes:])]
 	}
 	r.earlier = append(r.earlier, r.current[max(0, len(r.current)-recentBytes):]...)

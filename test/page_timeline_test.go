@@ -5,12 +5,13 @@ package test
 import (
 	"bytes"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/log2span/log2span/tools/dev/converttest"
 )
 
 // pixels is a function that returns the timeline's pixels beside a label, between two fractions of its width. Each is [r, g, b, a].
@@ -114,14 +115,12 @@ func TestPageLegendIsAKeyToWhatIsDrawn(t *testing.T) {
 	}))(` + pixels + `($('#lane-labels')))`
 	// As one stream, and without the starts that would tell them apart, all the faults are of one cluster.
 	files, _ := filepath.Glob(checkout + "/testdata/faults/*/*.gz")
-	unpacked, err := exec.Command("gzip", append([]string{"-dc"}, files...)...).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
 	var logs bytes.Buffer
-	for line := range bytes.Lines(unpacked) {
-		if !bytes.Contains(line, []byte("] Version: v")) && !bytes.Contains(line, []byte("starting an etcd server")) {
-			logs.Write(line)
+	for _, file := range files {
+		for line := range bytes.Lines(converttest.ReadFile(t, file)) {
+			if !bytes.Contains(line, []byte("] Version: v")) && !bytes.Contains(line, []byte("starting an etcd server")) {
+				logs.Write(line)
+			}
 		}
 	}
 	b := newChromium(t)

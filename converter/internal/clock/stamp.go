@@ -37,6 +37,15 @@ type Stamp struct {
 // Unix returns the stamp in Unix nanoseconds, taking UTC if it has no zone.
 func (s Stamp) Unix() int64 { return s.Local - s.Offset }
 
+// Unit returns the time that the stamp's last digit stands for.
+func (s Stamp) Unit() int64 {
+	unit := Second
+	for range min(s.Digits, 9) {
+		unit /= 10
+	}
+	return unit
+}
+
 // UnitOf returns Second or Milli if a time seems to have been cut to that, and else 0.
 func UnitOf(at int64) int64 {
 	for _, unit := range [...]int64{Second, Milli} {

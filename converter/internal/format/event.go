@@ -61,7 +61,7 @@ func (r *Repeats) id() (id tree.SpanID) {
 func (s *Stream) Fold(f *Folder, t *tree.Trace) (counted bool) {
 	if t.Root.Kind == tree.KindEvent && t.Request == nil && isRoundedTo(clock.Second, t.Root.End) {
 		// Within one second, other nodes print the same line, and one node prints several errors.
-		t.Root.ID = deriveID(t.Root.ID, 0, t.Source.Host, t.Event.Detail)
+		Identify(t.Root, 0, 0, string(t.Root.ID[:]), t.Source.Host, t.Event.Detail)
 		t.ID = TraceID(t.Root.ID)
 	}
 	into, counted := f.add(t)

@@ -35,7 +35,7 @@ type run struct {
 	closed bool
 	// last is the ID of its latest line, and sharing how many lines just before that one had it too.
 	last    tree.SpanID
-	sharing int64
+	sharing uint64
 }
 
 // add takes a log's next trace. It returns the run that has it, if any, and whether it was only counted, and so is not kept.
@@ -102,7 +102,8 @@ func (r *run) ownID(id tree.SpanID, at tree.Time) tree.SpanID {
 		return id
 	}
 	r.sharing++
-	return deriveID(id, r.sharing)
+	numbered := Repeats{seed: binary.BigEndian.Uint64(id[:]) + r.sharing}
+	return numbered.id()
 }
 
 // isRoundedTo reports whether a time was printed with no unit finer than that, as its bounds show.

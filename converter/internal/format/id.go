@@ -24,13 +24,6 @@ func Identify(root *tree.Span, start, duration int64, texts ...string) {
 	number(root, &state)
 }
 
-// deriveID returns an ID for one of several events that were given the same. Events make no spans.
-func deriveID(shared tree.SpanID, ordinal int64, texts ...string) tree.SpanID {
-	var s tree.Span
-	Identify(&s, int64(binary.BigEndian.Uint64(shared[:])), ordinal, texts...)
-	return s.ID
-}
-
 func number(s *tree.Span, state *uint64) {
 	binary.BigEndian.PutUint64(s.ID[:], next(state))
 	for _, c := range s.Children {

@@ -30,22 +30,19 @@ func (s *Stream) NoteStart(program string, at *Context) bool {
 	}
 	current := s.partAt(at.Start)
 	next := start{program: program, writer: at.Writer, when: s.LatestTime(at.Start, at.End), offset: at.Start, part: current}
-	isAlike := func(other start) bool { return other.program == program && other.writer.Same(at.Writer) }
-	for _, earlier := range slices.Backward(s.starts) {
-		if !isAlike(earlier) {
-			continue
-		}
-		// In a log that runs newest first, no line after the earlier start is later than that.
-		if latest := s.LatestTime(earlier.offset, at.Start); next.when != 0 && latest > max(next.when+clock.Second, earlier.when) {
-			next.part = ":from line " + strconv.Itoa(at.Line)
-		}
-		break
-	}
-	if i := slices.IndexFunc(s.starts, func(other start) bool { return isAlike(other) && other.when == next.when }); i >= 0 {
-		next.part = s.starts[i].part // it is the same log again
+	earlier := slices.DeleteFunc(slices.Clone(s.starts), func(other start) bool { return other.program != program || !other.writer.Same(at.Writer) })
+	if i := slices.IndexFunc(earlier, func(other start) bool { return other.when == next.when }); i >= 0 {
+		next.part = earlier[i].part // it is the same log again
+	} else if len(earlier) > 0 && s.goesBack(earlier[len(earlier)-1], next) {
+		next.part = ":from line " + strconv.Itoa(at.Line)
 	}
 	s.starts = append(s.starts, next)
 	return next.part != current
+}
+
+// goesBack reports whether a line between two starts is later than both. In a log that runs newest first, none is later than the first.
+func (s *Stream) goesBack(first, second start) bool {
+	return second.when != 0 && s.LatestTime(first.offset, second.offset) > max(first.when, second.when+clock.Second)
 }
 
 func (s *Stream) partAt(offset int64) string {

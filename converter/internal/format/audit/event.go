@@ -158,10 +158,7 @@ func citesBudget(status []jsonscan.Member) bool {
 
 // timeOf returns a printed time, which was cut to its last digit. An export can drop trailing zeros, though hardly of both times.
 func timeOf(s, other clock.Stamp) tree.Time {
-	unit := clock.Second
-	for range min(max(s.Digits, other.Digits), 6) {
-		unit /= 10
-	}
+	unit := max(min(s.Unit(), other.Unit()), clock.Micro)
 	return tree.Time{At: s.Unix(), Min: s.Unix(), Max: s.Unix() + unit}
 }
 

@@ -240,7 +240,7 @@ func (l *record) emit(at *format.Context) {
 		when = logged.Yearless()
 	case when != 0:
 	case l.stamp.Local != 0:
-		when, unit = l.stamp.Unix(), int64(math.Pow10(9-min(l.stamp.Digits, 9)))
+		when, unit = l.stamp.Unix(), l.stamp.Unit()
 	case at.Stamp != 0:
 		when, unit = at.Stamp, clock.UnitOf(at.Stamp)
 	case at.Logged.Month != 0:
