@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -33,16 +35,33 @@ func startJournal(t *testing.T) *k3s {
 	return k
 }
 
-func (k *k3s) startJournald() {
-	k.journald = start(k.T, "/lib/systemd/systemd-journald")
-	eventually(k.T, "journald runs", func() error {
-		_, err := try("systemd-cat", "echo", "ready")
-		return err
-	})
-	run(k.T, "journalctl", "--flush") // as every boot does, to move the journal to the disk
+// stdoutSocket listens for journald, with the PassCredentials=yes of systemd-journald.socket.
+// On a socket of its own, journald asks for credentials only after it has accepted a writer.
+// It takes what was sent in between for another process's text, and cuts a line in two there.
+func stdoutSocket(t *testing.T) *os.File {
+	const path = "/run/systemd/journal/stdout"
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_NONBLOCK|syscall.SOCK_CLOEXEC, 0)
+	must(t, err)
+	must(t, syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_PASSCRED, 1))
+	must(t, syscall.Bind(fd, &syscall.SockaddrUnix{Name: path}))
+	must(t, syscall.Listen(fd, syscall.SOMAXCONN))
+	return os.NewFile(uintptr(fd), path)
 }
 
-// log writes n traces of two spans each, and returns once the journal has them.
+func (k *k3s) startJournald() {
+	socket := stdoutSocket(k.T)
+	defer socket.Close()
+	cmd := exec.Command("sh", "-c", "LISTEN_FDS=1 LISTEN_PID=$$ exec /lib/systemd/systemd-journald")
+	cmd.ExtraFiles = []*os.File{socket}
+	k.journald = startCommand(k.T, "systemd-journald", cmd)
+	eventually(k.T, "journald runs", func() error {
+		_, err := try("journalctl", "--flush") // as every boot does, to move the journal to the disk
+		return err
+	})
+}
+
+// log writes n traces of two spans each, and returns once the journal has each line whole.
 func (k *k3s) log(n int) {
 	var text strings.Builder
 	for range n {
@@ -54,8 +73,9 @@ func (k *k3s) log(n int) {
 	cmd.Stdin = strings.NewReader(text.String())
 	must(k.T, cmd.Run())
 	eventually(k.T, "the journal has them", func() error {
-		if last, err := try("journalctl", "--identifier=k3s", "--lines=1"); !strings.Contains(last, fmt.Sprintf("line %d.", k.traces)) {
-			return errors.Join(errors.New(last), err)
+		last, err := try("journalctl", "--identifier=k3s", "--output=cat", fmt.Sprint("--lines=", 2*n))
+		if last+"\n" != text.String() {
+			return errors.Join(errors.New("its last lines are not those that were written"), err)
 		}
 		return nil
 	})

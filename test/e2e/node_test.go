@@ -40,7 +40,13 @@ const programFromNode = `spec:
 // start runs a server until the test ends.
 func start(t *testing.T, name string, args ...string) *child.Process {
 	t.Helper()
-	p, err := child.Start(exec.Command(name, args...), "/run/"+filepath.Base(name)+".log")
+	return startCommand(t, filepath.Base(name), exec.Command(name, args...))
+}
+
+// startCommand runs cmd until the test ends, with its output in /run/NAME.log.
+func startCommand(t *testing.T, name string, cmd *exec.Cmd) *child.Process {
+	t.Helper()
+	p, err := child.Start(cmd, "/run/"+name+".log")
 	must(t, err)
 	t.Cleanup(p.Stop)
 	return p
