@@ -157,15 +157,15 @@ func (c *Copy) rotate() error {
 // Sync makes the copy outlast a loss of power. A stored position must not be ahead of it.
 func (c *Copy) Sync() error { return c.live.Sync() }
 
-// Prune removes old pieces. It keeps those that hold the last needed bytes of the copy, and one more.
+// Prune removes old pieces. It keeps those that may hold the last needed bytes that were read.
+// The live file does not count, since just after a rotation none of it has been read.
 func (c *Copy) Prune(needed int64) {
-	needed -= c.size
 	for _, path := range c.rotated() {
 		info, err := os.Stat(path)
 		if err != nil {
 			return
 		}
-		if needed < -pieceBytes {
+		if needed < 0 {
 			_ = os.Remove(path) // the next call tries again
 		}
 		needed -= info.Size()

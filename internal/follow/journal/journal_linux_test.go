@@ -26,7 +26,7 @@ func (m *machine) cursors(c *Copy) (all string) {
 	return all
 }
 
-func TestPruneKeepsWhatIsNeededAndOnePieceMore(t *testing.T) {
+func TestPruneKeepsWhatIsNeeded(t *testing.T) {
 	m := newMachine(t, 250)
 	c := m.open(false)
 	defer c.Close()
@@ -44,6 +44,21 @@ func TestPruneKeepsWhatIsNeededAndOnePieceMore(t *testing.T) {
 		c.Prune(step.needed)
 		if got := m.cursors(c); got != step.want {
 			t.Errorf("with %d bytes needed, the pieces are %q, want %q", step.needed, got, step.want)
+		}
+	}
+}
+
+// For a moment after a rotation, follow stays at the end of the old piece while the new one fills.
+func TestPruneKeepsThePieceThatIsStillBeingRead(t *testing.T) {
+	m := newMachine(t, 250)
+	c := m.open(false)
+	defer c.Close()
+	m.fill(c, "1")
+	m.must(c.write(bytes.Repeat([]byte("\n"), pieceBytes+pieceBytes/4)))
+	for _, needed := range []int64{1000, 0} {
+		c.Prune(needed)
+		if got := m.cursors(c); got != "1" {
+			t.Fatalf("with %d bytes needed, the pieces are %q, want 1", needed, got)
 		}
 	}
 }
