@@ -39,7 +39,7 @@ func TestNodeReadsTheJournal(t *testing.T) {
 	}
 	host, _ := os.Hostname()
 	wantFiles(t, logs, map[string]string{"journal/" + strings.ToLower(host) + ".log": "--root=" + root + " --since=@1772618400 --quiet --all --output=json " +
-		"--output-fields=MESSAGE,SYSLOG_IDENTIFIER,_HOSTNAME _SYSTEMD_UNIT=k0scontroller.service + _SYSTEMD_UNIT=k3s.service + " +
+		"--output-fields=MESSAGE,SYSLOG_IDENTIFIER,_HOSTNAME,_LINE_BREAK _SYSTEMD_UNIT=k0scontroller.service + _SYSTEMD_UNIT=k3s.service + " +
 		"_SYSTEMD_UNIT=snap.microk8s.daemon-kubelite.service + _SYSTEMD_UNIT=etcd.service + _SYSTEMD_UNIT=snap.microk8s.daemon-k8s-dqlite.service\n"})
 
 	write(t, root+"/journalctl", "#!/bin/sh\necho No journal files were opened due to insufficient permissions. >&2\nexit 1\n")

@@ -107,3 +107,13 @@ func (e *journalEntry) finish(u *Unwrapper) {
 	}
 	u.walkMembers(&done.first, done.members, true)
 }
+
+// padToLineMax puts back the spaces that journald drops from the end of a piece of a long
+// line. It splits after LineMax bytes, which is 48 KiB unless set, and as a rule whole KiB.
+func padToLineMax(piece string) string {
+	const kib, mostSpaces = 1024, 8
+	if short := kib - len(piece)%kib; short <= mostSpaces {
+		return piece + strings.Repeat(" ", short)
+	}
+	return piece
+}

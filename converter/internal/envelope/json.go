@@ -218,6 +218,9 @@ func (u *Unwrapper) peelMessage(l *line, r *record) {
 		}
 		text = string(b)
 	}
+	if r.atLineMax {
+		text = padToLineMax(text)
+	}
 	if r.docker && r.fragment == "" {
 		u.fragments.addDocker(u, l, r.stream, text)
 	} else {

@@ -72,6 +72,7 @@ type record struct {
 	message   *jsonscan.Member
 	stream    string // stdout or stderr
 	fragment  string // "P" if the message goes on in the next record, "F" if it says not
+	atLineMax bool   // journald split the line after this message
 	docker    bool   // a record of Docker's json-file driver
 	level     bool   // it has a logger's level
 	hasSource bool   // an Elasticsearch hit
@@ -94,6 +95,10 @@ func (r *record) describe(l *line, nesting int) {
 			r.fragment = m.Raw
 		case "CONTAINER_PARTIAL_MESSAGE", "partial_message":
 			if m.Raw == "true" && raw(r.members, "CONTAINER_PARTIAL_LAST") != "true" && raw(r.members, "partial_last") != "true" {
+				r.fragment = "P"
+			}
+		case "_LINE_BREAK":
+			if r.atLineMax = m.Raw == "line-max"; r.atLineMax {
 				r.fragment = "P"
 			}
 		case "_source":

@@ -12,7 +12,7 @@ import (
 
 // Args returns journalctl's arguments for the entries of some units, or with some FIELD=VALUE.
 func Args(units []string) []string {
-	args := []string{"--quiet", "--all", "--output=json", "--output-fields=MESSAGE,SYSLOG_IDENTIFIER,_HOSTNAME"}
+	args := []string{"--quiet", "--all", "--output=json", "--output-fields=MESSAGE,SYSLOG_IDENTIFIER,_HOSTNAME,_LINE_BREAK"}
 	for i, unit := range units {
 		switch {
 		case strings.Contains(unit, "="):
